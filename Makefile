@@ -1,0 +1,81 @@
+VERSION = 0.1.0
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+BUILD ?= build
+
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+LIBRARIES = libseccomp json-c libdw libelf
+
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wvla \
+	-Wmissing-prototypes -Wwrite-strings -Wundef -Wimplicit-fallthrough \
+	-Wconversion -Wno-sign-conversion $(if $(WERROR),-Werror)
+HARDENING = -fPIE -fstack-protector-strong -fstack-clash-protection \
+	$(if $(filter x86_64%,$(MACHINE)),-fcf-protection,-mbranch-protection=standard)
+MACHINE = $(shell $(CC) -dumpmachine)
+
+# These are expanded at each use, so that they work after `make deps`.
+SOURCE_FLAGS = -std=gnu11 -I. -I$(BUILD) -D_GNU_SOURCE \
+	-DSNUG_VERSION='"$(VERSION)"' $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
+LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LDLIBS)
+
+PART_SOURCES = $(wildcard core/*/*.c tracer/*.c gen/*.c runner/*.c)
+SOURCES = $(PART_SOURCES) $(wildcard cli/*.c)
+PART_OBJECTS = $(PART_SOURCES:%.c=$(BUILD)/%.o)
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
+MANUALS = $(patsubst %.scd,$(BUILD)/%,$(wildcard man/*.scd))
+
+BUILD_PACKAGES = gcc libc6-dev pkg-config libseccomp-dev libjson-c-dev \
+	libdw-dev libelf-dev scdoc
+DEMO_PACKAGES = jq
+
+.PHONY: all deps demo install uninstall clean
+.DELETE_ON_ERROR:
+ifneq ($(filter deps clean,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
+all: $(BUILD)/snug $(MANUALS)
+
+$(BUILD)/snug: $(OBJECTS)
+	@echo "  link    $@"
+	@$(LINK) -o $@ $^ $(LINK_LIBRARIES)
+
+$(BUILD)/%.o: %.c Makefile
+	@echo "  compile $<"
+	@mkdir -p $(@D)
+	@$(COMPILE) -MMD -MP -c -o $@ $<
+
+# The assembler reads these files, so the compiler does not list them.
+$(BUILD)/gen/data.o: $(wildcard profiles/*.rules) core/syscall/headers.h \
+	$(wildcard gen/*.in)
+
+$(BUILD)/man/%: man/%.scd
+	@mkdir -p $(@D)
+	scdoc <$< >$@
+
+deps:
+	@.ci/install-packages $(BUILD_PACKAGES) $(DEMO_PACKAGES) \
+		$(if $(filter-out deps demo all install,$(MAKECMDGOALS)),$(TEST_PACKAGES))
+
+demo: $(BUILD)/snug
+	@examples/demo.sh $(BUILD)/snug
+
+installed_manual = "$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))"
+
+install: all
+	install -D -m 755 $(BUILD)/snug "$(DESTDIR)$(BINDIR)/snug"
+	$(foreach page,$(MANUALS),install -D -m 644 $(page) $(call installed_manual,$(page)) &&) :
+
+uninstall:
+	rm -f "$(DESTDIR)$(BINDIR)/snug" \
+		$(foreach page,$(MANUALS),$(call installed_manual,$(page)))
+
+clean:
+	rm -rf $(BUILD)
+
+-include tests/tests.mk
+-include $(OBJECTS:.o=.d)

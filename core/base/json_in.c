@@ -1,0 +1,220 @@
+/* Typed access to the values of a parsed document. */
+#include "core/base/json_in.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct node node_root(json_object *document, const char *path)
+{
+    return (struct node){.value = document, .key = path};
+}
+
+struct node node_member(const struct node *object, const char *key)
+{
+    struct node member = {.parent = object, .key = key};
+
+    if (json_object_is_type(object->value, json_type_object)) {
+        json_object_object_foreach(object->value, name, value) {
+            if (strcasecmp(name, key) == 0) {
+                member.value = value;
+            }
+        }
+    }
+    return member;
+}
+
+struct node node_item(const struct node *array, size_t index)
+{
+    return (struct node){json_object_array_get_idx(array->value, index), array,
+                         NULL, index};
+}
+
+void node_place(const struct node *node, struct text *out)
+{
+    if (!node->parent) {
+        text_add(out, "%s", node->key);
+        return;
+    }
+    node_place(node->parent, out);
+    if (node->key) {
+        text_add(out, "%s%s", node->parent->parent ? "." : ": ", node->key);
+    } else {
+        text_add(out, "[%zu]", node->index);
+    }
+}
+
+void node_describe(const struct node *node, struct error *error,
+                   const char *format, ...)
+{
+    AUTO_TEXT message = {0};
+    va_list arguments;
+
+    node_place(node, &message);
+    text_add(&message, ": ");
+    va_start(arguments, format);
+    text_add_list(&message, format, arguments);
+    va_end(arguments);
+    error_describe(error, 0, "%s", message.data);
+    error_advise(error, "correct it, or make the file again");
+}
+
+static int expect(const struct node *node, json_type type, const char *words,
+                  struct error *error)
+{
+    if (json_object_is_type(node->value, type)) {
+        return 0;
+    }
+    if (!node->value) {
+        return node_fail(node, error, "missing: expected %s", words);
+    }
+    return node_fail(node, error, "expected %s, found %.40s", words,
+                     json_object_to_json_string(node->value));
+}
+
+static int check_key(const struct node *object, const char *name,
+                     const char *const *keys, struct error *error)
+{
+    struct suggestion suggestion = {.word = name};
+
+    for (const char *const *key = keys; *key; key++) {
+        if (strcasecmp(name, *key) == 0) {
+            return 0;
+        }
+    }
+    for (const char *const *key = keys; *key; key++) {
+        suggestion_consider(&suggestion, *key);
+    }
+    node_describe(object, error, "unknown key \"%s\"", name);
+    if (suggestion.best) {
+        error_advise(error, "did you mean \"%s\"?", suggestion.best);
+    }
+    return -EINVAL;
+}
+
+int node_object(const struct node *node, const char *const *keys,
+                struct error *error)
+{
+    TRY(expect(node, json_type_object, "an object", error));
+    json_object_object_foreach(node->value, name, value) {
+        (void)value;
+        TRY(check_key(node, name, keys, error));
+    }
+    return 0;
+}
+
+int node_array(const struct node *node, size_t *ret_count, struct error *error)
+{
+    if (node->value) {
+        TRY(expect(node, json_type_array, "an array", error));
+    }
+    *ret_count = node->value ? json_object_array_length(node->value) : 0;
+    return 0;
+}
+
+int node_each(const struct node *node, size_t limit, node_visit_fn *visit,
+              void *context, struct error *error)
+{
+    size_t count = 0;
+
+    TRY(node_array(node, &count, error));
+    if (count > limit) {
+        return node_fail(node, error, "more than %zu items", limit);
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct node item = node_item(node, i);
+
+        TRY(visit(&item, context, error));
+    }
+    return 0;
+}
+
+static int add_word(const struct node *item, void *words, struct error *error)
+{
+    const char *word = NULL;
+
+    TRY(node_string(item, &word, error));
+    words_add(words, word);
+    return 0;
+}
+
+int node_words(const struct node *node, word_list *words, struct error *error)
+{
+    enum {
+        WORD_LIMIT = 4096
+    };
+
+    return node_each(node, WORD_LIMIT, add_word, words, error);
+}
+
+int node_string(const struct node *node, const char **ret_string,
+                struct error *error)
+{
+    TRY(expect(node, json_type_string, "a string", error));
+    *ret_string = json_object_get_string(node->value);
+    return 0;
+}
+
+int node_unsigned(const struct node *node, uint64_t highest,
+                  uint64_t *ret_number, struct error *error)
+{
+    TRY(expect(node, json_type_int, "a whole number", error));
+    if (json_object_get_int64(node->value) < 0 ||
+        json_object_get_uint64(node->value) > highest) {
+        return node_fail(node, error, "%s is outside 0 to %" PRIu64,
+                         json_object_to_json_string(node->value), highest);
+    }
+    *ret_number = json_object_get_uint64(node->value);
+    return 0;
+}
+
+int node_flag(const struct node *node, bool *ret_flag, struct error *error)
+{
+    if (node->value) {
+        TRY(expect(node, json_type_boolean, "true or false", error));
+    }
+    *ret_flag = json_object_get_boolean(node->value);
+    return 0;
+}
+
+int node_choice(const struct node *node, const char *const *names, size_t count,
+                size_t *ret_index, struct error *error)
+{
+    AUTO_TEXT choices = {0};
+    const char *word = NULL;
+
+    TRY(node_string(node, &word, error));
+    for (size_t i = 0; i < count; i++) {
+        if (string_equal(word, names[i])) {
+            *ret_index = i;
+            return 0;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (names[i]) {
+            text_separate(&choices, ", ");
+            text_add(&choices, "%s", names[i]);
+        }
+    }
+    node_describe(node, error, "unknown value \"%s\"", word);
+    error_advise(error, "use one of %s", choices.data);
+    return -EINVAL;
+}
+
+int node_version(const struct node *node, uint64_t newest, struct error *error)
+{
+    uint64_t version = 0;
+
+    TRY(node_unsigned(node, UINT32_MAX, &version, error));
+    if (version == 0) {
+        return node_fail(node, error, "there is no format version 0");
+    }
+    if (version > newest) {
+        node_describe(node, error,
+                      "format version %" PRIu64
+                      " is newer than this snug, which reads up to %" PRIu64,
+                      version, newest);
+        error_advise(error, "upgrade snug");
+        return -EINVAL;
+    }
+    return 0;
+}

@@ -1,0 +1,64 @@
+#include "core/syscall/describe.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void describe_name(const struct syscall *syscall, uint32_t number,
+                   struct text *out)
+{
+    if (syscall) {
+        text_add(out, "%s", syscall->name);
+    } else {
+        text_add(out, "syscall %" PRId32, (int32_t)number);
+    }
+}
+
+struct naming describe_naming(const struct argument *argument, uint64_t first)
+{
+    if (!argument) {
+        return (struct naming){0};
+    }
+    return (struct naming){.set = argument->names,
+                           .scope = argument->scoped ? (uint32_t)first : 0};
+}
+
+unsigned describe_argument_count(const struct call *call)
+{
+    const struct syscall *syscall = syscall_by_number(call->abi, call->number);
+
+    return syscall ? (unsigned)strlen(syscall->signature) : SYSCALL_ARGUMENTS;
+}
+
+void describe_argument(const struct call *call, unsigned index,
+                       struct text *out)
+{
+    const struct syscall *syscall = syscall_by_number(call->abi, call->number);
+    const struct argument *argument = syscall_argument(syscall, index);
+    uint64_t value = call->arguments[index];
+    const char *letter = syscall ? &syscall->signature[index] : "p";
+
+    if (argument && argument->kind == ARGUMENT_BITS) {
+        struct naming naming = describe_naming(
+            argument, call->arguments[syscall->filtered[0].index]);
+
+        constant_format(&naming, (uint32_t)value, UINT32_MAX, out);
+    } else if (*letter == 'i') {
+        text_add(out, "%" PRId32, (int32_t)value);
+    } else {
+        text_add(out, *letter == 'u' ? "%" PRId64 : "%#" PRIx64, value);
+    }
+}
+
+void describe_call(const struct call *call, struct text *out)
+{
+    if (abis[call->abi].host != call->abi) {
+        text_add(out, "%s ", abi_names[call->abi]);
+    }
+    describe_name(syscall_by_number(call->abi, call->number), call->number, out);
+    text_add(out, "(");
+    for (unsigned i = 0; i < describe_argument_count(call); i++) {
+        text_add(out, "%s", i ? ", " : "");
+        describe_argument(call, i, out);
+    }
+    text_add(out, ")");
+}

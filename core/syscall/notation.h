@@ -1,0 +1,21 @@
+/* Patterns as people write them: "socket(AF_INET, SOCK_STREAM, *)".
+ *
+ * The values stand for the call's filtered arguments, in order. "*", or a value
+ * left off the end, is any value; "+FLAG" tests that flag and no other.
+ */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/syscall/pattern.h"
+
+/* Adds one pattern, or for a class such as "@network" one for each member. */
+int notation_parse(const char *word, pattern_list *patterns,
+                   struct error *error);
+/* The same for several words, with spaces between them. */
+int notation_parse_list(const char *words, pattern_list *patterns,
+                        struct error *error);
+
+void notation_format(const struct pattern *pattern, struct text *out);
+/* The condition on one argument: "AF_INET", "*", "arg0 < 38". */
+void notation_format_condition(const struct pattern *pattern, unsigned index,
+                               struct text *out);

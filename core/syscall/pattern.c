@@ -1,0 +1,200 @@
+#include "core/syscall/pattern.h"
+
+bool condition_is_set(const struct condition *condition)
+{
+    return condition->comparison != COMPARE_BITS || condition->mask != 0;
+}
+
+bool condition_holds(const struct condition *condition, uint64_t value)
+{
+    switch (condition->comparison) {
+    case COMPARE_NE:
+        return value != condition->value;
+    case COMPARE_LT:
+        return value < condition->value;
+    case COMPARE_LE:
+        return value <= condition->value;
+    case COMPARE_GE:
+        return value >= condition->value;
+    case COMPARE_GT:
+        return value > condition->value;
+    default:
+        return (value & condition->mask) == condition->value;
+    }
+}
+
+static void add_alternative(struct alternatives *alternatives, uint64_t mask,
+                            uint64_t value)
+{
+    alternatives->items[alternatives->count++] =
+        (struct condition){COMPARE_BITS, mask, value & mask};
+}
+
+void condition_expand(const struct condition *condition, uint64_t width,
+                      struct alternatives *ret_alternatives)
+{
+    uint64_t value = condition->value;
+
+    ret_alternatives->count = 0;
+    if (condition->comparison == COMPARE_BITS) {
+        add_alternative(ret_alternatives, condition->mask & width, value);
+        return;
+    }
+    if (condition_holds(condition, value)) {
+        add_alternative(ret_alternatives, width, value);
+    }
+    /* Any other number has a highest bit in which it differs from the value,
+     * and that bit alone decides the comparison. */
+    for (uint64_t bit = 1; bit & width; bit <<= 1) {
+        uint64_t mask = condition->comparison == COMPARE_NE ? bit : -bit;
+
+        if (condition_holds(condition, value ^ bit)) {
+            add_alternative(ret_alternatives, mask & width, value ^ bit);
+        }
+    }
+}
+
+static void expand_opposite(const struct condition *condition,
+                            struct alternatives *ret_alternatives)
+{
+    static const enum comparison opposites[] = {
+        [COMPARE_NE] = COMPARE_BITS, [COMPARE_LT] = COMPARE_GE,
+        [COMPARE_LE] = COMPARE_GT,   [COMPARE_GE] = COMPARE_LT,
+        [COMPARE_GT] = COMPARE_LE,
+    };
+
+    if (condition->comparison != COMPARE_BITS) {
+        struct condition opposite = {opposites[condition->comparison],
+                                     UINT64_MAX, condition->value};
+
+        condition_expand(&opposite, UINT64_MAX, ret_alternatives);
+        return;
+    }
+    ret_alternatives->count = 0;
+    for (uint64_t rest = condition->mask; rest; rest &= rest - 1) {
+        add_alternative(ret_alternatives, rest & -rest, ~condition->value);
+    }
+}
+
+static bool meets(const struct alternatives *first,
+                  const struct condition *condition)
+{
+    struct alternatives second;
+
+    condition_expand(condition, UINT64_MAX, &second);
+    for (size_t i = 0; i < first->count; i++) {
+        for (size_t k = 0; k < second.count; k++) {
+            const struct condition *a = &first->items[i];
+            const struct condition *b = &second.items[k];
+
+            if (((a->value ^ b->value) & a->mask & b->mask) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+struct pattern pattern_of_call(const struct call *call)
+{
+    const struct syscall *syscall = syscall_by_number(call->abi, call->number);
+    struct pattern pattern = {.syscall = syscall};
+
+    if (!syscall) {
+        pattern.abi = call->abi;
+        pattern.number = call->number;
+        return pattern;
+    }
+    for (size_t i = 0; i < syscall_filtered_count(syscall); i++) {
+        const struct argument *argument = &syscall->filtered[i];
+        uint64_t value = call->arguments[argument->index] & argument->mask;
+
+        if (argument->kind == ARGUMENT_BITS ||
+            (argument->kind == ARGUMENT_PRESENCE && value == 0)) {
+            pattern.conditions[argument->index] =
+                (struct condition){COMPARE_BITS, argument->mask, value};
+        }
+    }
+    return pattern;
+}
+
+bool pattern_is_conditional(const struct pattern *pattern)
+{
+    for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
+        if (condition_is_set(&pattern->conditions[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool pattern_same_syscall(const struct pattern *a, const struct pattern *b)
+{
+    return a->syscall == b->syscall && a->abi == b->abi &&
+           a->number == b->number;
+}
+
+bool pattern_admits(const struct pattern *pattern, const uint64_t *arguments)
+{
+    for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
+        if (!condition_holds(&pattern->conditions[i], arguments[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool pattern_overlaps(const struct pattern *a, const struct pattern *b)
+{
+    bool overlaps = pattern_same_syscall(a, b);
+
+    for (size_t i = 0; overlaps && i < SYSCALL_ARGUMENTS; i++) {
+        struct alternatives inside;
+
+        condition_expand(&a->conditions[i], UINT64_MAX, &inside);
+        overlaps = meets(&inside, &b->conditions[i]);
+    }
+    return overlaps;
+}
+
+bool pattern_covers(const struct pattern *wide, const struct pattern *narrow)
+{
+    bool covers = pattern_overlaps(wide, narrow);
+
+    for (size_t i = 0; covers && i < SYSCALL_ARGUMENTS; i++) {
+        struct alternatives outside;
+
+        expand_opposite(&wide->conditions[i], &outside);
+        covers = !meets(&outside, &narrow->conditions[i]);
+    }
+    return covers;
+}
+
+int pattern_compare_conditions(const struct pattern *a, const struct pattern *b)
+{
+    int order = 0;
+
+    for (size_t i = 0; !order && i < SYSCALL_ARGUMENTS; i++) {
+        const struct condition *first = &a->conditions[i];
+        const struct condition *second = &b->conditions[i];
+
+        order = ORDER(first->comparison, second->comparison)
+                    ?: ORDER(first->mask, second->mask)
+                    ?: ORDER(first->value, second->value);
+    }
+    return order;
+}
+
+static size_t table_position(const struct pattern *pattern)
+{
+    return pattern->syscall ? (size_t)(pattern->syscall - syscalls)
+                            : syscall_count;
+}
+
+int pattern_compare(const struct pattern *a, const struct pattern *b)
+{
+    return ORDER(table_position(a), table_position(b))
+               ?: ORDER(a->abi, b->abi)
+               ?: ORDER(a->number, b->number)
+               ?: pattern_compare_conditions(a, b);
+}

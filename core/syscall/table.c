@@ -1,0 +1,154 @@
+#include "core/syscall/table.h"
+
+#include "core/base/text.h"
+#include "core/syscall/headers.h"
+
+#include <string.h>
+
+#define INT_BITS 0xffffffffU
+#define CLONE_BITS                                                      \
+    (CLONE_THREAD | CLONE_UNTRACED | CLONE_NEWNS | CLONE_NEWCGROUP |    \
+     CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET)
+#define FUTEX_BITS (INT_BITS & (uint32_t)FUTEX_CMD_MASK)
+#define OPEN_BITS (O_ACCMODE | O_CREAT | O_TRUNC | (O_TMPFILE & ~O_DIRECTORY))
+#define PROT_BITS (PROT_WRITE | PROT_EXEC)
+#define SEND_BITS (MSG_OOB | MSG_FASTOPEN)
+#define SOCKET_TYPE_BITS 0xfU
+
+/* clang-format off */
+#define FLAGS(index, mask, set) {ARGUMENT_BITS, index, mask, &(set), false}
+#define COMMAND(index, set) FLAGS(index, INT_BITS, set)
+#define SUBCOMMAND(index, set) {ARGUMENT_BITS, index, INT_BITS, &(set), true}
+#define PRESENCE(index, mask, set) {ARGUMENT_PRESENCE, index, mask, set, false}
+#define POINTED_FLAGS(index, mask, set) \
+    {ARGUMENT_POINTED, index, mask, &(set), false}
+
+#define SOCKET_TUPLE COMMAND(0, address_families), \
+    FLAGS(1, SOCKET_TYPE_BITS, socket_types), SUBCOMMAND(2, protocols)
+#define OPTION_TUPLE COMMAND(1, socket_levels), SUBCOMMAND(2, socket_options)
+#define LIMIT_TUPLE PRESENCE(0, INT_BITS, NULL), COMMAND(1, resources), \
+    PRESENCE(2, UINT64_MAX, &pointers)
+
+#define NO SYSCALL_ABSENT
+#define CALL(call, x86_64, aarch64, i386, x32, arm, kind, letters, ...) \
+    {.name = #call, .numbers = {x86_64, aarch64, i386, x32, arm}, \
+     .class = CLASS_##kind, .signature = letters, \
+     __VA_OPT__(.filtered = {__VA_ARGS__})},
+/* clang-format on */
+
+const struct syscall syscalls[] = {
+#include "core/syscall/table.def"
+};
+
+const size_t syscall_count = COUNT_OF(syscalls);
+
+const char *const syscall_class_names[CLASS_COUNT] = {
+    [CLASS_DESCRIPTORS] = "descriptors",
+    [CLASS_POLLING] = "polling",
+    [CLASS_ASYNC_IO] = "async-io",
+    [CLASS_FILES] = "files",
+    [CLASS_FILE_CHANGES] = "file-changes",
+    [CLASS_MEMORY] = "memory",
+    [CLASS_THREADS] = "threads",
+    [CLASS_PROCESSES] = "processes",
+    [CLASS_EXEC] = "exec",
+    [CLASS_SIGNALS] = "signals",
+    [CLASS_TIME] = "time",
+    [CLASS_NETWORK] = "network",
+    [CLASS_IPC] = "ipc",
+    [CLASS_INFORMATION] = "information",
+    [CLASS_SETTINGS] = "settings",
+    [CLASS_PRIVILEGE] = "privilege",
+    [CLASS_SANDBOX] = "sandbox",
+    [CLASS_DEBUG] = "debug",
+    [CLASS_ADMIN] = "admin",
+    [CLASS_OBSOLETE] = "obsolete",
+};
+
+static int compare_name(const void *name, const void *row)
+{
+    return strcmp(name, ((const struct syscall *)row)->name);
+}
+
+const struct syscall *syscall_by_name(const char *name)
+{
+    return bsearch(name, syscalls, syscall_count, sizeof *syscalls,
+                   compare_name);
+}
+
+const struct syscall *syscall_by_number(enum abi abi, uint32_t number)
+{
+    static const struct syscall *index[ABI_COUNT][SYSCALL_NUMBER_LIMIT];
+    static bool indexed[ABI_COUNT];
+
+    for (size_t i = 0; !indexed[abi] && i < syscall_count; i++) {
+        if (syscalls[i].numbers[abi] < SYSCALL_NUMBER_LIMIT) {
+            index[abi][syscalls[i].numbers[abi]] = &syscalls[i];
+        }
+    }
+    indexed[abi] = true;
+    if (abi == ABI_X32) {
+        number ^= X32_NUMBER_BIT;
+    }
+    if (number < SYSCALL_NUMBER_LIMIT) {
+        return index[abi][number];
+    }
+    for (size_t i = 0; number != SYSCALL_ABSENT && i < syscall_count; i++) {
+        if (syscalls[i].numbers[abi] == number) {
+            return &syscalls[i];
+        }
+    }
+    return NULL;
+}
+
+uint32_t syscall_number(const struct syscall *syscall, enum abi abi)
+{
+    return syscall->numbers[abi] | (abi == ABI_X32 ? X32_NUMBER_BIT : 0);
+}
+
+const char *syscall_suggest(const char *name)
+{
+    struct suggestion suggestion = {.word = name};
+
+    for (size_t i = 0; i < syscall_count; i++) {
+        suggestion_consider(&suggestion, syscalls[i].name);
+    }
+    return suggestion.best;
+}
+
+bool syscall_is_recent(const struct syscall *syscall)
+{
+    /* libseccomp 2.5.4 ends at 450. x86-64 later gained two calls at 335,
+     * below the numbers from 424 that all architectures share. */
+    uint32_t number = syscall->numbers[ABI_X86_64];
+
+    return number != SYSCALL_ABSENT &&
+           (number > 450 || (number >= 335 && number < 424));
+}
+
+bool syscall_is(const struct syscall *syscall, const char *name)
+{
+    return syscall && strcmp(syscall->name, name) == 0;
+}
+
+size_t syscall_filtered_count(const struct syscall *syscall)
+{
+    size_t count = 0;
+
+    while (syscall && count < SYSCALL_FILTERED_LIMIT &&
+           syscall->filtered[count].kind != ARGUMENT_NONE) {
+        count++;
+    }
+    return count;
+}
+
+const struct argument *syscall_argument(const struct syscall *syscall,
+                                        unsigned index)
+{
+    for (size_t i = 0; i < syscall_filtered_count(syscall); i++) {
+        if (syscall->filtered[i].index == index) {
+            return &syscall->filtered[i];
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,91 @@
+/* What snug knows about each system call. The rows are in table.def. */
+#pragma once
+
+#include "core/syscall/abi.h"
+#include "core/syscall/constants.h"
+
+#include <stddef.h>
+
+enum {
+    SYSCALL_ARGUMENTS = 6,
+    SYSCALL_FILTERED_LIMIT = 3,
+    /* Every number in the table is below this, but for a few of arm's own. */
+    SYSCALL_NUMBER_LIMIT = 576,
+};
+
+#define SYSCALL_ABSENT UINT32_MAX
+
+enum syscall_class {
+    CLASS_DESCRIPTORS,
+    CLASS_POLLING,
+    CLASS_ASYNC_IO,
+    CLASS_FILES,
+    CLASS_FILE_CHANGES,
+    CLASS_MEMORY,
+    CLASS_THREADS,
+    CLASS_PROCESSES,
+    CLASS_EXEC,
+    CLASS_SIGNALS,
+    CLASS_TIME,
+    CLASS_NETWORK,
+    CLASS_IPC,
+    CLASS_INFORMATION,
+    CLASS_SETTINGS,
+    CLASS_PRIVILEGE,
+    CLASS_SANDBOX,
+    CLASS_DEBUG,
+    CLASS_ADMIN,
+    CLASS_OBSOLETE,
+    CLASS_COUNT,
+};
+
+enum argument_kind {
+    ARGUMENT_NONE,
+    ARGUMENT_BITS,     /* a command or a flag set: the bits under the mask */
+    ARGUMENT_PRESENCE, /* a pointer or an id: only whether it is zero */
+    ARGUMENT_POINTED,  /* flags in the word that it points to */
+};
+
+/* An argument that is worth recording and filtering. */
+struct argument {
+    enum argument_kind kind;
+    uint8_t index;
+    uint64_t mask;
+    const struct constant_set *names;
+    /* Its names depend on the value of the call's first filtered argument. */
+    bool scoped;
+};
+
+struct syscall {
+    const char *name;
+    uint32_t numbers[ABI_COUNT];
+    enum syscall_class class;
+    const char *signature;
+    struct argument filtered[SYSCALL_FILTERED_LIMIT];
+};
+
+/* One call, as a filter sees it. */
+struct call {
+    enum abi abi;
+    uint32_t number;
+    uint64_t arguments[SYSCALL_ARGUMENTS];
+};
+
+extern const struct syscall syscalls[];
+extern const size_t syscall_count;
+extern const char *const syscall_class_names[CLASS_COUNT];
+
+const struct syscall *syscall_by_name(const char *name);
+const struct syscall *syscall_by_number(enum abi abi, uint32_t number);
+/* The number that a filter sees, or SYSCALL_ABSENT. */
+uint32_t syscall_number(const struct syscall *syscall, enum abi abi);
+/* The closest name to a misspelt one, or NULL. */
+const char *syscall_suggest(const char *name);
+/* Whether the libseccomp of an ordinary distribution may lack its name. */
+bool syscall_is_recent(const struct syscall *syscall);
+
+/* These three accept NULL, for a number that the table does not know. */
+bool syscall_is(const struct syscall *syscall, const char *name);
+size_t syscall_filtered_count(const struct syscall *syscall);
+const struct argument *syscall_argument(const struct syscall *syscall,
+                                        unsigned index);
