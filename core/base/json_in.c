@@ -71,33 +71,49 @@ static int expect(const struct node *node, json_type type, const char *words,
                      json_object_to_json_string(node->value));
 }
 
-static int check_key(const struct node *object, const char *name,
-                     const char *const *keys, struct error *error)
+bool node_key_is_known(const char *name, const char *const *keys,
+                       const char **ret_meant)
 {
     struct suggestion suggestion = {.word = name};
 
     for (const char *const *key = keys; *key; key++) {
         if (strcasecmp(name, *key) == 0) {
-            return 0;
+            return true;
         }
     }
     for (const char *const *key = keys; *key; key++) {
         suggestion_consider(&suggestion, *key);
     }
+    *ret_meant = suggestion.best;
+    return false;
+}
+
+int node_reject_key(const struct node *object, const char *name,
+                    const char *meant, struct error *error)
+{
     node_describe(object, error, "unknown key \"%s\"", name);
-    if (suggestion.best) {
-        error_advise(error, "did you mean \"%s\"?", suggestion.best);
+    if (meant) {
+        error_advise(error, "did you mean \"%s\"?", meant);
     }
     return -EINVAL;
+}
+
+int node_is_object(const struct node *node, struct error *error)
+{
+    return expect(node, json_type_object, "an object", error);
 }
 
 int node_object(const struct node *node, const char *const *keys,
                 struct error *error)
 {
-    TRY(expect(node, json_type_object, "an object", error));
+    TRY(node_is_object(node, error));
     json_object_object_foreach(node->value, name, value) {
+        const char *meant = NULL;
+
         (void)value;
-        TRY(check_key(node, name, keys, error));
+        if (!node_key_is_known(name, keys, &meant)) {
+            return node_reject_key(node, name, meant, error);
+        }
     }
     return 0;
 }

@@ -43,6 +43,12 @@ void node_describe(const struct node *node, struct error *error,
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* For an unknown key, gives the one that was likely meant, or NULL. */
+bool node_key_is_known(const char *name, const char *const *keys,
+                       const char **ret_meant);
+int node_reject_key(const struct node *object, const char *name,
+                    const char *meant, struct error *error);
+int node_is_object(const struct node *node, struct error *error);
 /* Checks for an object with no key outside the null-terminated list. */
 int node_object(const struct node *node, const char *const *keys,
                 struct error *error);

@@ -14,6 +14,8 @@
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define AUTO_FREE CLEANUP(memory_release)
 #define AUTO_CLOSE CLEANUP(descriptor_release)
+/* For an array whose items own nothing. */
+#define AUTO_ARRAY CLEANUP(memory_release)
 
 /* Hands over a value that a clean-up attribute would otherwise release. */
 #define TAKE(variable, empty)                    \
@@ -38,7 +40,7 @@
     })
 
 #define array_each(item, array)                        \
-    for (__typeof__((array)->items)(item) = (array)->items; \
+    for (__typeof__(&*(array)->items)(item) = (array)->items; \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
 #define array_sort(array, compare)                                     \

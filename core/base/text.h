@@ -52,6 +52,8 @@ void suggestion_consider(struct suggestion *suggestion, const char *candidate);
 /* Distinct strings, in the order in which they were added. */
 typedef ARRAY(char *) word_list;
 
+#define AUTO_WORDS CLEANUP(words_done) word_list
+
 void words_done(word_list *words);
 bool words_contain(const word_list *words, const char *word);
 /* Returns whether the word was new. */

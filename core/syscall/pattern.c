@@ -1,5 +1,25 @@
 #include "core/syscall/pattern.h"
 
+const char *const operator_names[OPERATOR_COUNT] = {
+    [COMPARE_BITS] = "SCMP_CMP_MASKED_EQ", [COMPARE_NE] = "SCMP_CMP_NE",
+    [COMPARE_LT] = "SCMP_CMP_LT",          [COMPARE_LE] = "SCMP_CMP_LE",
+    [COMPARE_GE] = "SCMP_CMP_GE",          [COMPARE_GT] = "SCMP_CMP_GT",
+    [OPERATOR_EQ] = "SCMP_CMP_EQ",
+};
+
+const char *condition_operator(const struct condition *condition)
+{
+    return operator_names[condition->mask == UINT64_MAX
+                              ? OPERATOR_EQ
+                              : (size_t)condition->comparison];
+}
+
+bool condition_is_masked(const struct condition *condition)
+{
+    return condition->comparison == COMPARE_BITS &&
+           condition->mask != UINT64_MAX;
+}
+
 bool condition_is_set(const struct condition *condition)
 {
     return condition->comparison != COMPARE_BITS || condition->mask != 0;

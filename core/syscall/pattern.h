@@ -35,6 +35,16 @@ struct alternatives {
     size_t count;
 };
 
+/* libseccomp's names, by comparison, and then the one for plain equality. */
+enum {
+    OPERATOR_EQ = COMPARE_GT + 1,
+    OPERATOR_COUNT,
+};
+extern const char *const operator_names[OPERATOR_COUNT];
+
+const char *condition_operator(const struct condition *condition);
+/* Whether libseccomp takes it as a mask and a value. */
+bool condition_is_masked(const struct condition *condition);
 bool condition_is_set(const struct condition *condition);
 bool condition_holds(const struct condition *condition, uint64_t value);
 /* Says the same with masks alone, for values with no bit outside the width. */

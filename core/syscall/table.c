@@ -116,6 +116,16 @@ const char *syscall_suggest(const char *name)
     return suggestion.best;
 }
 
+uint32_t syscall_newest_number(void)
+{
+    uint32_t number = SYSCALL_NUMBER_LIMIT - 1;
+
+    while (!syscall_by_number(ABI_X86_64, number)) {
+        number--;
+    }
+    return number;
+}
+
 bool syscall_is_recent(const struct syscall *syscall)
 {
     /* libseccomp 2.5.4 ends at 450. x86-64 later gained two calls at 335,

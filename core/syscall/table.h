@@ -81,6 +81,8 @@ const struct syscall *syscall_by_number(enum abi abi, uint32_t number);
 uint32_t syscall_number(const struct syscall *syscall, enum abi abi);
 /* The closest name to a misspelt one, or NULL. */
 const char *syscall_suggest(const char *name);
+/* The x86-64 number of the newest call in the table. */
+uint32_t syscall_newest_number(void);
 /* Whether the libseccomp of an ordinary distribution may lack its name. */
 bool syscall_is_recent(const struct syscall *syscall);
 
