@@ -14,9 +14,6 @@ struct clause {
     struct pattern pattern;
     uint32_t action;
     const struct rule *rule;
-    /* libseccomp derives it, for socketcall or ipc, from another clause. */
-    bool derived;
-    bool shadowed; /* kept only because a clause derives from it */
 };
 
 struct clause_span {

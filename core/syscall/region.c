@@ -66,11 +66,12 @@ static int cut_hole(pattern_list *region, const struct pattern *hole)
     return 0;
 }
 
-int region_subtract(pattern_list *region, const struct pattern *pattern)
+int region_subtract(pattern_list *region, const struct pattern *pattern,
+                    uint64_t width)
 {
     AUTO_ARRAY pattern_list holes = {0};
 
-    TRY(region_expand(pattern, UINT64_MAX, &holes));
+    TRY(region_expand(pattern, width, &holes));
     array_each(hole, &holes) {
         TRY(cut_hole(region, hole));
     }
