@@ -1,0 +1,115 @@
+#include "core/process/proc.h"
+
+#include "core/base/file.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+static char *read_link(const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(path, target, sizeof target);
+
+    return length < 0 ? NULL : string_format("%.*s", (int)length, target);
+}
+
+int proc_check(struct error *error)
+{
+    AUTO_FREE char *self = read_link("/proc/self");
+
+    if (self && strtol(self, NULL, 10) == getpid()) {
+        return 0;
+    }
+    error_describe(error, 0, "/proc does not show this PID namespace");
+    error_advise(error, "mount it here: mount -t proc proc /proc");
+    return -ENOENT;
+}
+
+int proc_read(pid_t task, const char *file, struct text *out)
+{
+    AUTO_FREE char *path = string_format("/proc/%d/%s", task, file);
+    AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    struct error ignored;
+
+    if (descriptor < 0) {
+        return -errno;
+    }
+    return file_read_descriptor(descriptor, path, out, &ignored);
+}
+
+uint64_t proc_status(pid_t task, const char *field, int base, uint64_t fallback)
+{
+    AUTO_FREE char *heading = string_format("\n%s:", field);
+    AUTO_TEXT status = {0};
+
+    if (proc_read(task, "status", &status) < 0) {
+        return fallback;
+    }
+    const char *line = strstr(text_string(&status), heading);
+    return line ? strtoull(line + strlen(heading), NULL, base) : fallback;
+}
+
+char *proc_link(pid_t task, const char *link)
+{
+    AUTO_FREE char *path = string_format("/proc/%d/%s", task, link);
+
+    return read_link(path);
+}
+
+char *proc_name(pid_t task)
+{
+    AUTO_TEXT name = {0};
+
+    if (proc_read(task, "comm", &name) < 0 || name.length == 0) {
+        return string_copy("?");
+    }
+    return string_format("%.*s", (int)name.length - 1, name.data);
+}
+
+ssize_t proc_read_memory(pid_t task, uint64_t address, void *buffer,
+                         size_t size)
+{
+    struct iovec local = {buffer, size};
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is another process's. */
+    struct iovec remote = {(void *)(uintptr_t)address, size};
+    ssize_t length = process_vm_readv(task, &local, 1, &remote, 1, 0);
+
+    if (length >= 0 || errno == EFAULT || errno == ESRCH) {
+        return length < 0 ? -errno : length;
+    }
+    /* Some containers forbid that call but leave this way open. */
+    AUTO_FREE char *path = string_format("/proc/%d/mem", task);
+    AUTO_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
+    if (memory < 0) {
+        return -EPERM;
+    }
+    length = pread(memory, buffer, size, (off_t)address);
+    return length < 0 ? -EFAULT : length;
+}
+
+char *proc_exec_name(pid_t task, bool narrow)
+{
+    size_t word = narrow ? sizeof(uint32_t) : sizeof(uint64_t);
+    AUTO_TEXT vector = {0};
+
+    if (proc_read(task, "auxv", &vector) < 0) {
+        return NULL;
+    }
+    for (size_t at = 0; at + 2 * word <= vector.length; at += 2 * word) {
+        char name[PATH_MAX] = "";
+        uint64_t type = 0;
+        uint64_t address = 0;
+
+        memcpy(&type, vector.data + at, word);
+        memcpy(&address, vector.data + at + word, word);
+        if (type == AT_EXECFN &&
+            proc_read_memory(task, address, name, sizeof name - 1) > 0) {
+            return string_copy(name);
+        }
+    }
+    return NULL;
+}

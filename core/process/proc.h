@@ -1,0 +1,26 @@
+/* Facts about other processes, from /proc and from their memory. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Fails unless /proc numbers processes as this PID namespace does. */
+int proc_check(struct error *error);
+
+int proc_read(pid_t task, const char *file, struct text *out);
+/* A field of the status file, or the fallback where it cannot be read. */
+uint64_t proc_status(pid_t task, const char *field, int base,
+                     uint64_t fallback);
+/* These two return a new string; the first may return NULL. */
+char *proc_link(pid_t task, const char *link);
+char *proc_name(pid_t task);
+
+/* Returns how many bytes were read, or a negative errno. */
+ssize_t proc_read_memory(pid_t task, uint64_t address, void *buffer,
+                         size_t size);
+/* The path that the process gave to exec, which for a script is the script's.
+ * Returns a new string, or NULL. */
+char *proc_exec_name(pid_t task, bool narrow);

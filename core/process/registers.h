@@ -1,0 +1,33 @@
+/* The registers of a task in a ptrace stop. Failures give a negative errno. */
+#pragma once
+
+#include "core/syscall/table.h"
+
+#include <sys/types.h>
+
+enum {
+    REGISTER_LIMIT = 32
+};
+
+/* In DWARF's numbering, for an unwinder. */
+struct register_set {
+    uint64_t values[REGISTER_LIMIT];
+    unsigned count;
+    uint64_t pc;
+    uint64_t sp;
+};
+
+/* ptrace, with integers where libc has pointers. */
+long registers_request(int request, pid_t task, uint64_t address,
+                       uint64_t data);
+
+/* Returns ABI_COUNT if the task is gone. x32 counts as x86-64. */
+enum abi registers_abi(pid_t task);
+/* The call in which the kernel stopped or killed the task. */
+int registers_read_call(pid_t task, struct call *ret_call);
+int registers_read_set(pid_t task, struct register_set *ret_set);
+
+int registers_set_first_argument(pid_t task, enum abi abi, uint64_t value);
+/* Before a call: it does not execute, and fails with this errno. */
+int registers_refuse(pid_t task, int code);
+int registers_set_error(pid_t task, int code);

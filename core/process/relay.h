@@ -1,0 +1,54 @@
+/* Standing between a command and whoever started snug: signals go in once,
+ * stops come out, and what outlives the command is named and seen out. */
+#pragma once
+
+#include "core/process/launch.h"
+#include "core/process/witness.h"
+
+#include <stdint.h>
+
+typedef ARRAY(pid_t) pid_list;
+typedef void relay_list_fn(void *context, pid_list *processes);
+
+struct relay_options {
+    notify_fn *notify;
+    /* Ctrl-C and SIGTERM end the survivors, so that a trace gets written. */
+    bool interruptible;
+    int64_t linger_ms; /* how long survivors may live; negative for ever */
+};
+
+struct relay {
+    struct relay_options options;
+    relay_list_fn *list; /* gives every live process of the tree */
+    void *context;
+
+    pid_t root;
+    struct outcome outcome;
+    int64_t ended_at; /* zero while the root lives */
+    int64_t kill_at;  /* zero for never */
+    bool killing;     /* whatever is left, or is yet to be born, must die */
+    bool stop_asked;
+    bool survivors_named;
+    bool interrupted;
+    struct witness witness;
+};
+
+int64_t relay_now_ms(void);
+void relay_block_signals(void);
+/* Back to what snug inherited. */
+void relay_restore_signals(void);
+
+/* The first three members must be set. */
+int relay_open(struct relay *relay, pid_t root, struct error *error);
+void relay_close(struct relay *relay);
+
+/* Waits for a signal, input on the descriptor (if not negative) or the time
+ * given (if not negative), and does whatever has fallen due. */
+void relay_wait(struct relay *relay, int descriptor, int64_t limit_ms);
+void relay_note_end(struct relay *relay, const siginfo_t *end);
+/* Stops snug as the root stopped, and returns when snug is continued. */
+void relay_mirror_stop(struct relay *relay, int signal);
+void relay_kill_all(struct relay *relay);
+
+/* Exits with the status, or dies of the signal. */
+void relay_leave(struct outcome outcome) __attribute__((noreturn));

@@ -1,0 +1,126 @@
+#include "core/process/snapshot.h"
+
+#include "core/process/proc.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    STACK_BYTES = 128 << 10,
+    FILE_LIMIT = 512,
+};
+
+struct map_line {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    uint64_t device;
+    uint64_t inode;
+    bool executable;
+    const char *path;
+};
+
+static struct map_line parse_line(char *at)
+{
+    struct map_line line = {0};
+
+    line.start = strtoull(at, &at, 16);
+    line.end = strtoull(at + (*at == '-'), &at, 16);
+    if (strlen(at) < sizeof " rwxp") {
+        return (struct map_line){.path = ""};
+    }
+    line.executable = at[3] == 'x';
+    line.offset = strtoull(at + strlen(" rwxp"), &at, 16);
+    line.device = strtoull(at, &at, 16) << 32;
+    line.device |= strtoull(at + (*at == ':'), &at, 16);
+    line.inode = strtoull(at, &at, 10);
+    line.path = at + strspn(at, " ");
+    return line;
+}
+
+/* The tool may have put a device or a pipe in the file's place. */
+static int open_regular(const char *path)
+{
+    AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
+    AUTO_FREE char *again = string_format("/proc/self/fd/%d", handle);
+    struct stat status;
+
+    if (handle < 0 || fstat(handle, &status) < 0 || !S_ISREG(status.st_mode)) {
+        return -1;
+    }
+    return open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+static size_t find_file(struct album *album, pid_t task,
+                        const struct map_line *line)
+{
+    array_each(file, &album->files) {
+        if (file->device == line->device && file->inode == line->inode) {
+            return (size_t)(file - album->files.items);
+        }
+    }
+    AUTO_FREE char *path = string_format("/proc/%d/root%s", task, line->path);
+    int descriptor = album->files.count < FILE_LIMIT ? open_regular(path) : -1;
+    *array_push(&album->files) = (struct module_file){
+        string_copy(line->path), line->device, line->inode, descriptor};
+    return album->files.count - 1;
+}
+
+static void read_mappings(struct album *album, pid_t task,
+                          struct snapshot *snapshot)
+{
+    struct map_line first = {0};
+    AUTO_TEXT maps = {0};
+
+    if (proc_read(task, "maps", &maps) < 0) {
+        return;
+    }
+    for (char *rest = maps.data; rest;) {
+        struct map_line line = parse_line(strsep(&rest, "\n"));
+
+        if (line.inode && line.offset == 0) {
+            first = line;
+        }
+        if (line.executable && line.inode && line.inode == first.inode) {
+            size_t file = find_file(album, task, &line);
+
+            *array_push(&snapshot->mappings) =
+                (struct mapping){first.start, line.end, file};
+            first.inode = 0;
+        }
+    }
+}
+
+size_t album_capture(struct album *album, pid_t task)
+{
+    struct snapshot *snapshot = array_push(&album->snapshots);
+
+    if (registers_read_set(task, &snapshot->registers) == 0) {
+        uint8_t *stack = memory_checked(malloc(STACK_BYTES));
+        ssize_t size =
+            proc_read_memory(task, snapshot->registers.sp, stack, STACK_BYTES);
+
+        snapshot->stack_size = size > 0 ? (size_t)size : 0;
+        snapshot->stack =
+            memory_checked(realloc(stack, snapshot->stack_size + 1));
+        read_mappings(album, task, snapshot);
+    }
+    return album->snapshots.count - 1;
+}
+
+void album_done(struct album *album)
+{
+    array_each(file, &album->files) {
+        free(file->path);
+        descriptor_release(&file->descriptor);
+    }
+    array_each(snapshot, &album->snapshots) {
+        free(snapshot->mappings.items);
+        free(snapshot->stack);
+    }
+    free(album->files.items);
+    free(album->snapshots.items);
+    *album = (struct album){0};
+}

@@ -1,0 +1,377 @@
+#include "core/process/tree.h"
+
+#include "core/process/proc.h"
+#include "core/process/registers.h"
+
+#include <sched.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    SYSCALL_STOP = SIGTRAP | 0x80,
+    /* A parent that is killed as it forks never reports its child. */
+    HOLD_MS = 100,
+    /* A stop is mirrored once the tree has been quiet for this long. */
+    QUIET_MS = 30,
+    SPIN_ROUNDS = 200,
+    /* How many events may pass before signals and starved tasks get a turn. */
+    BURST = 512,
+};
+
+static size_t position(const struct tree *tree, pid_t id)
+{
+    size_t low = 0;
+    size_t high = tree->tasks.count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (tree->tasks.items[middle]->id < id) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+struct task *tree_find(const struct tree *tree, pid_t id)
+{
+    size_t at = position(tree, id);
+
+    return at < tree->tasks.count && tree->tasks.items[at]->id == id
+               ? tree->tasks.items[at]
+               : NULL;
+}
+
+static struct task *add_task(struct tree *tree, pid_t id)
+{
+    size_t at = position(tree, id);
+    struct task **last = array_push(&tree->tasks);
+    struct task **place = &tree->tasks.items[at];
+
+    memmove(place + 1, place, (size_t)(last - place) * sizeof(struct task *));
+    *place = memory_zeroed(1, tree->hooks->task_size);
+    (*place)->id = id;
+    (*place)->process = id;
+    return *place;
+}
+
+static void remove_task(struct tree *tree, struct task *task)
+{
+    size_t at = position(tree, task->id);
+    struct task **place = &tree->tasks.items[at];
+
+    tree->held -= task->held_at != 0;
+    memmove(place, place + 1,
+            (--tree->tasks.count - at) * sizeof(struct task *));
+    free(task);
+}
+
+static void list_processes(void *context, pid_list *processes)
+{
+    const struct tree *tree = context;
+
+    array_each(task, &tree->tasks) {
+        if ((*task)->id == (*task)->process) {
+            *array_push(processes) = (*task)->id;
+        }
+    }
+}
+
+void tree_interrupt(const struct task *task)
+{
+    registers_request(PTRACE_INTERRUPT, task->id, 0, 0);
+}
+
+static void handle_stop(struct tree *tree, struct task *task, int status);
+
+static void introduce(struct tree *tree, struct task *task,
+                      const struct task *parent)
+{
+    if (parent && (tgkill(parent->process, task->id, 0) == 0 || errno == EPERM)) {
+        task->process = parent->process;
+    }
+    if (tree->hooks->born) {
+        tree->hooks->born(tree, task, parent);
+    }
+    if (task->held_at) {
+        task->held_at = 0;
+        tree->held--;
+        handle_stop(tree, task, task->held_status);
+    }
+}
+
+static void introduce_orphan(struct tree *tree, struct task *task)
+{
+    pid_t process = (pid_t)proc_status(task->id, "Tgid", 10, task->id);
+    pid_t parent = process != task->id
+                       ? process
+                       : (pid_t)proc_status(task->id, "PPid", 10, 0);
+
+    introduce(tree, task, tree_find(tree, parent));
+}
+
+static pid_t read_event_task(const struct task *task)
+{
+    unsigned long message = 0;
+
+    registers_request(PTRACE_GETEVENTMSG, task->id, 0, (uintptr_t)&message);
+    return (pid_t)message;
+}
+
+static bool is_traced(pid_t id)
+{
+    siginfo_t info;
+
+    return id > 0 && waitid(P_PID, (id_t)id, &info,
+                            WEXITED | WNOHANG | WNOWAIT | __WCLONE) == 0;
+}
+
+static void handle_birth(struct tree *tree, const struct task *parent)
+{
+    pid_t id = read_event_task(parent);
+    struct task *child = tree_find(tree, id);
+
+    /* The child may have been killed and reaped already. */
+    if (child ? child->held_at != 0 : is_traced(id)) {
+        introduce(tree, child ?: add_task(tree, id), parent);
+    }
+}
+
+/* A thread that calls exec takes over the id of its process. */
+static void handle_exec(struct tree *tree, struct task *task)
+{
+    struct task *former = tree_find(tree, read_event_task(task));
+    pid_t id = task->id;
+
+    if (former && former != task) {
+        memcpy(task, former, tree->hooks->task_size);
+        task->id = id;
+        remove_task(tree, former);
+    }
+    if (tree->hooks->executed) {
+        tree->hooks->executed(tree, task);
+    }
+}
+
+static void handle_stop(struct tree *tree, struct task *task, int status)
+{
+    const struct tree_hooks *hooks = tree->hooks;
+    int event = status >> 8;
+    int signal = status & 0xff;
+    int delivered = 0;
+
+    task->stop_signal = 0;
+    if (event == PTRACE_EVENT_SECCOMP || signal == SYSCALL_STOP) {
+        hooks->called(tree, task);
+    } else if (event == PTRACE_EVENT_EXEC) {
+        handle_exec(tree, task);
+    } else if (event == PTRACE_EVENT_EXIT) {
+        hooks->exiting(tree, task);
+    } else if (event == PTRACE_EVENT_STOP) {
+        task->stop_signal = signal == SIGTRAP ? 0 : signal;
+    } else if (event) {
+        handle_birth(tree, task);
+    } else {
+        delivered = signal;
+    }
+    if (tree->relay.killing) {
+        kill(task->id, SIGKILL);
+    }
+    int request = task->stepping ? PTRACE_SYSCALL : PTRACE_CONT;
+    /* It fails only if the task was killed, and then another event follows. */
+    registers_request(task->stop_signal ? PTRACE_LISTEN : request, task->id, 0,
+                      (uint64_t)delivered);
+}
+
+static void handle_end(struct tree *tree, struct task *task,
+                       const siginfo_t *end)
+{
+    siginfo_t reaped;
+
+    if (tree->hooks->ended) {
+        tree->hooks->ended(tree, task, end);
+        waitid(P_PID, (id_t)task->id, &reaped, WEXITED | __WCLONE);
+    }
+    if (task->id == tree->relay.root && !tree->relay.ended_at) {
+        relay_note_end(&tree->relay, end);
+    }
+    remove_task(tree, task);
+}
+
+/* Returns 1 if there was an event, 0 if not, or a negative errno. __WCLONE
+ * selects the tracees, and leaves out any other child of snug's. */
+static int handle_event(struct tree *tree, pid_t which)
+{
+    int flags = WNOHANG | __WCLONE;
+    bool peek = tree->hooks->ended;
+    siginfo_t info = {0};
+
+    if (waitid(which ? P_PID : P_ALL, (id_t)which, &info,
+               flags | WEXITED | WSTOPPED | (peek ? WNOWAIT : 0)) < 0) {
+        return -errno;
+    }
+    pid_t id = info.si_pid;
+    if (!id) {
+        return 0;
+    }
+    struct task *known = tree_find(tree, id);
+    struct task *task = known ?: add_task(tree, id);
+    if (info.si_code != CLD_TRAPPED && info.si_code != CLD_STOPPED) {
+        handle_end(tree, task, &info);
+        return 1;
+    }
+    if (peek && (waitid(P_PID, (id_t)id, &info, flags | WSTOPPED) < 0 ||
+                 !info.si_pid)) {
+        return 1;
+    }
+    if (known && !task->held_at) {
+        handle_stop(tree, task, info.si_status);
+        return 1;
+    }
+    tree->held += !task->held_at;
+    task->held_at = task->held_at ?: relay_now_ms();
+    task->held_status = info.si_status;
+    return 1;
+}
+
+static void release_overdue(struct tree *tree)
+{
+    for (size_t i = 0; tree->held && i < tree->tasks.count; i++) {
+        struct task *task = tree->tasks.items[i];
+
+        if (task->held_at && (tree->relay.killing ||
+                              relay_now_ms() - task->held_at >= HOLD_MS)) {
+            introduce_orphan(tree, task);
+        }
+    }
+}
+
+/* The kernel always reports the same few tasks first. */
+static void serve_everyone(struct tree *tree)
+{
+    AUTO_ARRAY pid_list ids = {0};
+
+    array_each(task, &tree->tasks) {
+        *array_push(&ids) = (*task)->id;
+    }
+    array_each(id, &ids) {
+        handle_event(tree, *id);
+    }
+}
+
+/* While snug is stopped no task can get past its next ptrace stop. So snug
+ * follows the root only if the whole job was told to stop, or has stopped. */
+static int stop_to_mirror(const struct tree *tree)
+{
+    const struct relay *relay = &tree->relay;
+
+    if (relay->ended_at) {
+        return relay->stop_asked ? SIGTSTP : 0;
+    }
+    const struct task *root = tree_find(tree, relay->root);
+    if (!root || !root->stop_signal) {
+        return 0;
+    }
+    array_each(task, &tree->tasks) {
+        if (!(*task)->stop_signal && !relay->stop_asked) {
+            return 0;
+        }
+    }
+    return root->stop_signal;
+}
+
+static int follow(struct tree *tree, struct error *error)
+{
+    int64_t stopped_since = 0;
+    size_t served = 0;
+    unsigned idle = 0;
+
+    for (;;) {
+        int result = handle_event(tree, 0);
+
+        if (result < 0) {
+            errno = -result;
+            return result == -ECHILD ? 0 : error_system(error, "cannot wait");
+        }
+        idle = result ? 0 : idle + 1;
+        served += (size_t)result;
+        bool due = served >= BURST + tree->tasks.count;
+        if (!due && (result || (tree->spinning && idle < SPIN_ROUNDS))) {
+            continue;
+        }
+        if (due) {
+            served = 0;
+            serve_everyone(tree);
+        }
+        release_overdue(tree);
+        int signal = stop_to_mirror(tree);
+        stopped_since = signal ? stopped_since ?: relay_now_ms() : 0;
+        if (signal && relay_now_ms() - stopped_since >= QUIET_MS) {
+            relay_mirror_stop(&tree->relay, signal);
+            stopped_since = relay_now_ms() + HOLD_MS;
+        }
+        relay_wait(&tree->relay, -1,
+                   due ? 0 : (signal || tree->held ? QUIET_MS : -1));
+    }
+}
+
+static int seize(const struct tree *tree, pid_t id, unsigned options)
+{
+    options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
+               PTRACE_O_TRACEEXEC;
+    if (tree->hooks->called) {
+        options |= PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP;
+    }
+    if (tree->hooks->exiting) {
+        options |= PTRACE_O_TRACEEXIT;
+    }
+    return (int)registers_request(PTRACE_SEIZE, id, 0, options);
+}
+
+static void tree_done(struct tree **pointer)
+{
+    struct tree *tree = *pointer;
+
+    relay_close(&tree->relay);
+    array_each(task, &tree->tasks) {
+        free(*task);
+    }
+    free(TAKE(tree->tasks.items, NULL));
+    tree->tasks.count = 0;
+}
+
+static bool has_spare_processor(void)
+{
+    cpu_set_t set;
+
+    return sched_getaffinity(0, sizeof set, &set) == 0 && CPU_COUNT(&set) > 1;
+}
+
+int tree_run(struct tree *tree, const struct launch_plan *plan,
+             struct outcome *ret_outcome, struct error *error)
+{
+    AUTO_LAUNCH launch = {0};
+    CLEANUP(tree_done) struct tree *followed = tree;
+
+    *ret_outcome = (struct outcome){.status = STATUS_FAILED};
+    tree->relay.list = list_processes;
+    tree->relay.context = tree;
+    tree->spinning = tree->spinning && has_spare_processor();
+    TRY(proc_check(error));
+    TRY(launch_start(plan, &launch, error));
+    int result = seize(tree, launch.pid, PTRACE_O_EXITKILL);
+    if (result < 0) {
+        error_describe(error, -result, "ptrace is not allowed here");
+        return -EPERM;
+    }
+    TRY(relay_open(&tree->relay, launch.pid, error));
+    introduce(tree, add_task(tree, launch.pid), NULL);
+    launch_release(&launch);
+    TRY(follow(followed, error));
+    *ret_outcome = tree->relay.outcome;
+    return launch_check(&launch, ret_outcome, error);
+}

@@ -1,0 +1,49 @@
+/* Following every task of a process tree with ptrace. */
+#pragma once
+
+#include "core/process/relay.h"
+
+/* A client's own task starts with this, and is zeroed at birth. */
+struct task {
+    pid_t id;
+    pid_t process;
+    bool stepping;   /* it stops on entering and on leaving each call */
+    int stop_signal; /* not zero while job control has it stopped */
+    int64_t held_at; /* not zero while its parent is unknown */
+    int held_status;
+};
+
+struct tree;
+
+/* Any may be NULL. The task is stopped, except in born and ended. */
+struct tree_hooks {
+    size_t task_size;
+    /* The parent is NULL for a root, or if it died before it could be known. */
+    void (*born)(struct tree *tree, struct task *task,
+                 const struct task *parent);
+    void (*executed)(struct tree *tree, struct task *task);
+    /* At a seccomp stop, and at both stops of a stepping task. */
+    void (*called)(struct tree *tree, struct task *task);
+    void (*exiting)(struct tree *tree, struct task *task);
+    /* While it is a zombie. */
+    void (*ended)(struct tree *tree, struct task *task, const siginfo_t *end);
+};
+
+struct tree {
+    const struct tree_hooks *hooks;
+    struct relay relay;
+    ARRAY(struct task *) tasks; /* in order of id */
+    size_t held;
+    bool spinning; /* polls briefly before it sleeps */
+    bool leaving;  /* it is letting go of tasks that it attached to */
+};
+
+/* Starts the command and follows it until no task is left. The hooks and the
+ * relay's options must be set. The tree dies if snug does. Gives -EPERM where
+ * ptrace is forbidden. */
+int tree_run(struct tree *tree, const struct launch_plan *plan,
+             struct outcome *ret_outcome, struct error *error);
+
+struct task *tree_find(const struct tree *tree, pid_t id);
+/* Makes a running task stop and resume, so that a change to it takes effect. */
+void tree_interrupt(const struct task *task);
