@@ -1,6 +1,6 @@
 #include "core/process/registers.h"
 
-#include "core/base/error.h"
+#include "core/process/proc.h"
 
 #include <elf.h>
 #include <string.h>
@@ -62,6 +62,12 @@ int registers_read_call(pid_t task, struct call *ret_call)
             abi, number, {all.rdi, all.rsi, all.rdx, all.r10, all.r8, all.r9}};
     }
     return abi == ABI_COUNT ? -ESRCH : 0;
+}
+
+bool registers_in_call(pid_t task, const struct call *call)
+{
+    (void)task;
+    return call->number != UINT32_MAX;
 }
 
 int registers_read_set(pid_t task, struct register_set *ret_set)
@@ -153,6 +159,18 @@ int registers_read_call(pid_t task, struct call *ret_call)
         ret_call->arguments[i] = value_of(&all, i);
     }
     return 0;
+}
+
+bool registers_in_call(pid_t task, const struct call *call)
+{
+    static const uint32_t supervisor_call = 0xd4000001;
+    struct register_set set;
+    uint32_t before = 0;
+
+    return call->abi == ABI_AARCH64 && registers_read_set(task, &set) == 0 &&
+           proc_read_memory(task, set.pc - sizeof before, &before,
+                            sizeof before) > 0 &&
+           before == supervisor_call;
 }
 
 int registers_read_set(pid_t task, struct register_set *ret_set)

@@ -25,6 +25,8 @@ long registers_request(int request, pid_t task, uint64_t address,
 enum abi registers_abi(pid_t task);
 /* The call in which the kernel stopped or killed the task. */
 int registers_read_call(pid_t task, struct call *ret_call);
+/* Whether a dying task was in that call, and not just running its own code. */
+bool registers_in_call(pid_t task, const struct call *call);
 int registers_read_set(pid_t task, struct register_set *ret_set);
 
 int registers_set_first_argument(pid_t task, enum abi abi, uint64_t value);

@@ -213,10 +213,10 @@ static int64_t see_survivors_out(struct relay *relay)
 
 static void wait_for_input(int descriptor, const sigset_t *all, int64_t limit_ms)
 {
-    AUTO_CLOSE int signals = signalfd(-1, all, SFD_CLOEXEC);
-    struct pollfd waits[] = {{descriptor, POLLIN, 0}, {signals, POLLIN, 0}};
+    AUTO_CLOSE int pending = signalfd(-1, all, SFD_CLOEXEC);
+    struct pollfd waits[] = {{descriptor, POLLIN, 0}, {pending, POLLIN, 0}};
 
-    poll(waits, COUNT_OF(waits), signals < 0 ? 10 : (int)limit_ms);
+    poll(waits, COUNT_OF(waits), pending < 0 ? 10 : (int)limit_ms);
 }
 
 void relay_wait(struct relay *relay, int descriptor, int64_t limit_ms)

@@ -70,6 +70,13 @@ static void remove_task(struct tree *tree, struct task *task)
     free(task);
 }
 
+static void forget(struct tree *tree, struct task *task)
+{
+    if (tree->hooks->forgotten) {
+        tree->hooks->forgotten(tree, task);
+    }
+}
+
 static void list_processes(void *context, pid_list *processes)
 {
     const struct tree *tree = context;
@@ -148,6 +155,7 @@ static void handle_exec(struct tree *tree, struct task *task)
     pid_t id = task->id;
 
     if (former && former != task) {
+        forget(tree, task);
         memcpy(task, former, tree->hooks->task_size);
         task->id = id;
         remove_task(tree, former);
@@ -199,6 +207,7 @@ static void handle_end(struct tree *tree, struct task *task,
     if (task->id == tree->relay.root && !tree->relay.ended_at) {
         relay_note_end(&tree->relay, end);
     }
+    forget(tree, task);
     remove_task(tree, task);
 }
 

@@ -15,7 +15,7 @@ struct task {
 
 struct tree;
 
-/* Any may be NULL. The task is stopped, except in born and ended. */
+/* Any may be NULL. The task is stopped in executed, called and exiting. */
 struct tree_hooks {
     size_t task_size;
     /* The parent is NULL for a root, or if it died before it could be known. */
@@ -25,8 +25,10 @@ struct tree_hooks {
     /* At a seccomp stop, and at both stops of a stepping task. */
     void (*called)(struct tree *tree, struct task *task);
     void (*exiting)(struct tree *tree, struct task *task);
-    /* While it is a zombie. */
+    /* While it is a zombie. This costs a second wait for every event. */
     void (*ended)(struct tree *tree, struct task *task, const siginfo_t *end);
+    /* Just before its record is freed. */
+    void (*forgotten)(struct tree *tree, struct task *task);
 };
 
 struct tree {

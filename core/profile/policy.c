@@ -206,6 +206,18 @@ int policy_build(const struct profile *profile, enum policy_view view,
     return 0;
 }
 
+int policy_build_native(const struct profile *profile, struct policy *policy,
+                        struct error *error)
+{
+    if (profile->host != ABI_NATIVE) {
+        error_describe(error, 0, "architectures: the profile is for %s, and this machine is %s",
+                       abi_names[profile->host], abi_names[ABI_NATIVE]);
+        error_advise(error, "trace the tool here and generate again");
+        return -EINVAL;
+    }
+    return policy_build(profile, VIEW_SNUG, policy, error);
+}
+
 void policy_done(struct policy *policy)
 {
     for (enum abi abi = 0; abi < ABI_COUNT; abi++) {

@@ -42,6 +42,9 @@ struct policy {
 /* Fills an empty policy, which the caller releases even after a failure. */
 int policy_build(const struct profile *profile, enum policy_view view,
                  struct policy *policy, struct error *error);
+/* snug's own view, for enforcing on this machine. */
+int policy_build_native(const struct profile *profile, struct policy *policy,
+                        struct error *error);
 void policy_done(struct policy *policy);
 
 struct clause_span policy_clauses(const struct policy *policy, enum abi abi,

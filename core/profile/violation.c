@@ -1,0 +1,156 @@
+#include "core/profile/violation.h"
+
+#include "core/base/json_out.h"
+#include "core/syscall/describe.h"
+#include "core/syscall/notation.h"
+
+enum {
+    VALUES_SHOWN = 8
+};
+
+void violation_done(struct violation *violation)
+{
+    free(violation->name);
+    free(violation->program);
+    free(violation->reason);
+    stack_done(&violation->stack);
+    *violation = (struct violation){0};
+}
+
+void violations_done(violation_list *violations)
+{
+    array_each(violation, violations) {
+        violation_done(violation);
+    }
+    free(violations->items);
+    *violations = (violation_list){0};
+}
+
+/* The first argument that the clause does not admit. */
+static unsigned find_mismatch(const struct clause *clause,
+                              const struct call *call)
+{
+    unsigned index = 0;
+
+    while (index < SYSCALL_ARGUMENTS &&
+           condition_holds(&clause->pattern.conditions[index],
+                           call->arguments[index])) {
+        index++;
+    }
+    return index;
+}
+
+/* Speaks of the argument on which the closest rules fail. */
+static void explain_values(struct clause_span span, const struct call *call,
+                           const char *name, struct text *out)
+{
+    AUTO_WORDS values = {0};
+    const struct clause *closest = NULL;
+    unsigned index = 0;
+
+    array_each(clause, &span) {
+        unsigned mismatch = find_mismatch(clause, call);
+        AUTO_TEXT value = {0};
+
+        if (mismatch == SYSCALL_ARGUMENTS) {
+            text_add(out, "the profile forbids ");
+            notation_format(&clause->pattern, out);
+            return;
+        }
+        if (!action_permits(clause->action) || mismatch < index) {
+            continue;
+        }
+        if (mismatch > index) {
+            words_done(&values);
+        }
+        index = mismatch;
+        closest = clause;
+        notation_format_condition(&clause->pattern, index, &value);
+        words_add(&values, value.data);
+    }
+    text_add(out, "the profile %s %s", closest ? "allows" : "does not allow",
+             name);
+    for (unsigned i = 0; closest && i < index; i++) {
+        if (condition_is_set(&closest->pattern.conditions[i])) {
+            text_add(out, " with ");
+            notation_format_condition(&closest->pattern, i, out);
+        }
+    }
+    if (closest) {
+        text_add(out, " only for ");
+        words_sort(&values);
+        words_join(&values, VALUES_SHOWN, out);
+    }
+}
+
+void violation_explain(struct violation *violation, const struct policy *policy)
+{
+    const struct call *call = &violation->call;
+    AUTO_TEXT reason = {0};
+    AUTO_TEXT name = {0};
+
+    if (!violation->known) {
+        text_add(&reason, "its process ended before the call could be read");
+    } else if (!(policy->abis & ABI_BIT(call->abi))) {
+        text_add(&reason, "the profile allows no %s calls",
+                 abi_names[call->abi]);
+    } else {
+        describe_name(syscall_by_number(call->abi, call->number), call->number,
+                      &name);
+        explain_values(policy_clauses(policy, call->abi, call->number), call,
+                       name.data, &reason);
+    }
+    violation->reason = text_take(&reason);
+}
+
+void violation_describe(const struct violation *violation, struct text *out)
+{
+    if (violation->known) {
+        describe_call(&violation->call, out);
+    } else {
+        text_add(out, "a call");
+    }
+    text_add(out, " in %s (pid %d)", violation->name, violation->process);
+}
+
+static json_object *new_call(const struct call *call)
+{
+    const struct syscall *syscall = syscall_by_number(call->abi, call->number);
+    const struct pattern pattern = pattern_of_call(call);
+    json_object *object = json_new_object();
+    AUTO_TEXT words = {0};
+    AUTO_TEXT rule = {0};
+
+    describe_call(call, &words);
+    notation_format(&pattern, &rule);
+    json_set(object, "text", json_new_string(words.data));
+    json_set(object, "abi", json_new_string(abi_names[call->abi]));
+    json_set(object, "name", json_new_string(syscall ? syscall->name : NULL));
+    json_set(object, "number", json_new_unsigned(call->number));
+    json_set(object, "rule", json_new_string(syscall ? rule.data : NULL));
+    json_object *arguments = json_set(object, "args", json_new_array());
+    for (unsigned i = 0; i < describe_argument_count(call); i++) {
+        json_object *item = json_append(arguments, json_new_object());
+        AUTO_TEXT value = {0};
+
+        describe_argument(call, i, &value);
+        json_set(item, "value", json_new_unsigned(call->arguments[i]));
+        json_set(item, "text", json_new_string(value.data));
+    }
+    return object;
+}
+
+json_object *violation_to_json(const struct violation *violation)
+{
+    json_object *object = json_new_object();
+
+    json_set(object, "call",
+             violation->known ? new_call(&violation->call) : NULL);
+    json_set(object, "reason", json_new_string(violation->reason));
+    json_set(object, "pid", json_new_signed(violation->process));
+    json_set(object, "tid", json_new_signed(violation->thread));
+    json_set(object, "process", json_new_string(violation->name));
+    json_set(object, "program", json_new_string(violation->program));
+    json_set(object, "stack", stack_to_json(&violation->stack));
+    return object;
+}

@@ -1,0 +1,29 @@
+/* A call outside a profile, in words and in JSON. */
+#pragma once
+
+#include "core/profile/policy.h"
+#include "core/trace/stack.h"
+
+#include <sys/types.h>
+
+struct violation {
+    bool known; /* false if the task vanished before its call could be read */
+    struct call call;
+    pid_t process;
+    pid_t thread;
+    char *name;
+    char *program; /* may be NULL */
+    char *reason;
+    frame_list stack;
+};
+
+typedef ARRAY(struct violation) violation_list;
+
+void violation_done(struct violation *violation);
+void violations_done(violation_list *violations);
+
+/* Sets the reason: "the profile allows socket only for AF_UNIX". */
+void violation_explain(struct violation *violation, const struct policy *policy);
+/* "socket(AF_INET, SOCK_STREAM, 0) in mytool (pid 4242)" */
+void violation_describe(const struct violation *violation, struct text *out);
+json_object *violation_to_json(const struct violation *violation);

@@ -1,0 +1,115 @@
+#include "tracer/ptrace.h"
+
+#include "core/process/proc.h"
+#include "core/process/registers.h"
+#include "tracer/ptrace_call.h"
+
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void on_birth(struct tree *tree, struct task *born,
+                     const struct task *known_parent)
+{
+    const struct ptracer *ptracer = (const struct ptracer *)tree;
+    const struct traced_task *parent = (const struct traced_task *)known_parent;
+    struct traced_task *task = (struct traced_task *)born;
+
+    if (parent) {
+        task->recording = parent->recording;
+        task->program = parent->program;
+        born->stepping = known_parent->stepping;
+    } else {
+        task->recording = ptracer->recorder->workload->programs.count > 0;
+        born->stepping = ptracer->foreign_filter;
+    }
+}
+
+static bool is_selected(const struct recorder *recorder, pid_t task,
+                        const char *executable)
+{
+    if (!recorder->request->only || recorder_selects(recorder, executable)) {
+        return true;
+    }
+    enum abi abi = registers_abi(task);
+    AUTO_FREE char *name =
+        proc_exec_name(task, abi < ABI_COUNT && abis[abi].narrow);
+    if (!name) {
+        return false;
+    }
+    AUTO_FREE char *path = string_format("/proc/%d/%s/%s", task,
+                                         *name == '/' ? "root" : "cwd", name);
+    return recorder_selects(recorder, path);
+}
+
+static void note_lost_privilege(struct recorder *recorder, pid_t task,
+                                const char *link, const char *program)
+{
+    struct stat file;
+
+    if (stat(link, &file) == 0 &&
+        (((file.st_mode & S_ISUID) && file.st_uid != geteuid()) ||
+         ((file.st_mode & S_ISGID) && file.st_gid != getegid())) &&
+        (geteuid() != 0 || proc_status(task, "NoNewPrivs", 10, 0))) {
+        recorder_say_once(recorder,
+                          "%s is setuid or setgid, and does not gain its "
+                          "privilege here, nor under snug run",
+                          program);
+    }
+}
+
+static void on_exec(struct tree *tree, struct task *executed)
+{
+    struct ptracer *ptracer = (struct ptracer *)tree;
+    struct traced_task *task = (struct traced_task *)executed;
+    struct recorder *recorder = ptracer->recorder;
+    AUTO_FREE char *link = string_format("/proc/%d/exe", executed->id);
+    AUTO_FREE char *path =
+        proc_link(executed->id, "exe") ?: proc_name(executed->id);
+
+    note_lost_privilege(recorder, executed->id, link, path);
+    if (task->recording || is_selected(recorder, executed->id, path)) {
+        task->recording = true;
+        task->program = recorder_add_program(recorder, path, link);
+    }
+}
+
+static void on_end(struct tree *tree, struct task *task)
+{
+    ptrace_settle_deferred((struct ptracer *)tree, (struct traced_task *)task,
+                           false);
+}
+
+int ptrace_trace(struct recorder *recorder, struct outcome *ret_outcome,
+                 struct error *error)
+{
+    static const struct tree_hooks hooks = {
+        .task_size = sizeof(struct traced_task),
+        .born = on_birth,
+        .executed = on_exec,
+        .called = ptrace_on_call,
+        .forgotten = on_end,
+    };
+    /* Inside another filter, such as a container's, every task must step. */
+    bool filtering = prctl(PR_GET_SECCOMP) == 0;
+    struct ptracer ptracer = {
+        .tree = {.hooks = &hooks,
+                 .relay.options = recorder->request->relay,
+                 .spinning = true},
+        .recorder = recorder,
+        .filtering = filtering,
+        .foreign_filter = !filtering};
+    AUTO_FILTER filter = {0};
+    const struct launch_plan plan = {.command = recorder->request->command,
+                                     .filter = filtering ? &filter : NULL,
+                                     .keep_privileges = true};
+
+    recorder_name_backend(recorder, BACKEND_PTRACE);
+    filter_emit(&filter, BPF_RET, PTRACE_STOP_ACTION);
+    int result = tree_run(&ptracer.tree, &plan, ret_outcome, error);
+    if (result == -EPERM) {
+        error_advise(error, "run snug outside any debugger or tracer, where "
+                            "ptrace is permitted, or use --backend ebpf");
+    }
+    return result;
+}

@@ -1,0 +1,31 @@
+/* What the ptrace back end does when a task stops in a call. */
+#pragma once
+
+#include "core/process/tree.h"
+#include "tracer/recorder.h"
+
+#include <linux/seccomp.h>
+
+/* The low bits tell snug's own stops from those that another filter asks for. */
+#define PTRACE_STOP_ACTION (SECCOMP_RET_TRACE | 0x5e9dU)
+
+struct traced_task {
+    struct task task;
+    bool recording;
+    bool entered;  /* the call that it is in has been recorded */
+    int refusal;   /* the errno that this call must end with, or zero */
+    bool deferred; /* its last call opened what may be a probe of nscd */
+    struct call deferred_call;
+    const char *program;
+};
+
+struct ptracer {
+    struct tree tree;
+    struct recorder *recorder;
+    bool filtering;      /* the tasks carry snug's filter */
+    bool foreign_filter; /* some task carries another */
+};
+
+void ptrace_on_call(struct tree *tree, struct task *task);
+void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
+                            bool nscd_probe);

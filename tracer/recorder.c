@@ -1,0 +1,135 @@
+#include "tracer/recorder.h"
+
+#include "core/process/traits.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/socket.h>
+
+void recorder_start(struct recorder *recorder,
+                    const struct trace_request *request, struct trace *trace)
+{
+    *recorder = (struct recorder){.request = request,
+                                  .trace = trace,
+                                  .workload = array_push(&trace->workloads)};
+    recorder->workload->label = string_copy(request->label);
+    trace->architecture = ABI_NATIVE;
+}
+
+void recorder_name_backend(struct recorder *recorder, enum backend backend)
+{
+    free(recorder->workload->backend);
+    recorder->workload->backend = string_copy(backend_names[backend]);
+}
+
+static int compare_programs(const void *a, const void *b)
+{
+    return strcmp(((const struct program *)a)->path,
+                  ((const struct program *)b)->path);
+}
+
+int recorder_finish(struct recorder *recorder, struct outcome *outcome,
+                    struct error *error)
+{
+    const char *only = recorder->request->only;
+
+    array_sort(&recorder->workload->programs, compare_programs);
+    if (recorder->workload->programs.count > 0) {
+        return 0;
+    }
+    if (!only) {
+        *outcome = outcome->signal ? *outcome
+                                   : (struct outcome){.status = STATUS_FAILED};
+        return error_set(error, ESRCH, "the command ended before it started");
+    }
+    *outcome = (struct outcome){.status = STATUS_FAILED};
+    error_describe(error, 0, "%s never ran, so there is nothing to record",
+                   only);
+    error_advise(error, "give --only a program that the command executes: its "
+                        "path, or its bare name");
+    return -ESRCH;
+}
+
+void recorder_done(struct recorder *recorder)
+{
+    words_done(&recorder->said);
+}
+
+void recorder_note(struct recorder *recorder, const struct sighting_key *key,
+                   const char *program)
+{
+    if (!trace_note(recorder->trace, key, 0, program)) {
+        words_add(&recorder->workload->incomplete,
+                  "it made more distinct calls than a trace can hold");
+    }
+}
+
+const char *recorder_add_program(struct recorder *recorder, const char *path,
+                                 const char *readable_path)
+{
+    struct workload *workload = recorder->workload;
+
+    array_each(program, &workload->programs) {
+        if (string_equal(program->path, path)) {
+            return program->path;
+        }
+    }
+    /* The last entry takes the traits of every program past the limit. */
+    size_t count = workload->programs.count;
+    if (count < TRACE_PROGRAM_LIMIT) {
+        array_push(&workload->programs)->path = string_copy(
+            count < TRACE_PROGRAM_LIMIT - 1 ? path : "(other programs)");
+    }
+    struct program *last =
+        &workload->programs.items[workload->programs.count - 1];
+    AUTO_CLOSE int file = open(readable_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file >= 0) {
+        traits_read(file, &last->traits);
+    }
+    return last->path;
+}
+
+bool recorder_selects(const struct recorder *recorder, const char *path)
+{
+    const char *only = recorder->request->only;
+
+    if (!strchr(only, '/')) {
+        return string_equal(only, string_basename(path));
+    }
+    /* Resolved each time, since a test suite may build or relink it. */
+    AUTO_FREE char *wanted = realpath(only, NULL);
+    AUTO_FREE char *given = realpath(path, NULL);
+    return wanted && given && string_equal(wanted, given);
+}
+
+void recorder_say_once(struct recorder *recorder, const char *format, ...)
+{
+    AUTO_TEXT note = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    text_add_list(&note, format, arguments);
+    va_end(arguments);
+    if (words_add(&recorder->said, note.data)) {
+        recorder->request->relay.notify("%s", note.data);
+    }
+}
+
+bool recorder_must_refuse(const struct syscall *syscall)
+{
+    return syscall_is(syscall, "io_uring_setup");
+}
+
+bool recorder_may_be_nscd_socket(const struct pattern *pattern)
+{
+    static const uint64_t arguments[SYSCALL_ARGUMENTS] = {AF_UNIX, SOCK_STREAM};
+
+    return syscall_is(pattern->syscall, "socket") &&
+           pattern_admits(pattern, arguments);
+}
+
+bool recorder_is_nscd_path(const char *path)
+{
+    return string_equal(path, "/var/run/nscd/socket") ||
+           string_equal(path, "/run/nscd/socket");
+}

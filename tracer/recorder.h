@@ -1,0 +1,39 @@
+/* What the back ends share: turning calls and execs into one workload. */
+#pragma once
+
+#include "tracer/tracer.h"
+
+struct recorder {
+    const struct trace_request *request;
+    struct trace *trace;
+    struct workload *workload;
+    word_list said; /* each note is given once */
+};
+
+#define AUTO_RECORDER CLEANUP(recorder_done) struct recorder
+
+void recorder_start(struct recorder *recorder,
+                    const struct trace_request *request, struct trace *trace);
+void recorder_name_backend(struct recorder *recorder, enum backend backend);
+/* Fails if there is nothing to write. */
+int recorder_finish(struct recorder *recorder, struct outcome *outcome,
+                    struct error *error);
+void recorder_done(struct recorder *recorder);
+
+/* The program may be NULL. */
+void recorder_note(struct recorder *recorder, const struct sighting_key *key,
+                   const char *program);
+/* Reads a new program's traits from the second path. Returns the workload's
+ * own copy of the first. */
+const char *recorder_add_program(struct recorder *recorder, const char *path,
+                                 const char *readable_path);
+/* Whether --only names the program at this path. */
+bool recorder_selects(const struct recorder *recorder, const char *path);
+void recorder_say_once(struct recorder *recorder, const char *format, ...)
+    PRINTF_LIKE(2);
+
+/* A call that no filter can see into, and whose fall-back cannot be derived. */
+bool recorder_must_refuse(const struct syscall *syscall);
+/* glibc opens such a socket, and at once connects it to such a path. */
+bool recorder_may_be_nscd_socket(const struct pattern *pattern);
+bool recorder_is_nscd_path(const char *path);

@@ -1,0 +1,26 @@
+/* From a program to a trace. */
+#pragma once
+
+#include "core/process/relay.h"
+#include "core/trace/trace.h"
+
+enum backend {
+    BACKEND_AUTO,
+    BACKEND_PTRACE,
+    BACKEND_COUNT,
+};
+
+extern const char *const backend_names[BACKEND_COUNT];
+
+struct trace_request {
+    char *const *command;
+    const char *label;
+    const char *only; /* may be NULL */
+    enum backend backend;
+    struct relay_options relay;
+};
+
+/* Fills an empty trace with one workload, and says how the command ended. The
+ * caller releases the trace even after a failure. */
+int tracer_run(const struct trace_request *request, struct trace *trace,
+               struct outcome *ret_outcome, struct error *error);
