@@ -1,0 +1,101 @@
+#include "cli/cli.h"
+#include "cli/report.h"
+#include "core/profile/profile_json.h"
+#include "runner/runner.h"
+
+struct arguments {
+    const char *profile;
+    const char *report;
+    bool unsupervised;
+    char **command;
+};
+
+static int parse(int count, char **words, struct arguments *arguments,
+                 struct error *error)
+{
+    const struct cli_option options[] = {
+        {"profile", 'p', OPTION_STRING, &arguments->profile, "PROFILE",
+         .help = "the profile to enforce"},
+        {"report", 0, OPTION_STRING, &arguments->report, "FILE",
+         .help = "write the result there as JSON"},
+        {"no-supervise", 0, OPTION_FLAG, &arguments->unsupervised,
+         .help = "load the filter and exec, without ptrace"},
+        {0},
+    };
+
+    TRY(cli_parse(&subcommand_run, options, count, words, &arguments->command,
+                  error));
+    if (!arguments->profile || !*arguments->command) {
+        return cli_misuse(&subcommand_run, error, "name a %s",
+                          arguments->profile ? "command to run"
+                                             : "profile with -p");
+    }
+    if (arguments->report && arguments->unsupervised) {
+        return cli_misuse(&subcommand_run, error,
+                          "with --no-supervise nothing is left to write "
+                          "--report");
+    }
+    if (arguments->report && file_same(arguments->report, arguments->profile)) {
+        return cli_misuse(&subcommand_run, error,
+                          "--report would overwrite the profile");
+    }
+    return 0;
+}
+
+static int confine(const struct arguments *arguments, struct run_result *result,
+                   struct error *error)
+{
+    AUTO_PROFILE profile = {0};
+    const struct run_request request = {.command = arguments->command,
+                                        .profile = &profile,
+                                        .profile_name = arguments->profile,
+                                        .notify = cli_say};
+
+    TRY(profile_load(arguments->profile, cli_warn, &profile, error));
+    return arguments->unsupervised ? runner_become(&request, result, error)
+                                   : runner_supervise(&request, result, error);
+}
+
+static struct outcome run(int count, char **words)
+{
+    struct run_result result = {.outcome.status = STATUS_FAILED};
+    AUTO_OUTPUT report = OUTPUT_UNOPENED;
+    struct arguments arguments = {0};
+    struct error failure;
+    struct error error;
+
+    if (parse(count, words, &arguments, &error) < 0 ||
+        (arguments.report && output_open(arguments.report, &report, &error) < 0)) {
+        cli_fail(&error);
+        return result.outcome;
+    }
+    bool failed = confine(&arguments, &result, &failure) < 0;
+    if (failed) {
+        cli_fail(&failure);
+    }
+    array_each(violation, &result.violations) {
+        report_say("blocked", violation);
+        cli_detail("to allow it, trace a workload that does this and generate "
+                   "again");
+    }
+    if (arguments.report &&
+        report_write(&report, result.outcome, &result.violations,
+                     failed ? &failure : NULL, &error) < 0) {
+        cli_fail(&error);
+        if (result.violations.count == 0) {
+            result.outcome = (struct outcome){.status = STATUS_FAILED};
+        }
+    }
+    violations_done(&result.violations);
+    return result.outcome;
+}
+
+const struct subcommand subcommand_run = {
+    .name = "run",
+    .summary = "Run a command under a profile",
+    .usage = "  snug run -p PROFILE [OPTION...] -- COMMAND...\n",
+    .examples = "  snug run -p jq.json -- jq . other.json\n"
+                "  snug run -p jq.json --report result.json -- jq . other.json\n",
+    .wraps = true,
+    .run = run,
+};

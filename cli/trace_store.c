@@ -1,0 +1,114 @@
+#include "cli/trace_store.h"
+
+#include "core/syscall/notation.h"
+#include "core/trace/trace_json.h"
+
+#include <unistd.h>
+
+struct appending {
+    struct trace_store *store;
+    const struct text *fresh;
+};
+
+/* An empty file, as mktemp leaves it, counts as a new one. */
+static int parse(const struct text *content, const char *name,
+                 struct trace *trace, struct error *error)
+{
+    AUTO_JSON *document = NULL;
+
+    if (content->length == 0) {
+        return 0;
+    }
+    TRY(json_parse(content, name, &document, error));
+    return trace_read(document, name, trace, error);
+}
+
+int trace_store_open(struct trace_store *store, const char *path,
+                     struct error *error)
+{
+    AUTO_TEXT content = {0};
+    AUTO_TRACE earlier = {0};
+
+    TRY(output_open(path, &store->output, error));
+    if (!store->append) {
+        return 0;
+    }
+    if (!store->output.path) {
+        return error_set(error, EINVAL,
+                         "cannot append to %s: it is not a regular file", path);
+    }
+    if (access(path, F_OK) == 0) {
+        TRY(file_read(path, &content, error));
+        TRY(parse(&content, path, &earlier, error));
+    }
+    if (earlier.workloads.count && earlier.architecture != ABI_NATIVE) {
+        error_describe(error, 0, "%s: the trace is from %s", path,
+                       abi_names[earlier.architecture]);
+        error_advise(error, "keep one file for each architecture");
+        return -EINVAL;
+    }
+    return 0;
+}
+
+static int append(const struct text *old, struct text *out, void *context,
+                  struct error *error)
+{
+    const struct appending *appending = context;
+    struct trace_store *store = appending->store;
+    AUTO_TRACE whole = {0};
+    AUTO_TRACE fresh = {0};
+
+    TRY(parse(old, store->output.name, &whole, error));
+    TRY(parse(appending->fresh, "the new trace", &fresh, error));
+    words_done(&store->added);
+    array_each(sighting, &fresh.sightings) {
+        AUTO_TEXT call = {0};
+
+        if (!trace_find(&whole, &sighting->key)) {
+            notation_format(&sighting->key.pattern, &call);
+            words_add(&store->added, call.data);
+        }
+    }
+    TRY(trace_absorb(&whole, &fresh, error));
+    store->workloads = whole.workloads.count;
+    trace_write(&whole, out);
+    return 0;
+}
+
+/* The workload may have run for an hour. */
+static void rescue(const struct trace_store *store, const struct text *content,
+                   struct error *error)
+{
+    AUTO_FREE char *path = string_format("%s.%d", store->output.name, getpid());
+    AUTO_OUTPUT output = OUTPUT_UNOPENED;
+    struct error ignored;
+
+    if (output_open(path, &output, &ignored) == 0 &&
+        output_write(&output, content, &ignored) == 0) {
+        error_advise(error, "this workload is saved in %s", path);
+    }
+}
+
+int trace_store_save(struct trace_store *store, const struct trace *trace,
+                     struct error *error)
+{
+    AUTO_TEXT content = {0};
+    struct appending appending = {store, &content};
+
+    trace_write(trace, &content);
+    store->workloads = 1;
+    if (!store->append) {
+        return output_write(&store->output, &content, error);
+    }
+    int result = output_update(&store->output, append, &appending, error);
+    if (result < 0) {
+        rescue(store, &content, error);
+    }
+    return result;
+}
+
+void trace_store_done(struct trace_store *store)
+{
+    output_done(&store->output);
+    words_done(&store->added);
+}

@@ -1,0 +1,22 @@
+/* Saving a new workload, alone or after those that a file holds. */
+#pragma once
+
+#include "core/base/file.h"
+#include "core/trace/trace.h"
+
+struct trace_store {
+    struct output output;
+    bool append;
+    /* Set by trace_store_save. */
+    size_t workloads;
+    word_list added; /* the calls that no earlier workload made */
+};
+
+#define AUTO_STORE CLEANUP(trace_store_done) struct trace_store
+
+/* Checks, before the workload runs, that the file can take it. */
+int trace_store_open(struct trace_store *store, const char *path,
+                     struct error *error);
+int trace_store_save(struct trace_store *store, const struct trace *trace,
+                     struct error *error);
+void trace_store_done(struct trace_store *store);

@@ -1,0 +1,122 @@
+#include "gen/stanza.h"
+
+#include "core/syscall/notation.h"
+#include "gen/rules.h"
+
+#include <string.h>
+
+static void trigger_done(struct trigger *trigger)
+{
+    words_done(&trigger->facts);
+    free(trigger->patterns.items);
+}
+
+void stanzas_done(stanza_list *stanzas)
+{
+    array_each(stanza, stanzas) {
+        array_each(trigger, &stanza->when) {
+            trigger_done(trigger);
+        }
+        trigger_done(&stanza->unless);
+        free(stanza->when.items);
+        free(stanza->subjects.items);
+        free(stanza->why);
+    }
+    free(stanzas->items);
+    *stanzas = (stanza_list){0};
+}
+
+static int parse_trigger(char *words, struct trigger *trigger,
+                         struct error *error)
+{
+    while (words && *words == '%') {
+        words_add(&trigger->facts, strsep(&words, " ") + 1);
+    }
+    return words ? notation_parse_list(words, &trigger->patterns, error) : 0;
+}
+
+static int parse_field(char *field, stanza_list *stanzas, struct error *error)
+{
+    char *value = field;
+    const char *key = strsep(&value, ":");
+
+    if (value && string_equal(key, "why")) {
+        array_push(stanzas)->why = string_copy(value + strspn(value, " "));
+        return 0;
+    }
+    if (!value || stanzas->count == 0) {
+        return error_set(error, EINVAL, "expected 'why:'");
+    }
+    struct stanza *stanza = &stanzas->items[stanzas->count - 1];
+    value += strspn(value, " ");
+    if (string_equal(key, "when")) {
+        return parse_trigger(value, array_push(&stanza->when), error);
+    }
+    if (string_equal(key, "unless")) {
+        return parse_trigger(value, &stanza->unless, error);
+    }
+    if (string_equal(key, "allow") || string_equal(key, "flag")) {
+        stanza->action = SECCOMP_RET_ALLOW;
+    } else if (string_starts(key, "refuse ") &&
+               errno_by_name(strchr(key, ' ') + 1)) {
+        stanza->action = ACTION_ERRNO(errno_by_name(strchr(key, ' ') + 1));
+    } else {
+        return error_set(error, EINVAL, "unknown field '%s'", key);
+    }
+    return notation_parse_list(value, &stanza->subjects, error);
+}
+
+int stanzas_parse(const char *content, const char *name, stanza_list *stanzas,
+                  struct error *error)
+{
+    AUTO_FREE char *copy = string_copy(content);
+    AUTO_TEXT field = {0};
+    size_t number = 0;
+
+    for (char *rest = copy; rest;) {
+        const char *line = strsep(&rest, "\n");
+
+        number++;
+        if (*line && *line != '#') {
+            text_separate(&field, " ");
+            text_add(&field, "%s", line + strspn(line, " "));
+        }
+        if (field.length && (!rest || *rest != ' ')) {
+            AUTO_FREE char *whole = text_take(&field);
+            int result = parse_field(whole, stanzas, error);
+
+            if (result < 0) {
+                error_prefix(error, "%s: line %zu", name, number);
+                return result;
+            }
+        }
+    }
+    return 0;
+}
+
+static bool holds(const struct trigger *trigger, const word_list *facts,
+                  const struct profile *profile)
+{
+    array_each(fact, &trigger->facts) {
+        if (words_contain(facts, *fact)) {
+            return true;
+        }
+    }
+    array_each(pattern, &trigger->patterns) {
+        if (rules_allow_some(profile, pattern)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool stanza_applies(const struct stanza *stanza, const word_list *facts,
+                    const struct profile *profile)
+{
+    array_each(trigger, &stanza->when) {
+        if (!holds(trigger, facts, profile)) {
+            return false;
+        }
+    }
+    return !holds(&stanza->unless, facts, profile);
+}

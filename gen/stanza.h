@@ -1,0 +1,31 @@
+/* The rules in profiles/, as profiles/README.md describes them. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/profile/profile.h"
+
+/* It holds if any one of its parts does. */
+struct trigger {
+    word_list facts;
+    pattern_list patterns;
+};
+
+struct stanza {
+    char *why;
+    ARRAY(struct trigger) when;
+    struct trigger unless;
+    pattern_list subjects;
+    uint32_t action;
+};
+
+typedef ARRAY(struct stanza) stanza_list;
+
+#define AUTO_STANZAS CLEANUP(stanzas_done) stanza_list
+
+int stanzas_parse(const char *content, const char *name, stanza_list *stanzas,
+                  struct error *error);
+void stanzas_done(stanza_list *stanzas);
+
+/* A pattern in a trigger holds if the profile allows some call of it. */
+bool stanza_applies(const struct stanza *stanza, const word_list *facts,
+                    const struct profile *profile);

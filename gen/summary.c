@@ -1,0 +1,136 @@
+#include "gen/summary.h"
+
+#include "core/syscall/describe.h"
+#include "core/syscall/notation.h"
+#include "gen/data.h"
+#include "gen/stanza.h"
+
+enum {
+    NAMES_SHOWN = 8,
+    LABELS_SHOWN = 3,
+};
+
+void summary_count(const struct profile *profile, struct text *out)
+{
+    size_t counts[ORIGIN_COUNT] = {0};
+    AUTO_WORDS names = {0};
+    const char *separator = ": ";
+
+    for (enum origin origin = 0; origin < ORIGIN_COUNT; origin++) {
+        array_each(rule, &profile->rules) {
+            AUTO_TEXT name = {0};
+
+            if (rule->origin == origin && action_permits(rule->action)) {
+                describe_name(rule->pattern.syscall, rule->pattern.number, &name);
+                counts[origin] += words_add(&names, name.data);
+            }
+        }
+    }
+    text_add(out, "%zu syscall%s", names.count, string_plural(names.count));
+    for (enum origin origin = 0; origin < ORIGIN_COUNT; origin++) {
+        if (counts[origin]) {
+            text_add(out, "%s%zu %s", separator, counts[origin],
+                     origin_names[origin]);
+            separator = ", ";
+        }
+    }
+}
+
+/* Lower is more worth a reader's attention. */
+static int rank(const struct syscall *syscall)
+{
+    switch (syscall->class) {
+    case CLASS_EXEC:
+        return 0;
+    case CLASS_PRIVILEGE:
+    case CLASS_PROCESSES:
+    case CLASS_FILE_CHANGES:
+        return 2;
+    default:
+        return syscall->class == CLASS_FILES && syscall_filtered_count(syscall)
+                   ? 1
+                   : 3;
+    }
+}
+
+size_t summary_container(const struct profile *profile, struct text *out)
+{
+    AUTO_WORDS calls = {0};
+
+    for (int wanted = 0; wanted <= 3; wanted++) {
+        array_each(rule, &profile->rules) {
+            AUTO_TEXT call = {0};
+
+            if (rule->origin == ORIGIN_RUNTIME && rule->pattern.syscall &&
+                action_permits(rule->action) &&
+                rank(rule->pattern.syscall) == wanted) {
+                notation_format(&rule->pattern, &call);
+                words_add(&calls, call.data);
+            }
+        }
+    }
+    words_join(&calls, NAMES_SHOWN - 2, out);
+    return calls.count;
+}
+
+static bool is_flagged(const struct stanza *stanza, const struct rule *rule)
+{
+    bool flagged = false;
+
+    array_each(pattern, &stanza->subjects) {
+        flagged |= pattern_overlaps(pattern, &rule->pattern);
+    }
+    array_each(pattern, &stanza->unless.patterns) {
+        flagged &= !pattern_covers(pattern, &rule->pattern);
+    }
+    return flagged && action_permits(rule->action) &&
+ rule->origin != ORIGIN_RUNTIME;
+}
+
+static void warn_of(const struct gen_request *request,
+                    const struct profile *profile, const struct stanza *stanza)
+{
+    AUTO_WORDS calls = {0};
+    AUTO_WORDS labels = {0};
+    AUTO_TEXT words = {0};
+
+    array_each(rule, &profile->rules) {
+        AUTO_TEXT call = {0};
+
+        if (is_flagged(stanza, rule)) {
+            notation_format(&rule->pattern, &call);
+            words_add(&calls, call.data);
+            trace_find_users(&request->trace, &rule->pattern, &labels);
+        }
+    }
+    if (calls.count == 0) {
+        return;
+    }
+    words_join(&calls, NAMES_SHOWN, &words);
+    if (labels.count) {
+        text_add(&words, ", for workload%s ", string_plural(labels.count));
+        words_join(&labels, LABELS_SHOWN, &words);
+    }
+    request->warn("%s: %s", stanza->why, words.data);
+}
+
+int summary_warn(const struct gen_request *request,
+                 const struct profile *profile, struct error *error)
+{
+    AUTO_STANZAS stanzas = {0};
+
+    TRY(stanzas_parse(data_warnings, "warnings", &stanzas, error));
+    array_each(stanza, &stanzas) {
+        warn_of(request, profile, stanza);
+    }
+    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+        if (abi != profile->host && (profile->abis & ABI_BIT(abi))) {
+            request->warn("every rule also applies to %s calls%s",
+                          abi_names[abi],
+                          abi == ABI_I386 ? ", where socketcall hides the "
+                                            "arguments of socket calls"
+                                          : "");
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,12 @@
+/* What gen says about the profile that it made. */
+#pragma once
+
+#include "gen/gen.h"
+
+/* "41 syscalls: 19 observed, 22 margin" */
+void summary_count(const struct profile *profile, struct text *out);
+/* What a container allows and snug run does not. Returns how many. */
+size_t summary_container(const struct profile *profile, struct text *out);
+/* Warns of each grant that a reviewer should know about. */
+int summary_warn(const struct gen_request *request,
+                 const struct profile *profile, struct error *error);
