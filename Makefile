@@ -59,7 +59,9 @@ $(BUILD)/man/%: man/%.scd
 
 deps:
 	@.ci/install-packages $(BUILD_PACKAGES) $(DEMO_PACKAGES) \
-		$(if $(filter-out deps demo all install,$(MAKECMDGOALS)),$(TEST_PACKAGES))
+		$(if $(filter check%,$(MAKECMDGOALS)),$(TEST_PACKAGES)) \
+		$(if $(filter check-slow,$(MAKECMDGOALS)),$(SLOW_PACKAGES)) \
+		$(if $(filter lint format,$(MAKECMDGOALS)),$(LINT_PACKAGES))
 
 demo: $(BUILD)/snug
 	@examples/demo.sh $(BUILD)/snug

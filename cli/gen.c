@@ -26,7 +26,8 @@ static int parse(int count, char **words, struct arguments *arguments,
         {"runtime", 0, OPTION_CHOICE, &arguments->runtime, NULL,
          "whose start-up calls to add (default: any)", runtime_names,
          RUNTIME_COUNT},
-        {"assume-no-new-privileges", 0, OPTION_FLAG, &request->no_new_privileges,
+        {"assume-no-new-privileges", 0, OPTION_FLAG,
+         &request->no_new_privileges,
          .help = "add fewer; the container must set that option"},
         {0},
     };
@@ -56,7 +57,8 @@ static int read_inputs(const struct arguments *arguments,
     return 0;
 }
 
-static void summarise(const struct profile *profile, const struct output *output)
+static void summarise(const struct profile *profile,
+                      const struct output *output)
 {
     AUTO_TEXT counts = {0};
     AUTO_TEXT wider = {0};

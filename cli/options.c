@@ -33,7 +33,8 @@ static void list_choices(const struct cli_option *option, struct text *out)
 }
 
 static void __attribute__((noreturn))
-print_help(const struct subcommand *subcommand, const struct cli_option *options)
+print_help(const struct subcommand *subcommand,
+           const struct cli_option *options)
 {
     printf("%s\n\nUsage:\n%s\nOptions:\n", subcommand->summary,
            subcommand->usage);

@@ -65,7 +65,8 @@ static struct outcome run(int count, char **words)
     struct error error;
 
     if (parse(count, words, &arguments, &error) < 0 ||
-        (arguments.report && output_open(arguments.report, &report, &error) < 0)) {
+        (arguments.report &&
+         output_open(arguments.report, &report, &error) < 0)) {
         cli_fail(&error);
         return result.outcome;
     }
@@ -94,8 +95,9 @@ const struct subcommand subcommand_run = {
     .name = "run",
     .summary = "Run a command under a profile",
     .usage = "  snug run -p PROFILE [OPTION...] -- COMMAND...\n",
-    .examples = "  snug run -p jq.json -- jq . other.json\n"
-                "  snug run -p jq.json --report result.json -- jq . other.json\n",
+    .examples =
+        "  snug run -p jq.json -- jq . other.json\n"
+        "  snug run -p jq.json --report result.json -- jq . other.json\n",
     .wraps = true,
     .run = run,
 };

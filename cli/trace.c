@@ -30,7 +30,8 @@ static void suggest_gen(const char *path)
     cli_detail("next: snug gen -o %s", command.data);
 }
 
-static void summarise(const struct trace *trace, const struct trace_store *store)
+static void summarise(const struct trace *trace,
+                      const struct trace_store *store)
 {
     const struct workload *workload = &trace->workloads.items[0];
     size_t distinct = trace_count_syscalls(trace);
@@ -74,7 +75,8 @@ static int parse(int count, char **words, struct trace_request *request,
     request->backend = (enum backend)backend;
     request->command = rest;
     return *rest ? 0
-                 : cli_misuse(&subcommand_trace, error, "name a command to trace");
+                 : cli_misuse(&subcommand_trace, error,
+                              "name a command to trace");
 }
 
 static int trace_and_save(int count, char **words, struct outcome *outcome,
@@ -119,10 +121,10 @@ const struct subcommand subcommand_trace = {
     .name = "trace",
     .summary = "Record the syscalls that a command makes",
     .usage = "  snug trace [OPTION...] -- COMMAND...\n",
-    .examples =
-        "  snug trace -o jq.trace.json -- jq . data.json\n"
-        "  snug trace -o jq.trace.json --append --label bad -- jq . broken.json\n"
-        "  snug trace --only ./mytool -- make test\n",
+    .examples = "  snug trace -o jq.trace.json -- jq . data.json\n"
+                "  snug trace -o jq.trace.json --append --label bad -- jq . "
+                "broken.json\n"
+                "  snug trace --only ./mytool -- make test\n",
     .wraps = true,
     .run = run,
 };

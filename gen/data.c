@@ -1,8 +1,8 @@
 #include "gen/data.h"
 
-#define EMBED(name, path)                                          \
-    __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name \
-            ":\n.incbin \"" path "\"\n.byte 0\n.popsection")
+#define EMBED(name, path)                                             \
+    __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name \
+            "\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection")
 
 EMBED(data_margin, "profiles/margin.rules");
 EMBED(data_runtime, "profiles/runtime.rules");

@@ -55,8 +55,9 @@ static void gather_facts(const struct gen_request *request,
     }
 }
 
-static int apply(const char *content, const word_list *facts, enum origin origin,
-                 struct profile *profile, struct error *error)
+static int apply(const char *content, const word_list *facts,
+                 enum origin origin, struct profile *profile,
+                 struct error *error)
 {
     AUTO_STANZAS stanzas = {0};
 

@@ -169,7 +169,8 @@ static void add_subject(struct writer *writer, const struct rule *rule,
     bool conditional = pattern_is_conditional(&rule->pattern);
 
     if (!numbered && rule->action == SECCOMP_RET_ALLOW) {
-        text_add(out, "%s(%s", conditional ? "ALLOW_IF" : "ALLOW", syscall->name);
+        text_add(out, "%s(%s", conditional ? "ALLOW_IF" : "ALLOW",
+                 syscall->name);
         return;
     }
     text_add(out, "%s(", numbered ? "NUMBERED" : "RULE");
@@ -193,16 +194,17 @@ static bool can_say(const struct format_job *job, const struct rule *rule)
 {
     const struct pattern *pattern = &rule->pattern;
     enum abi host = job->profile->host;
-    bool native = pattern->syscall
-                      ? pattern->syscall->numbers[host] != SYSCALL_ABSENT
-                      : pattern->abi == host &&
-                            (pattern->number < X32_NUMBER_BIT ||
-                             pattern->number == UINT32_MAX);
+    bool native =
+        pattern->syscall
+            ? pattern->syscall->numbers[host] != SYSCALL_ABSENT
+            : pattern->abi == host && (pattern->number < X32_NUMBER_BIT ||
+                                       pattern->number == UINT32_MAX);
     AUTO_TEXT name = {0};
 
     if (goes_by_number(job->profile, pattern->syscall) &&
         action_permits(rule->action) &&
-        (!native || (pattern->syscall && job->profile->abis != ABI_BIT(host)))) {
+        (!native ||
+         (pattern->syscall && job->profile->abis != ABI_BIT(host)))) {
         describe_name(pattern->syscall, pattern->number, &name);
         job->warn("libseccomp cannot name %s, so the C form %s", name.data,
                   native ? "allows it only as a native call"

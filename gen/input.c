@@ -12,8 +12,9 @@ static int check_workloads(const struct gen_request *request,
 {
     array_each(workload, &trace->workloads) {
         if (workload->incomplete.count) {
-            error_describe(error, 0, "%s: workload '%s' is incomplete: %s", path,
-                           workload->label, workload->incomplete.items[0]);
+            error_describe(error, 0, "%s: workload '%s' is incomplete: %s",
+                           path, workload->label,
+                           workload->incomplete.items[0]);
             error_advise(error, "trace it again; a profile from it could kill "
                                 "the tool");
             return -EINVAL;

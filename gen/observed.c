@@ -2,7 +2,6 @@
 
 #include "gen/rules.h"
 
-
 static const char seen[] = "a workload made this call";
 
 /* Calls that a filter cannot see into, and what programs use in their place. */
@@ -76,7 +75,8 @@ static void add_nscd_probes(const struct gen_request *request,
         const struct pattern *pattern = &sighting->key.pattern;
 
         if (sighting->key.nscd_probe && !refusing) {
-            rules_add(profile, pattern, SECCOMP_RET_ALLOW, ORIGIN_OBSERVED, seen);
+            rules_add(profile, pattern, SECCOMP_RET_ALLOW, ORIGIN_OBSERVED,
+                      seen);
         } else if (sighting->key.nscd_probe &&
                    syscall_is(pattern->syscall, "socket")) {
             rules_add(profile, pattern, ACTION_ERRNO(EAFNOSUPPORT),

@@ -21,7 +21,8 @@ void summary_count(const struct profile *profile, struct text *out)
             AUTO_TEXT name = {0};
 
             if (rule->origin == origin && action_permits(rule->action)) {
-                describe_name(rule->pattern.syscall, rule->pattern.number, &name);
+                describe_name(rule->pattern.syscall, rule->pattern.number,
+                              &name);
                 counts[origin] += words_add(&names, name.data);
             }
         }
@@ -84,7 +85,7 @@ static bool is_flagged(const struct stanza *stanza, const struct rule *rule)
         flagged &= !pattern_covers(pattern, &rule->pattern);
     }
     return flagged && action_permits(rule->action) &&
- rule->origin != ORIGIN_RUNTIME;
+           rule->origin != ORIGIN_RUNTIME;
 }
 
 static void warn_of(const struct gen_request *request,

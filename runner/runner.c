@@ -100,10 +100,10 @@ static void on_end(struct tree *tree, struct task *task, const siginfo_t *end)
 int runner_supervise(const struct run_request *request,
                      struct run_result *result, struct error *error)
 {
-    static const struct tree_hooks hooks = {
-        .task_size = sizeof(struct supervised_task),
-        .exiting = on_exiting,
-        .ended = on_end};
+    static const struct tree_hooks hooks = {.task_size =
+                                                sizeof(struct supervised_task),
+                                            .exiting = on_exiting,
+                                            .ended = on_end};
     AUTO_CONFINEMENT confinement = {.supervised = true};
     struct supervisor supervisor = {
         .tree = {.hooks = &hooks,

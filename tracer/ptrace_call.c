@@ -23,7 +23,8 @@ void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
 {
     if (TAKE(task->deferred, false)) {
         const struct call *call = &task->deferred_call;
-        struct sighting_key key = {call->abi, pattern_of_call(call), nscd_probe};
+        struct sighting_key key = {call->abi, pattern_of_call(call),
+                                   nscd_probe};
 
         recorder_note(ptracer->recorder, &key, task->program);
     }
@@ -191,7 +192,8 @@ void ptrace_on_call(struct tree *tree, struct task *stopped)
                         {0}};
 
     /* A task that was killed in this stop never makes the call. */
-    if (result == -ESRCH || (result > 0 && info.op == PTRACE_SYSCALL_INFO_NONE)) {
+    if (result == -ESRCH ||
+        (result > 0 && info.op == PTRACE_SYSCALL_INFO_NONE)) {
         return;
     }
     if (result < 0 || call.abi == ABI_COUNT) {

@@ -6,7 +6,8 @@
 
 #include <linux/seccomp.h>
 
-/* The low bits tell snug's own stops from those that another filter asks for. */
+/* The low bits tell snug's own stops from those that another filter asks for.
+ */
 #define PTRACE_STOP_ACTION (SECCOMP_RET_TRACE | 0x5e9dU)
 
 struct traced_task {

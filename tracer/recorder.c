@@ -82,7 +82,8 @@ const char *recorder_add_program(struct recorder *recorder, const char *path,
     }
     struct program *last =
         &workload->programs.items[workload->programs.count - 1];
-    AUTO_CLOSE int file = open(readable_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    AUTO_CLOSE int file =
+        open(readable_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file >= 0) {
         traits_read(file, &last->traits);
     }

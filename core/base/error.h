@@ -23,11 +23,11 @@ void error_advise(struct error *error, const char *format, ...) PRINTF_LIKE(2);
     (error_describe((error), 0, __VA_ARGS__), -(code))
 
 /* The same for a failed system call: adds the words for errno. */
-#define error_system(error, ...)                      \
-    ({                                                \
-        int cause = errno;                            \
-        error_describe((error), cause, __VA_ARGS__);  \
-        cause > 0 ? -cause : -EIO;                    \
+#define error_system(error, ...)                     \
+    ({                                               \
+        int cause = errno;                           \
+        error_describe((error), cause, __VA_ARGS__); \
+        cause > 0 ? -cause : -EIO;                   \
     })
 
 /* Returns from the calling function if the step gives a negative errno. */

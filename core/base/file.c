@@ -202,7 +202,8 @@ static int stage(const char *path, const char *staged,
         AUTO_FREE char *handle = string_format("/proc/self/fd/%d", nameless);
 
         TRY(fill(nameless, path, content));
-        if (linkat(AT_FDCWD, handle, AT_FDCWD, staged, AT_SYMLINK_FOLLOW) == 0) {
+        if (linkat(AT_FDCWD, handle, AT_FDCWD, staged, AT_SYMLINK_FOLLOW) ==
+            0) {
             return 0;
         }
     }

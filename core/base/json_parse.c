@@ -102,7 +102,8 @@ static const char *key_problem(struct open_keys *open, struct span key)
     }
     for (size_t i = first; i < open->keys.count; i++) {
         if (open->keys.items[i].length == key.length &&
-            strncasecmp(open->keys.items[i].start, key.start, key.length) == 0) {
+            strncasecmp(open->keys.items[i].start, key.start, key.length) ==
+                0) {
             return "this key is given twice";
         }
     }
@@ -176,11 +177,10 @@ static int parse_source(const struct source *source, json_object **ret_document,
 
     json_tokener_free(tokener);
     if (status != json_tokener_success || reached < length) {
-        AUTO_FREE char *problem =
-            string_format("not valid JSON: %s",
-                          status == json_tokener_success
-                              ? "text follows the document"
-                              : json_tokener_error_desc(status));
+        AUTO_FREE char *problem = string_format(
+            "not valid JSON: %s", status == json_tokener_success
+                                      ? "text follows the document"
+                                      : json_tokener_error_desc(status));
 
         return fail_at(source,
                        reached < length ? source->start + reached : source->end,

@@ -32,20 +32,20 @@
     }
 
 /* Appends a zeroed item and points to it. Earlier pointers may go stale. */
-#define array_push(array)                                             \
-    ({                                                                \
-        (array)->items = memory_extend((array)->items, (array)->count, \
+#define array_push(array)                                                    \
+    ({                                                                       \
+        (array)->items = memory_extend((array)->items, (array)->count,       \
                                        sizeof(__typeof__(*(array)->items))); \
-        &(array)->items[(array)->count++];                            \
+        &(array)->items[(array)->count++];                                   \
     })
 
-#define array_each(item, array)                        \
-    for (__typeof__(&*(array)->items)(item) = (array)->items; \
+#define array_each(item, array)                                \
+    for (__typeof__ (&*(array)->items)(item) = (array)->items; \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
-#define array_sort(array, compare)                                     \
-    ((array)->count > 1 ? qsort((array)->items, (array)->count,        \
-                                sizeof(*(array)->items), (compare))    \
+#define array_sort(array, compare)                                  \
+    ((array)->count > 1 ? qsort((array)->items, (array)->count,     \
+                                sizeof(*(array)->items), (compare)) \
                         : (void)0)
 
 /* These never return NULL. When memory runs out they call the handler, which

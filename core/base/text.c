@@ -199,8 +199,8 @@ static size_t edit_distance(const char *a, const char *b)
         size_t diagonal = row[0]++;
 
         for (size_t j = 1; j <= length; j++) {
-            bool differ = tolower((unsigned char)*a) !=
-                          tolower((unsigned char)b[j - 1]);
+            bool differ =
+                tolower((unsigned char)*a) != tolower((unsigned char)b[j - 1]);
             size_t replaced = diagonal + differ;
 
             diagonal = row[j];

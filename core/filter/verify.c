@@ -75,7 +75,8 @@ static int probe_clause(const struct check *check, enum abi abi,
 
         span.items += at - at % NEIGHBOUR_LIMIT;
         span.count -= at - at % NEIGHBOUR_LIMIT;
-        span.count = span.count < NEIGHBOUR_LIMIT ? span.count : NEIGHBOUR_LIMIT;
+        span.count =
+            span.count < NEIGHBOUR_LIMIT ? span.count : NEIGHBOUR_LIMIT;
     }
     for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
         call.arguments[i] = satisfy(&clause->pattern.conditions[i]);

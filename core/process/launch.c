@@ -85,11 +85,10 @@ static int load_filter(const struct launch_plan *plan,
     static struct filter filter;
 
     for (size_t i = 0; i < COUNT_OF(needed) - !in_place; i++) {
-        const struct call call = {
-            ABI_NATIVE,
-            needed[i],
-            {UINT64_MAX, UINT64_MAX, UINT64_MAX, 0, execution->key[0],
-             execution->key[1]}};
+        const struct call call = {ABI_NATIVE,
+                                  needed[i],
+                                  {UINT64_MAX, UINT64_MAX, UINT64_MAX, 0,
+                                   execution->key[0], execution->key[1]}};
         uint32_t action = 0;
 
         if (filter_evaluate(plan->filter, &call, &action) < 0 ||
@@ -135,7 +134,8 @@ execute(const struct launch_plan *plan, const struct execution *execution,
                    execution->through_shell, (uintptr_t)environ);
     }
     char *message = failure->error.message;
-    failure->status = errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
+    failure->status =
+        errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
     snprintf(message, sizeof failure->error.message,
              in_place ? "snug: cannot execute %.800s: %s\n"
                       : "cannot execute %.800s: %s",
@@ -148,7 +148,8 @@ execute(const struct launch_plan *plan, const struct execution *execution,
     __builtin_trap();
 }
 
-/* As in a shell, a file that the kernel cannot execute is taken for a script. */
+/* As in a shell, a file that the kernel cannot execute is taken for a script.
+ */
 static char **shell_command(char *path, char *const *command)
 {
     static char shell[] = "/bin/sh";
@@ -262,7 +263,8 @@ static void let_go_of_streams(void)
 
 void launch_release(struct launch *launch)
 {
-    /* It fails only if the child is dead, which the caller learns by waiting. */
+    /* It fails only if the child is dead, which the caller learns by waiting.
+     */
     if (write(launch->gate, "", 1) == 1) {
         let_go_of_streams();
     }

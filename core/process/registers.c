@@ -39,8 +39,8 @@ static int read_all(pid_t task, struct user_regs_struct *ret_all)
     return (int)registers_request(PTRACE_GETREGS, task, 0, (uintptr_t)ret_all);
 }
 
-#define WRITE(task, name, value)                                           \
-    ((int)registers_request(PTRACE_POKEUSER, (task),                       \
+#define WRITE(task, name, value)                     \
+    ((int)registers_request(PTRACE_POKEUSER, (task), \
                             offsetof(struct user_regs_struct, name), (value)))
 
 int registers_read_call(pid_t task, struct call *ret_call)
@@ -77,21 +77,21 @@ int registers_read_set(pid_t task, struct register_set *ret_set)
 
     TRY(read_all(task, &all));
     if (all.cs == narrow_code_segment) {
-        *ret_set = (struct register_set){{all.rax, all.rcx, all.rdx, all.rbx,
-                                          all.rsp, all.rbp, all.rsi, all.rdi,
-                                          all.rip},
-                                         9,
-                                         all.rip,
-                                         all.rsp};
+        *ret_set =
+            (struct register_set){{all.rax, all.rcx, all.rdx, all.rbx, all.rsp,
+                                   all.rbp, all.rsi, all.rdi, all.rip},
+                                  9,
+                                  all.rip,
+                                  all.rsp};
         return 0;
     }
-    *ret_set = (struct register_set){
-        {all.rax, all.rdx, all.rcx, all.rbx, all.rsi, all.rdi, all.rbp, all.rsp,
-         all.r8, all.r9, all.r10, all.r11, all.r12, all.r13, all.r14, all.r15,
-         all.rip},
-        17,
-        all.rip,
-        all.rsp};
+    *ret_set = (struct register_set){{all.rax, all.rdx, all.rcx, all.rbx,
+                                      all.rsi, all.rdi, all.rbp, all.rsp,
+                                      all.r8, all.r9, all.r10, all.r11, all.r12,
+                                      all.r13, all.r14, all.r15, all.rip},
+                                     17,
+                                     all.rip,
+                                     all.rsp};
     return 0;
 }
 
@@ -179,10 +179,10 @@ int registers_read_set(pid_t task, struct register_set *ret_set)
 
     TRY(read_all(task, &all));
     bool narrow = all.size == sizeof all.narrow;
-    *ret_set = (struct register_set){
-        .count = narrow ? 16 : REGISTER_LIMIT,
-        .pc = narrow ? all.narrow[15] : all.wide.pc,
-        .sp = narrow ? all.narrow[13] : all.wide.sp};
+    *ret_set =
+        (struct register_set){.count = narrow ? 16 : REGISTER_LIMIT,
+                              .pc = narrow ? all.narrow[15] : all.wide.pc,
+                              .sp = narrow ? all.narrow[13] : all.wide.sp};
     for (size_t i = 0; i < (narrow ? 16 : COUNT_OF(all.wide.regs)); i++) {
         ret_set->values[i] = value_of(&all, i);
     }

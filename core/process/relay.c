@@ -119,8 +119,8 @@ static void pass_on(struct relay *relay, const siginfo_t *info)
     int signal = info->si_signo;
     AUTO_ARRAY pid_list survivors = {0};
 
-    relay->stop_asked = is_stop(signal) || (relay->stop_asked &&
-                                            signal != SIGCONT);
+    relay->stop_asked =
+        is_stop(signal) || (relay->stop_asked && signal != SIGCONT);
     bool ending = signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
     if (!relay->ended_at) {
         relay->interrupted |= ending;
@@ -136,8 +136,8 @@ static void pass_on(struct relay *relay, const siginfo_t *info)
     if (ending && relay->options.interruptible) {
         int64_t due = relay_now_ms() + (relay->interrupted ? 0 : GRACE_MS);
 
-        relay->kill_at = relay->kill_at && relay->kill_at < due ? relay->kill_at
-                                                                : due;
+        relay->kill_at =
+            relay->kill_at && relay->kill_at < due ? relay->kill_at : due;
         relay->interrupted = true;
     }
 }
@@ -211,7 +211,8 @@ static int64_t see_survivors_out(struct relay *relay)
     return relay->kill_at ? relay->kill_at - now : -1;
 }
 
-static void wait_for_input(int descriptor, const sigset_t *all, int64_t limit_ms)
+static void wait_for_input(int descriptor, const sigset_t *all,
+                           int64_t limit_ms)
 {
     AUTO_CLOSE int pending = signalfd(-1, all, SFD_CLOEXEC);
     struct pollfd waits[] = {{descriptor, POLLIN, 0}, {pending, POLLIN, 0}};

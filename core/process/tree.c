@@ -98,7 +98,8 @@ static void handle_stop(struct tree *tree, struct task *task, int status);
 static void introduce(struct tree *tree, struct task *task,
                       const struct task *parent)
 {
-    if (parent && (tgkill(parent->process, task->id, 0) == 0 || errno == EPERM)) {
+    if (parent &&
+        (tgkill(parent->process, task->id, 0) == 0 || errno == EPERM)) {
         task->process = parent->process;
     }
     if (tree->hooks->born) {

@@ -54,9 +54,9 @@ static void add_frame(frame_list *frames, struct frame frame,
 {
     if (frames->count < STACK_FRAME_LIMIT) {
         frame.function =
-            function ? string_format("%.*s", (int)strcspn(function, "@"),
-                                     function)
-                     : NULL;
+            function
+                ? string_format("%.*s", (int)strcspn(function, "@"), function)
+                : NULL;
         frame.file = file ? string_copy(file) : NULL;
         frame.module = frame.module ? string_copy(frame.module) : NULL;
         *array_push(frames) = frame;
@@ -138,13 +138,13 @@ static int visit_frame(Dwfl_Frame *state, void *context)
 
 static void open_modules(struct unwinder *unwinder)
 {
-    static const Dwfl_Callbacks files = {
-        .find_elf = dwfl_build_id_find_elf,
-        .find_debuginfo = dwfl_standard_find_debuginfo};
-    static const Dwfl_Thread_Callbacks thread = {
-        .next_thread = next_thread,
-        .memory_read = read_word,
-        .set_initial_registers = set_registers};
+    static const Dwfl_Callbacks files = {.find_elf = dwfl_build_id_find_elf,
+                                         .find_debuginfo =
+                                             dwfl_standard_find_debuginfo};
+    static const Dwfl_Thread_Callbacks thread = {.next_thread = next_thread,
+                                                 .memory_read = read_word,
+                                                 .set_initial_registers =
+                                                     set_registers};
 
     dwfl_end(unwinder->dwfl);
     unwinder->dwfl = memory_checked(dwfl_begin(&files));
@@ -153,9 +153,8 @@ static void open_modules(struct unwinder *unwinder)
             &unwinder->album->files.items[mapping->file];
         AUTO_CLOSE int copy = dup(file->descriptor);
 
-        if (copy >= 0 &&
-            dwfl_report_elf(unwinder->dwfl, file->path, file->path, copy,
-                            mapping->start, false)) {
+        if (copy >= 0 && dwfl_report_elf(unwinder->dwfl, file->path, file->path,
+                                         copy, mapping->start, false)) {
             copy = -1;
         }
     }
@@ -182,8 +181,7 @@ void unwind_write(const struct album *album, int output)
         if (!reusable) {
             open_modules(&unwinder);
         }
-        dwfl_getthread_frames(unwinder.dwfl, THREAD_ID, visit_frame,
-                              &unwinder);
+        dwfl_getthread_frames(unwinder.dwfl, THREAD_ID, visit_frame, &unwinder);
         json_set(line, "frames", stack_to_json(&unwinder.frames));
         dprintf(output, "%s\n",
                 json_object_to_json_string_ext(line, JSON_C_TO_STRING_PLAIN));

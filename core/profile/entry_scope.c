@@ -14,35 +14,34 @@ struct tally {
 /* A process outside a container has every capability in its bounding set, so
  * going by that set would open each entry that a capability guards. */
 static const char *const granted[] = {
-    "CAP_AUDIT_WRITE", "CAP_CHOWN",      "CAP_DAC_OVERRIDE",
-    "CAP_FOWNER",      "CAP_FSETID",     "CAP_KILL",
-    "CAP_MKNOD",       "CAP_NET_RAW",    "CAP_NET_BIND_SERVICE",
-    "CAP_SETFCAP",     "CAP_SETGID",     "CAP_SETPCAP",
-    "CAP_SETUID",      "CAP_SYS_CHROOT",
+    "CAP_AUDIT_WRITE",      "CAP_CHOWN",      "CAP_DAC_OVERRIDE", "CAP_FOWNER",
+    "CAP_FSETID",           "CAP_KILL",       "CAP_MKNOD",        "CAP_NET_RAW",
+    "CAP_NET_BIND_SERVICE", "CAP_SETFCAP",    "CAP_SETGID",       "CAP_SETPCAP",
+    "CAP_SETUID",           "CAP_SYS_CHROOT",
 };
 
 static const char *const withheld[] = {
-    "CAP_AUDIT_CONTROL",  "CAP_AUDIT_READ",
-    "CAP_BLOCK_SUSPEND",  "CAP_BPF",
+    "CAP_AUDIT_CONTROL",   "CAP_AUDIT_READ",
+    "CAP_BLOCK_SUSPEND",   "CAP_BPF",
     "CAP_DAC_READ_SEARCH", "CAP_CHECKPOINT_RESTORE",
-    "CAP_IPC_LOCK",       "CAP_IPC_OWNER",
-    "CAP_LEASE",          "CAP_LINUX_IMMUTABLE",
-    "CAP_MAC_ADMIN",      "CAP_MAC_OVERRIDE",
-    "CAP_NET_ADMIN",      "CAP_NET_BROADCAST",
-    "CAP_PERFMON",        "CAP_SYSLOG",
-    "CAP_SYS_ADMIN",      "CAP_SYS_BOOT",
-    "CAP_SYS_MODULE",     "CAP_SYS_NICE",
-    "CAP_SYS_PACCT",      "CAP_SYS_PTRACE",
-    "CAP_SYS_RAWIO",      "CAP_SYS_RESOURCE",
-    "CAP_SYS_TIME",       "CAP_SYS_TTY_CONFIG",
+    "CAP_IPC_LOCK",        "CAP_IPC_OWNER",
+    "CAP_LEASE",           "CAP_LINUX_IMMUTABLE",
+    "CAP_MAC_ADMIN",       "CAP_MAC_OVERRIDE",
+    "CAP_NET_ADMIN",       "CAP_NET_BROADCAST",
+    "CAP_PERFMON",         "CAP_SYSLOG",
+    "CAP_SYS_ADMIN",       "CAP_SYS_BOOT",
+    "CAP_SYS_MODULE",      "CAP_SYS_NICE",
+    "CAP_SYS_PACCT",       "CAP_SYS_PTRACE",
+    "CAP_SYS_RAWIO",       "CAP_SYS_RESOURCE",
+    "CAP_SYS_TIME",        "CAP_SYS_TTY_CONFIG",
     "CAP_WAKE_ALARM",
 };
 
 static const char *const machines[] = {
-    "amd64",   "arm",      "arm64",       "loong64",   "loongarch64",
-    "mips",    "mips64",   "mips64n32",   "mipsel",    "mipsel64",
-    "mips3l64n32", "mipsel64n32", "ppc",  "ppc64",     "ppc64le",
-    "riscv64", "s390",     "s390x",       "x32",       "x86",
+    "amd64",       "arm",         "arm64",     "loong64", "loongarch64",
+    "mips",        "mips64",      "mips64n32", "mipsel",  "mipsel64",
+    "mips3l64n32", "mipsel64n32", "ppc",       "ppc64",   "ppc64le",
+    "riscv64",     "s390",        "s390x",     "x32",     "x86",
 };
 
 static void count(struct tally *tally, bool holds)

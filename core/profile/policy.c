@@ -134,10 +134,9 @@ static int check_clashes(const struct section *section, struct error *error)
     array_each(clause, &section->clauses) {
         start = start->number == clause->number ? start : clause;
         if (clause - start >= CONDITIONAL_RULES_A_SYSCALL) {
-            error_describe(error, 0,
-                           "%s has over %d entries, too many for the kernel",
-                           clause->pattern.syscall->name,
-                           CONDITIONAL_RULES_A_SYSCALL);
+            error_describe(
+                error, 0, "%s has over %d entries, too many for the kernel",
+                clause->pattern.syscall->name, CONDITIONAL_RULES_A_SYSCALL);
             error_advise(error, "allow it with fewer conditions");
             return -E2BIG;
         }
@@ -179,8 +178,7 @@ static int build_section(const struct profile *profile, enum policy_view view,
     section->enosys_above = find_stub(profile, abi);
     array_each(rule, &profile->rules) {
         /* Engines skip an entry that repeats the default action. */
-        if (is_visible(rule, view) &&
-            rule->action != profile->default_action) {
+        if (is_visible(rule, view) && rule->action != profile->default_action) {
             add_clauses(section, abi, rule);
         }
     }
@@ -210,8 +208,10 @@ int policy_build_native(const struct profile *profile, struct policy *policy,
                         struct error *error)
 {
     if (profile->host != ABI_NATIVE) {
-        error_describe(error, 0, "architectures: the profile is for %s, and this machine is %s",
-                       abi_names[profile->host], abi_names[ABI_NATIVE]);
+        error_describe(
+            error, 0,
+            "architectures: the profile is for %s, and this machine is %s",
+            abi_names[profile->host], abi_names[ABI_NATIVE]);
         error_advise(error, "trace the tool here and generate again");
         return -EINVAL;
     }
@@ -254,8 +254,8 @@ uint32_t policy_fallback(const struct policy *policy, enum abi abi,
 {
     const struct syscall *syscall = syscall_by_number(abi, number);
     uint32_t shared = syscall ? syscall->numbers[ABI_X86_64] : 0;
-    bool unknown = !syscall ||
-                   (shared != SYSCALL_ABSENT && shared > policy->newest_known);
+    bool unknown =
+        !syscall || (shared != SYSCALL_ABSENT && shared > policy->newest_known);
 
     if (((policy->newest_known && unknown) ||
          number > policy->sections[abi].enosys_above) &&

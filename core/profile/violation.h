@@ -23,7 +23,8 @@ void violation_done(struct violation *violation);
 void violations_done(violation_list *violations);
 
 /* Sets the reason: "the profile allows socket only for AF_UNIX". */
-void violation_explain(struct violation *violation, const struct policy *policy);
+void violation_explain(struct violation *violation,
+                       const struct policy *policy);
 /* "socket(AF_INET, SOCK_STREAM, 0) in mytool (pid 4242)" */
 void violation_describe(const struct violation *violation, struct text *out);
 json_object *violation_to_json(const struct violation *violation);

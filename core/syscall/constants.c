@@ -29,9 +29,9 @@ static void add_name(const struct naming *naming,
     text_separate(words, "|");
     text_add(words, "%s", constant->name);
     if (naming->definitions && constant->needs_definition) {
-        AUTO_FREE char *definition =
-            string_format(constant->value > HIGHEST_DECIMAL ? "%s %#x" : "%s %u",
-                          constant->name, constant->value);
+        AUTO_FREE char *definition = string_format(
+            constant->value > HIGHEST_DECIMAL ? "%s %#x" : "%s %u",
+            constant->name, constant->value);
 
         words_add(naming->definitions, definition);
     }

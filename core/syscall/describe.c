@@ -54,7 +54,8 @@ void describe_call(const struct call *call, struct text *out)
     if (abis[call->abi].host != call->abi) {
         text_add(out, "%s ", abi_names[call->abi]);
     }
-    describe_name(syscall_by_number(call->abi, call->number), call->number, out);
+    describe_name(syscall_by_number(call->abi, call->number), call->number,
+                  out);
     text_add(out, "(");
     for (unsigned i = 0; i < describe_argument_count(call); i++) {
         text_add(out, "%s", i ? ", " : "");

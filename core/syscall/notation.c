@@ -188,8 +188,9 @@ void notation_format_condition(const struct pattern *pattern, unsigned index,
     bool bits = condition->comparison == COMPARE_BITS;
     struct naming naming = describe_naming(
         argument,
-        argument ? pattern->conditions[pattern->syscall->filtered[0].index].value
-                 : 0);
+        argument
+            ? pattern->conditions[pattern->syscall->filtered[0].index].value
+            : 0);
 
     if (!condition_is_set(condition)) {
         text_add(out, "*");

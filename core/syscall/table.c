@@ -6,9 +6,10 @@
 #include <string.h>
 
 #define INT_BITS 0xffffffffU
-#define CLONE_BITS                                                      \
-    (CLONE_THREAD | CLONE_UNTRACED | CLONE_NEWNS | CLONE_NEWCGROUP |    \
-     CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET)
+#define CLONE_BITS                                                   \
+    (CLONE_THREAD | CLONE_UNTRACED | CLONE_NEWNS | CLONE_NEWCGROUP | \
+     CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID |    \
+     CLONE_NEWNET)
 #define FUTEX_BITS (INT_BITS & (uint32_t)FUTEX_CMD_MASK)
 #define OPEN_BITS (O_ACCMODE | O_CREAT | O_TRUNC | (O_TMPFILE & ~O_DIRECTORY))
 #define PROT_BITS (PROT_WRITE | PROT_EXEC)

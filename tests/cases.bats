@@ -1,0 +1,8 @@
+#!/usr/bin/env bats
+# The small programs in acceptance/cases, each a way in which profiles break.
+
+load helpers
+
+@test "every acceptance case holds with ptrace" {
+    python3 "$ROOT/tests/acceptance/cases.py" --snug "$BUILD/snug" --backend ptrace
+}
