@@ -58,11 +58,11 @@ static void add_constant(struct writer *writer, struct naming naming,
 
     naming.definitions = &needed;
     constant_format(&naming, value, mask, out);
-    array_each(name, &needed) {
-        AUTO_FREE char *number =
-            string_format("%#xu", constant_by_name(naming.set, *name)->value);
+    array_each(definition, &needed) {
+        char *number = *definition;
+        const char *name = strsep(&number, " ");
 
-        define(writer, *name, number);
+        define(writer, name, number);
     }
 }
 
