@@ -6,7 +6,8 @@ BUILD ?= build
 
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
-LIBRARIES = libseccomp json-c libdw libelf
+LIBRARIES = libseccomp json-c libdw libelf libbpf
+CLANG ?= clang
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wvla \
 	-Wmissing-prototypes -Wwrite-strings -Wundef -Wimplicit-fallthrough \
@@ -16,10 +17,14 @@ HARDENING = -fPIE -fstack-protector-strong -fstack-clash-protection \
 MACHINE = $(shell $(CC) -dumpmachine)
 
 # These are expanded at each use, so that they work after `make deps`.
-SOURCE_FLAGS = -std=gnu11 -I. -I$(BUILD) -D_GNU_SOURCE \
+SOURCE_FLAGS = -std=gnu11 -I. -I$(BUILD) -pthread -D_GNU_SOURCE \
 	-DSNUG_VERSION='"$(VERSION)"' $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
+BPF_FLAGS = -target bpf -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) -I. \
+	-DSNUG_FOR_$(firstword $(subst -, ,$(MACHINE))) -fdebug-compilation-dir=. \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+	 $(shell $(PKG_CONFIG) --cflags libbpf)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
+LINK = $(CC) $(CFLAGS) -pthread -pie -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
 LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LDLIBS)
 
 PART_SOURCES = $(wildcard core/*/*.c tracer/*.c gen/*.c runner/*.c)
@@ -29,7 +34,7 @@ OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 MANUALS = $(patsubst %.scd,$(BUILD)/%,$(wildcard man/*.scd))
 
 BUILD_PACKAGES = gcc libc6-dev pkg-config libseccomp-dev libjson-c-dev \
-	libdw-dev libelf-dev scdoc
+	libdw-dev libelf-dev libbpf-dev clang scdoc
 DEMO_PACKAGES = jq
 
 .PHONY: all deps demo install uninstall clean
@@ -52,6 +57,13 @@ $(BUILD)/%.o: %.c Makefile
 # The assembler reads these files, so the compiler does not list them.
 $(BUILD)/gen/data.o: $(wildcard profiles/*.rules) core/syscall/headers.h \
 	$(wildcard gen/*.in)
+
+$(BUILD)/tracer/ebpf_load.o: $(BUILD)/trace.bpf.o
+
+$(BUILD)/trace.bpf.o: $(wildcard tracer/bpf/*) Makefile
+	@echo "  compile tracer/bpf/trace.bpf.c"
+	@mkdir -p $(@D)
+	@$(CLANG) $(BPF_FLAGS) -c -o $@ tracer/bpf/trace.bpf.c
 
 $(BUILD)/man/%: man/%.scd
 	@mkdir -p $(@D)

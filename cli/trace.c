@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "cli/trace_store.h"
+#include "core/process/proc.h"
 #include "tracer/tracer.h"
 
 #include <inttypes.h>
@@ -50,10 +51,66 @@ static void summarise(const struct trace *trace,
     }
 }
 
+static int parse_pid(const char *word, pid_t *ret_pid, struct error *error)
+{
+    char *end = NULL;
+    long number = strtol(word, &end, 10);
+
+    *ret_pid = (pid_t)number;
+    return !*end && number > 0 && number == *ret_pid
+               ? 0
+               : cli_misuse(&subcommand_trace, error,
+                            "--pid takes a process id, not '%s'", word);
+}
+
+static int check_combination(const struct trace_request *request,
+                             struct error *error)
+{
+    bool command = request->command;
+    int targets = command + (request->pid != 0) + (request->cgroup != NULL);
+    const struct {
+        bool holds;
+        const char *complaint;
+    } faults[] = {
+        {targets == 0, "name a command to trace"},
+        {targets > 1, "give only one of a command, --pid and --cgroup"},
+        {command && request->relay.duration_ms >= 0,
+         "--duration needs --pid or --cgroup"},
+        {request->relay.duration_ms == 0, "--duration must be more than zero"},
+        {!command && (request->only || request->user || request->container ||
+                      request->relay.linger_ms >= 0),
+         "--only, --user, --container and --linger need a command"},
+        {request->container && request->user,
+         "with --container, give --user to the engine instead"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        if (faults[i].holds) {
+            return cli_misuse(&subcommand_trace, error, "%s",
+                              faults[i].complaint);
+        }
+    }
+    return 0;
+}
+
+/* Returns a new string that can be part of a file's name. */
+static char *name_target(const struct trace_request *request)
+{
+    AUTO_FREE char *cgroup =
+        request->cgroup ? realpath(request->cgroup, NULL) : NULL;
+    AUTO_FREE char *process = request->pid ? proc_name(request->pid) : NULL;
+    const char *command = request->container ? "container"
+                          : request->command ? request->command[0]
+                                             : "cgroup";
+
+    return string_copy(string_basename(request->only ?: process ?: cgroup ?: command));
+}
+
 static int parse(int count, char **words, struct trace_request *request,
                  const char **ret_path, bool *ret_append, struct error *error)
 {
     int backend = BACKEND_AUTO;
+    const char *pid = NULL;
     const struct cli_option options[] = {
         {"output", 'o', OPTION_STRING, ret_path, "TRACE",
          .help = "where to write (default: PROGRAM.trace.json)"},
@@ -65,6 +122,16 @@ static int parse(int count, char **words, struct trace_request *request,
          .help = "record just this program and its descendants"},
         {"backend", 0, OPTION_CHOICE, &backend, NULL, "how to trace",
          backend_names, BACKEND_COUNT},
+        {"container", 0, OPTION_FLAG, &request->container,
+         .help = "record the container that docker run or podman run starts"},
+        {"user", 0, OPTION_STRING, &request->user, "USER",
+         .help = "as root, run the command as this user"},
+        {"pid", 0, OPTION_STRING, &pid, "PID",
+         .help = "attach to a running process and its descendants"},
+        {"cgroup", 0, OPTION_STRING, &request->cgroup, "DIR",
+         .help = "attach to everything in a cgroup"},
+        {"duration", 0, OPTION_SECONDS, &request->relay.duration_ms, "SECONDS",
+         .help = "stay attached for this long"},
         {"linger", 0, OPTION_SECONDS, &request->relay.linger_ms, "SECONDS",
          .help = "kill what outlives the command by this long"},
         {0},
@@ -73,23 +140,26 @@ static int parse(int count, char **words, struct trace_request *request,
 
     TRY(cli_parse(&subcommand_trace, options, count, words, &rest, error));
     request->backend = (enum backend)backend;
-    request->command = rest;
-    return *rest ? 0
-                 : cli_misuse(&subcommand_trace, error,
-                              "name a command to trace");
+    request->command = *rest ? rest : NULL;
+    if (pid) {
+        TRY(parse_pid(pid, &request->pid, error));
+    }
+    return check_combination(request, error);
 }
 
 static int trace_and_save(int count, char **words, struct outcome *outcome,
                           struct error *error)
 {
-    struct trace_request request = {
-        .relay = {.notify = cli_say, .interruptible = true, .linger_ms = -1}};
+    struct trace_request request = {.relay = {.notify = cli_say,
+                                              .interruptible = true,
+                                              .linger_ms = -1,
+                                              .duration_ms = -1}};
     AUTO_STORE store = {.output = OUTPUT_UNOPENED};
     AUTO_TRACE trace = {0};
     const char *path = NULL;
 
     TRY(parse(count, words, &request, &path, &store.append, error));
-    const char *name = string_basename(request.only ?: request.command[0]);
+    AUTO_FREE char *name = name_target(&request);
     AUTO_FREE char *usual_path = string_format("%s%s", name, suffix);
     request.label = request.label ?: name;
     TRY(trace_store_open(&store, path ?: usual_path, error));
@@ -120,11 +190,15 @@ static struct outcome run(int count, char **words)
 const struct subcommand subcommand_trace = {
     .name = "trace",
     .summary = "Record the syscalls that a command makes",
-    .usage = "  snug trace [OPTION...] -- COMMAND...\n",
-    .examples = "  snug trace -o jq.trace.json -- jq . data.json\n"
-                "  snug trace -o jq.trace.json --append --label bad -- jq . "
-                "broken.json\n"
-                "  snug trace --only ./mytool -- make test\n",
+    .usage = "  snug trace [OPTION...] -- COMMAND...\n"
+             "  snug trace [OPTION...] --pid PID | --cgroup DIR\n",
+    .examples =
+        "  snug trace -o jq.trace.json -- jq . data.json\n"
+        "  snug trace -o jq.trace.json --append --label bad -- jq . "
+        "broken.json\n"
+        "  snug trace --only ./mytool -- make test\n"
+        "  snug trace --container -o web.trace.json -- docker run --rm nginx\n"
+        "  snug trace --pid 4242 --duration 60\n",
     .wraps = true,
     .run = run,
 };

@@ -4,9 +4,12 @@
 #include "core/process/registers.h"
 #include "tracer/ptrace_call.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static void on_exec(struct tree *tree, struct task *executed);
 
 static void on_birth(struct tree *tree, struct task *born,
                      const struct task *known_parent)
@@ -22,6 +25,9 @@ static void on_birth(struct tree *tree, struct task *born,
     } else {
         task->recording = ptracer->recorder->workload->programs.count > 0;
         born->stepping = ptracer->foreign_filter;
+    }
+    if (!parent && !ptracer->recorder->request->command) {
+        on_exec(tree, born);
     }
 }
 
@@ -69,8 +75,10 @@ static void on_exec(struct tree *tree, struct task *executed)
 
     note_lost_privilege(recorder, executed->id, link, path);
     if (task->recording || is_selected(recorder, executed->id, path)) {
+        AUTO_CLOSE int handle = open(link, O_PATH | O_CLOEXEC);
+
         task->recording = true;
-        task->program = recorder_add_program(recorder, path, link);
+        task->program = recorder_add_program(recorder, path, handle);
     }
 }
 
@@ -90,8 +98,10 @@ int ptrace_trace(struct recorder *recorder, struct outcome *ret_outcome,
         .called = ptrace_on_call,
         .forgotten = on_end,
     };
-    /* Inside another filter, such as a container's, every task must step. */
-    bool filtering = prctl(PR_GET_SECCOMP) == 0;
+    /* Inside another filter, such as a container's, every task must step. So
+     * must one that was running already, since a filter cannot be removed. */
+    const struct trace_request *request = recorder->request;
+    bool filtering = request->command && prctl(PR_GET_SECCOMP) == 0;
     struct ptracer ptracer = {
         .tree = {.hooks = &hooks,
                  .relay.options = recorder->request->relay,
@@ -100,12 +110,16 @@ int ptrace_trace(struct recorder *recorder, struct outcome *ret_outcome,
         .filtering = filtering,
         .foreign_filter = !filtering};
     AUTO_FILTER filter = {0};
-    const struct launch_plan plan = {.command = recorder->request->command,
-                                     .filter = filtering ? &filter : NULL,
-                                     .keep_privileges = true};
+    struct launch_plan plan = recorder_plan(request);
 
     recorder_name_backend(recorder, BACKEND_PTRACE);
+    if (!request->command) {
+        TRY(tree_attach(&ptracer.tree, request->pid, error));
+        *ret_outcome = (struct outcome){0};
+        return 0;
+    }
     filter_emit(&filter, BPF_RET, PTRACE_STOP_ACTION);
+    plan.filter = filtering ? &filter : NULL;
     int result = tree_run(&ptracer.tree, &plan, ret_outcome, error);
     if (result == -EPERM) {
         error_advise(error, "run snug outside any debugger or tracer, where "

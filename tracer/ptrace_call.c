@@ -44,10 +44,16 @@ static int read_pointed_flags(pid_t task, const struct call *call,
     ssize_t length = proc_read_memory(task, call->arguments[argument->index],
                                       &flags, sizeof flags);
     if (length == sizeof flags) {
-        pattern->conditions[argument->index] = (struct condition){
-            COMPARE_BITS, argument->mask, flags & argument->mask};
+        pattern_set_pointed(pattern, flags);
     }
     return length == -EPERM ? -EPERM : 0;
+}
+
+static bool starts_untraced_child(const struct pattern *pattern)
+{
+    return (syscall_is(pattern->syscall, "clone") ||
+            syscall_is(pattern->syscall, "clone3")) &&
+           (pattern->conditions[0].value & CLONE_UNTRACED);
 }
 
 static void record(struct ptracer *ptracer, struct traced_task *task,
@@ -70,6 +76,11 @@ static void record(struct ptracer *ptracer, struct traced_task *task,
     if (read_pointed_flags(task->task.id, call, &key.pattern) < 0 ||
         recorder_must_refuse(key.pattern.syscall)) {
         task->refusal = ENOSYS;
+    }
+    if (ptracer->tree.relay.attached && starts_untraced_child(&key.pattern)) {
+        words_add(&ptracer->recorder->workload->incomplete,
+                  "it started a child with CLONE_UNTRACED, which only the eBPF "
+                  "back end follows");
     }
     recorder_note(ptracer->recorder, &key, task->program);
 }
@@ -219,7 +230,9 @@ void ptrace_on_call(struct tree *tree, struct task *stopped)
         info.seccomp.ret_data != (PTRACE_STOP_ACTION & SECCOMP_RET_DATA)) {
         task->refusal = ENOSYS;
     }
-    if (!entry || !ptracer->filtering) {
+    if (ptracer->tree.relay.attached) {
+        task->refusal = 0;
+    } else if (!entry || !ptracer->filtering) {
         intervene(ptracer, task, &call);
     }
 }

@@ -1,6 +1,8 @@
 #include "tracer/recorder.h"
 
+#include "core/process/proc.h"
 #include "core/process/traits.h"
+#include "tracer/user.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -13,7 +15,16 @@ void recorder_start(struct recorder *recorder,
                                   .trace = trace,
                                   .workload = array_push(&trace->workloads)};
     recorder->workload->label = string_copy(request->label);
+    recorder->workload->attached = !request->command;
     trace->architecture = ABI_NATIVE;
+}
+
+struct launch_plan recorder_plan(const struct trace_request *request)
+{
+    return (struct launch_plan){.command = request->command,
+                                .keep_privileges = true,
+                                .prepare = request->user ? user_become : NULL,
+                                .context = (void *)request->user};
 }
 
 void recorder_name_backend(struct recorder *recorder, enum backend backend)
@@ -36,6 +47,21 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
     array_sort(&recorder->workload->programs, compare_programs);
     if (recorder->workload->programs.count > 0) {
         return 0;
+    }
+    if (!recorder->request->command) {
+        *outcome = (struct outcome){.status = STATUS_FAILED};
+        error_describe(
+            error, 0, "the target made no call, so there is nothing to record");
+        error_advise(error, "give it work to do while it is traced");
+        return -ESRCH;
+    }
+    if (!only && recorder->request->container) {
+        *outcome = (struct outcome){.status = STATUS_FAILED};
+        error_describe(error, 0,
+                       "no container started, so there is nothing to record");
+        error_advise(error, "the engine must run on this kernel, and give each "
+                            "container a cgroup v2 directory");
+        return -ESRCH;
     }
     if (!only) {
         *outcome = outcome->signal ? *outcome
@@ -65,7 +91,7 @@ void recorder_note(struct recorder *recorder, const struct sighting_key *key,
 }
 
 const char *recorder_add_program(struct recorder *recorder, const char *path,
-                                 const char *readable_path)
+                                 int handle)
 {
     struct workload *workload = recorder->workload;
 
@@ -82,12 +108,30 @@ const char *recorder_add_program(struct recorder *recorder, const char *path,
     }
     struct program *last =
         &workload->programs.items[workload->programs.count - 1];
-    AUTO_CLOSE int file =
-        open(readable_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    AUTO_CLOSE int file = proc_reopen_regular(handle);
     if (file >= 0) {
         traits_read(file, &last->traits);
+    } else {
+        recorder_say_once(recorder,
+                          "could not read %s to learn its runtime, so its "
+                          "margin may fall short",
+                          path);
     }
     return last->path;
+}
+
+/* The file may be gone already, or be one in a container. */
+static char *resolve(const char *path)
+{
+    const char *name = string_basename(path);
+    AUTO_FREE char *whole = realpath(path, NULL);
+    AUTO_FREE char *folder = string_format("%.*s.", (int)(name - path), path);
+    AUTO_FREE char *resolved = whole ? NULL : realpath(folder, NULL);
+
+    if (resolved) {
+        return string_format("%s/%s", resolved[1] ? resolved : "", name);
+    }
+    return string_copy(whole ?: path);
 }
 
 bool recorder_selects(const struct recorder *recorder, const char *path)
@@ -98,9 +142,9 @@ bool recorder_selects(const struct recorder *recorder, const char *path)
         return string_equal(only, string_basename(path));
     }
     /* Resolved each time, since a test suite may build or relink it. */
-    AUTO_FREE char *wanted = realpath(only, NULL);
-    AUTO_FREE char *given = realpath(path, NULL);
-    return wanted && given && string_equal(wanted, given);
+    AUTO_FREE char *wanted = resolve(only);
+    AUTO_FREE char *given = resolve(path);
+    return string_equal(wanted, given);
 }
 
 void recorder_say_once(struct recorder *recorder, const char *format, ...)

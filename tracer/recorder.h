@@ -14,6 +14,7 @@ struct recorder {
 
 void recorder_start(struct recorder *recorder,
                     const struct trace_request *request, struct trace *trace);
+struct launch_plan recorder_plan(const struct trace_request *request);
 void recorder_name_backend(struct recorder *recorder, enum backend backend);
 /* Fails if there is nothing to write. */
 int recorder_finish(struct recorder *recorder, struct outcome *outcome,
@@ -23,10 +24,10 @@ void recorder_done(struct recorder *recorder);
 /* The program may be NULL. */
 void recorder_note(struct recorder *recorder, const struct sighting_key *key,
                    const char *program);
-/* Reads a new program's traits from the second path. Returns the workload's
- * own copy of the first. */
+/* Reads a new program's traits through the handle, which is an O_PATH
+ * descriptor or -1. Returns the workload's own copy of the path. */
 const char *recorder_add_program(struct recorder *recorder, const char *path,
-                                 const char *readable_path);
+                                 int handle);
 /* Whether --only names the program at this path. */
 bool recorder_selects(const struct recorder *recorder, const char *path);
 void recorder_say_once(struct recorder *recorder, const char *format, ...)

@@ -6,6 +6,7 @@
 
 enum backend {
     BACKEND_AUTO,
+    BACKEND_EBPF,
     BACKEND_PTRACE,
     BACKEND_COUNT,
 };
@@ -13,7 +14,13 @@ enum backend {
 extern const char *const backend_names[BACKEND_COUNT];
 
 struct trace_request {
+    /* One of these three is set. */
     char *const *command;
+    pid_t pid;
+    const char *cgroup;
+
+    bool container;   /* the command is a client that runs one */
+    const char *user; /* may be NULL */
     const char *label;
     const char *only; /* may be NULL */
     enum backend backend;

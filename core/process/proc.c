@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -68,6 +69,32 @@ char *proc_name(pid_t task)
         return string_copy("?");
     }
     return string_format("%.*s", (int)name.length - 1, name.data);
+}
+
+bool proc_thread_is_alive(pid_t thread)
+{
+    AUTO_TEXT status = {0};
+
+    return proc_read(thread, "status", &status) == 0 && status.length &&
+           !strstr(status.data, "\nState:\tZ") &&
+           !strstr(status.data, "\nState:\tX");
+}
+
+bool proc_is_alive(pid_t process)
+{
+    return proc_thread_is_alive(process) ||
+           proc_status(process, "Threads", 10, 0) > 1;
+}
+
+int proc_reopen_regular(int handle)
+{
+    AUTO_FREE char *path = string_format("/proc/self/fd/%d", handle);
+    struct stat status;
+
+    if (handle < 0 || fstat(handle, &status) < 0 || !S_ISREG(status.st_mode)) {
+        return -1;
+    }
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 ssize_t proc_read_memory(pid_t task, uint64_t address, void *buffer,

@@ -18,6 +18,13 @@ uint64_t proc_status(pid_t task, const char *field, int base,
 char *proc_link(pid_t task, const char *link);
 char *proc_name(pid_t task);
 
+/* A zombie is not alive, but a process lives while any of its threads does. */
+bool proc_thread_is_alive(pid_t thread);
+bool proc_is_alive(pid_t process);
+/* Opens what an O_PATH descriptor names, unless a tool has put a device or a
+ * pipe in the file's place. Returns -1 on failure. */
+int proc_reopen_regular(int handle);
+
 /* Returns how many bytes were read, or a negative errno. */
 ssize_t proc_read_memory(pid_t task, uint64_t address, void *buffer,
                          size_t size);

@@ -15,6 +15,8 @@ enum {
     NAMING_DELAY_MS = 200,
     /* Time for survivors to shut down, which is worth tracing. */
     GRACE_MS = 2000,
+    /* A tool that handles a stop signal may choose not to stop. */
+    STOP_MEMORY_MS = 5000,
     NAMES_SHOWN = 5,
 };
 
@@ -62,6 +64,24 @@ int relay_open(struct relay *relay, pid_t root, struct error *error)
     return witness_start(&relay->witness, error);
 }
 
+void relay_attach(struct relay *relay)
+{
+    int64_t duration_ms = relay->options.duration_ms;
+
+    relay_block_signals();
+    relay->attached = true;
+    relay->leave_at = duration_ms > 0 ? relay_now_ms() + duration_ms : 0;
+    relay->options.notify("attached; %s ends the trace",
+                          duration_ms > 0 ? "Ctrl-C or --duration" : "Ctrl-C");
+}
+
+bool relay_is_over(const struct relay *relay)
+{
+    return relay->attached &&
+           (relay->interrupted ||
+            (relay->leave_at && relay_now_ms() >= relay->leave_at));
+}
+
 void relay_close(struct relay *relay)
 {
     witness_stop(&relay->witness);
@@ -89,6 +109,11 @@ static bool is_stop(int signal)
     return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
+static bool is_ending(int signal)
+{
+    return signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
+}
+
 static bool has_parent_among(pid_t process, const pid_list *processes)
 {
     pid_t parent = (pid_t)proc_status(process, "PPid", 10, 0);
@@ -113,15 +138,50 @@ static void pass_to(pid_t process, const siginfo_t *info, bool to_group)
     }
 }
 
+static void pass_up(const siginfo_t *info)
+{
+    if (getppid() > 0) {
+        pass_to(getppid(), info, false);
+    }
+}
+
+static bool root_ignores(const struct relay *relay, int signal)
+{
+    return !relay->ended_at &&
+           proc_status(relay->root, "SigIgn", 16, 0) >> (signal - 1) & 1;
+}
+
+bool relay_stop_asked(const struct relay *relay)
+{
+    return relay->stop_asked_at &&
+           relay_now_ms() - relay->stop_asked_at < STOP_MEMORY_MS;
+}
+
+bool relay_continue_is_pending(void)
+{
+    sigset_t pending;
+
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT) == 1;
+}
+
 static void pass_on(struct relay *relay, const siginfo_t *info)
 {
     bool to_group = witness_saw(&relay->witness, info);
     int signal = info->si_signo;
     AUTO_ARRAY pid_list survivors = {0};
 
-    relay->stop_asked =
-        is_stop(signal) || (relay->stop_asked && signal != SIGCONT);
-    bool ending = signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
+    if (signal == SIGCONT) {
+        relay->stop_asked_at = 0;
+    } else if (is_stop(signal) && !root_ignores(relay, signal)) {
+        relay->stop_asked_at = relay_now_ms();
+    }
+    /* Some servers tell their parent that they are ready. */
+    if (!to_group && !relay->ended_at && info->si_code <= 0 &&
+        info->si_pid == relay->root) {
+        pass_up(info);
+        return;
+    }
+    bool ending = is_ending(signal);
     if (!relay->ended_at) {
         relay->interrupted |= ending;
         pass_to(relay->root, info, to_group);
@@ -186,8 +246,13 @@ void relay_kill_all(struct relay *relay)
 }
 
 /* Returns the time until the next thing falls due, or -1. */
-static int64_t see_survivors_out(struct relay *relay)
+static int64_t do_what_is_due(struct relay *relay)
 {
+    if (relay->leave_at) {
+        int64_t left = relay->leave_at - relay_now_ms();
+
+        return left > 0 ? left : 0;
+    }
     if (!relay->ended_at || relay->killing) {
         return -1;
     }
@@ -222,7 +287,7 @@ static void wait_for_input(int descriptor, const sigset_t *all,
 
 void relay_wait(struct relay *relay, int descriptor, int64_t limit_ms)
 {
-    int64_t due = see_survivors_out(relay);
+    int64_t due = do_what_is_due(relay);
     siginfo_t info;
     sigset_t all;
 
@@ -239,7 +304,9 @@ void relay_wait(struct relay *relay, int descriptor, int64_t limit_ms)
     for (bool first = true;
          sigtimedwait(&all, &info, limit_ms < 0 ? NULL : &limit) > 0;
          first = false) {
-        if (is_for_the_tool(relay, &info)) {
+        if (relay->attached) {
+            relay->interrupted |= is_ending(info.si_signo);
+        } else if (is_for_the_tool(relay, &info)) {
             pass_on(relay, &info);
         }
         if (limit_ms != 0 || !first) {
@@ -267,7 +334,7 @@ void relay_note_end(struct relay *relay, const siginfo_t *end)
 
 void relay_mirror_stop(struct relay *relay, int signal)
 {
-    relay->stop_asked = false;
+    relay->stop_asked_at = 0;
     witness_watch(&relay->witness, relay->ended_at ? 0 : relay->root);
     take_default_action(signal);
     witness_watch(&relay->witness, 0);

@@ -14,7 +14,8 @@ struct relay_options {
     notify_fn *notify;
     /* Ctrl-C and SIGTERM end the survivors, so that a trace gets written. */
     bool interruptible;
-    int64_t linger_ms; /* how long survivors may live; negative for ever */
+    int64_t linger_ms;   /* how long survivors may live; negative for ever */
+    int64_t duration_ms; /* how long to stay attached; negative for ever */
 };
 
 struct relay {
@@ -27,7 +28,9 @@ struct relay {
     int64_t ended_at; /* zero while the root lives */
     int64_t kill_at;  /* zero for never */
     bool killing;     /* whatever is left, or is yet to be born, must die */
-    bool stop_asked;
+    bool attached;    /* there is no root, and nothing is passed on */
+    int64_t leave_at; /* zero for never */
+    int64_t stop_asked_at; /* zero unless a stop signal awaits its effect */
     bool survivors_named;
     bool interrupted;
     struct witness witness;
@@ -40,11 +43,17 @@ void relay_restore_signals(void);
 
 /* The first three members must be set. */
 int relay_open(struct relay *relay, pid_t root, struct error *error);
+/* In place of relay_open, for watching what snug did not start. */
+void relay_attach(struct relay *relay);
+bool relay_is_over(const struct relay *relay);
 void relay_close(struct relay *relay);
 
 /* Waits for a signal, input on the descriptor (if not negative) or the time
  * given (if not negative), and does whatever has fallen due. */
 void relay_wait(struct relay *relay, int descriptor, int64_t limit_ms);
+/* Whether the job was lately told to stop, as by Ctrl-Z. */
+bool relay_stop_asked(const struct relay *relay);
+bool relay_continue_is_pending(void);
 void relay_note_end(struct relay *relay, const siginfo_t *end);
 /* Stops snug as the root stopped, and returns when snug is continued. */
 void relay_mirror_stop(struct relay *relay, int signal);

@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -40,19 +39,6 @@ static struct map_line parse_line(char *at)
     return line;
 }
 
-/* The tool may have put a device or a pipe in the file's place. */
-static int open_regular(const char *path)
-{
-    AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
-    AUTO_FREE char *again = string_format("/proc/self/fd/%d", handle);
-    struct stat status;
-
-    if (handle < 0 || fstat(handle, &status) < 0 || !S_ISREG(status.st_mode)) {
-        return -1;
-    }
-    return open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-}
-
 static size_t find_file(struct album *album, pid_t task,
                         const struct map_line *line)
 {
@@ -62,7 +48,9 @@ static size_t find_file(struct album *album, pid_t task,
         }
     }
     AUTO_FREE char *path = string_format("/proc/%d/root%s", task, line->path);
-    int descriptor = album->files.count < FILE_LIMIT ? open_regular(path) : -1;
+    AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
+    int descriptor =
+        album->files.count < FILE_LIMIT ? proc_reopen_regular(handle) : -1;
     *array_push(&album->files) = (struct module_file){
         string_copy(line->path), line->device, line->inode, descriptor};
     return album->files.count - 1;

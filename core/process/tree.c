@@ -15,6 +15,7 @@ enum {
     HOLD_MS = 100,
     /* A stop is mirrored once the tree has been quiet for this long. */
     QUIET_MS = 30,
+    TIDYING_MS = 1000,
     SPIN_ROUNDS = 200,
     /* How many events may pass before signals and starved tasks get a turn. */
     BURST = 512,
@@ -274,32 +275,58 @@ static void serve_everyone(struct tree *tree)
 }
 
 /* While snug is stopped no task can get past its next ptrace stop. So snug
- * follows the root only if the whole job was told to stop, or has stopped. */
-static int stop_to_mirror(const struct tree *tree)
+ * follows the root only if the whole job has stopped, or was told to and has
+ * had time to tidy up. Returns how long that state must last, or -1. */
+static int64_t delay_before_mirroring(const struct tree *tree)
 {
     const struct relay *relay = &tree->relay;
-
-    if (relay->ended_at) {
-        return relay->stop_asked ? SIGTSTP : 0;
-    }
     const struct task *root = tree_find(tree, relay->root);
-    if (!root || !root->stop_signal) {
-        return 0;
+    bool asked = relay_stop_asked(relay);
+
+    if (relay->ended_at ? !asked : !root || !root->stop_signal) {
+        return -1;
     }
     array_each(task, &tree->tasks) {
-        if (!(*task)->stop_signal && !relay->stop_asked) {
-            return 0;
+        if (!(*task)->stop_signal &&
+            (!asked || getpgid((*task)->process) == getpgrp())) {
+            return asked ? TIDYING_MS : -1;
         }
     }
-    return root->stop_signal;
+    return QUIET_MS;
 }
 
-static int follow(struct tree *tree, struct error *error)
+/* Returns whether a stop is still being waited out. */
+static bool mirror_stop(struct tree *tree, int64_t *since)
+{
+    int64_t delay = delay_before_mirroring(tree);
+    const struct task *root = tree_find(tree, tree->relay.root);
+
+    *since = delay < 0 ? 0 : *since ?: relay_now_ms();
+    /* A pending SIGCONT is about to end the root's stop. */
+    if (delay >= 0 && relay_now_ms() - *since >= delay &&
+        !relay_continue_is_pending()) {
+        relay_mirror_stop(&tree->relay, root && root->stop_signal
+                                            ? root->stop_signal
+                                            : SIGTSTP);
+        *since = relay_now_ms() + HOLD_MS;
+    }
+    return delay >= 0;
+}
+
+static bool has_spare_processor(void)
+{
+    cpu_set_t set;
+
+    return sched_getaffinity(0, sizeof set, &set) == 0 && CPU_COUNT(&set) > 1;
+}
+
+int tree_follow(struct tree *tree, struct error *error)
 {
     int64_t stopped_since = 0;
     size_t served = 0;
     unsigned idle = 0;
 
+    tree->spinning = tree->spinning && has_spare_processor();
     for (;;) {
         int result = handle_event(tree, 0);
 
@@ -317,71 +344,75 @@ static int follow(struct tree *tree, struct error *error)
             served = 0;
             serve_everyone(tree);
         }
-        release_overdue(tree);
-        int signal = stop_to_mirror(tree);
-        stopped_since = signal ? stopped_since ?: relay_now_ms() : 0;
-        if (signal && relay_now_ms() - stopped_since >= QUIET_MS) {
-            relay_mirror_stop(&tree->relay, signal);
-            stopped_since = relay_now_ms() + HOLD_MS;
+        if (relay_is_over(&tree->relay)) {
+            return 0;
         }
-        relay_wait(&tree->relay, -1,
-                   due ? 0 : (signal || tree->held ? QUIET_MS : -1));
+        release_overdue(tree);
+        bool stopping = mirror_stop(tree, &stopped_since);
+        relay_wait(
+            &tree->relay, -1,
+            due ? 0 : (stopping || tree->held || !tree->owned ? QUIET_MS : -1));
     }
 }
 
-static int seize(const struct tree *tree, pid_t id, unsigned options)
+int tree_seize(struct tree *tree, pid_t process, pid_t id)
 {
-    options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
-               PTRACE_O_TRACEEXEC;
-    if (tree->hooks->called) {
-        options |= PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP;
+    unsigned options = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                       PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |
+                       PTRACE_O_TRACESYSGOOD;
+
+    if (tree->owned) {
+        options |= PTRACE_O_EXITKILL |
+                   (tree->hooks->called ? PTRACE_O_TRACESECCOMP : 0);
     }
     if (tree->hooks->exiting) {
         options |= PTRACE_O_TRACEEXIT;
     }
-    return (int)registers_request(PTRACE_SEIZE, id, 0, options);
+    TRY((int)registers_request(PTRACE_SEIZE, id, 0, options));
+    struct task *task = add_task(tree, id);
+    task->process = process;
+    introduce(tree, task, NULL);
+    return 0;
 }
 
-static void tree_done(struct tree **pointer)
+void tree_close(struct tree *tree)
 {
-    struct tree *tree = *pointer;
-
     relay_close(&tree->relay);
     array_each(task, &tree->tasks) {
+        forget(tree, *task);
         free(*task);
     }
     free(TAKE(tree->tasks.items, NULL));
     tree->tasks.count = 0;
 }
 
-static bool has_spare_processor(void)
+static int start(struct tree *tree, const struct launch_plan *plan,
+                 struct launch *launch, struct error *error)
 {
-    cpu_set_t set;
-
-    return sched_getaffinity(0, sizeof set, &set) == 0 && CPU_COUNT(&set) > 1;
+    TRY(proc_check(error));
+    TRY(launch_start(plan, launch, error));
+    int result = tree_seize(tree, launch->pid, launch->pid);
+    if (result < 0) {
+        error_describe(error, -result, "ptrace is not allowed here");
+        return -EPERM;
+    }
+    TRY(relay_open(&tree->relay, launch->pid, error));
+    launch_release(launch);
+    return 0;
 }
 
 int tree_run(struct tree *tree, const struct launch_plan *plan,
              struct outcome *ret_outcome, struct error *error)
 {
     AUTO_LAUNCH launch = {0};
-    CLEANUP(tree_done) struct tree *followed = tree;
 
     *ret_outcome = (struct outcome){.status = STATUS_FAILED};
+    tree->owned = true;
     tree->relay.list = list_processes;
     tree->relay.context = tree;
-    tree->spinning = tree->spinning && has_spare_processor();
-    TRY(proc_check(error));
-    TRY(launch_start(plan, &launch, error));
-    int result = seize(tree, launch.pid, PTRACE_O_EXITKILL);
-    if (result < 0) {
-        error_describe(error, -result, "ptrace is not allowed here");
-        return -EPERM;
-    }
-    TRY(relay_open(&tree->relay, launch.pid, error));
-    introduce(tree, add_task(tree, launch.pid), NULL);
-    launch_release(&launch);
-    TRY(follow(followed, error));
+    int result = start(tree, plan, &launch, error) ?: tree_follow(tree, error);
+    tree_close(tree);
+    TRY(result);
     *ret_outcome = tree->relay.outcome;
     return launch_check(&launch, ret_outcome, error);
 }

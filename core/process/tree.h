@@ -36,8 +36,8 @@ struct tree {
     struct relay relay;
     ARRAY(struct task *) tasks; /* in order of id */
     size_t held;
+    bool owned;    /* snug started it */
     bool spinning; /* polls briefly before it sleeps */
-    bool leaving;  /* it is letting go of tasks that it attached to */
 };
 
 /* Starts the command and follows it until no task is left. The hooks and the
@@ -45,6 +45,15 @@ struct tree {
  * ptrace is forbidden. */
 int tree_run(struct tree *tree, const struct launch_plan *plan,
              struct outcome *ret_outcome, struct error *error);
+
+/* Follows a running process, its threads and its descendants, until they end
+ * or the relay is over. They go on unharmed. */
+int tree_attach(struct tree *tree, pid_t root, struct error *error);
+
+/* What those two are made of. */
+int tree_seize(struct tree *tree, pid_t process, pid_t id);
+int tree_follow(struct tree *tree, struct error *error);
+void tree_close(struct tree *tree);
 
 struct task *tree_find(const struct tree *tree, pid_t id);
 /* Makes a running task stop and resume, so that a change to it takes effect. */

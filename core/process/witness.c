@@ -112,6 +112,10 @@ bool witness_saw(const struct witness *witness, const siginfo_t *signal)
     struct pollfd wait = {.fd = witness->channel, .events = POLLIN};
     int answer = 0;
 
+    /* It may have been stopped with the group, and snug continued alone. */
+    if (signal->si_signo == SIGCONT) {
+        kill(witness->pid, SIGCONT);
+    }
     /* An answer that came too late must not stand for the next one. */
     while (recv(wait.fd, &answer, sizeof answer, MSG_DONTWAIT) > 0) {
     }

@@ -1,5 +1,6 @@
 #include "core/syscall/describe.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -42,7 +43,11 @@ void describe_argument(const struct call *call, unsigned index,
             argument, call->arguments[syscall->filtered[0].index]);
 
         constant_format(&naming, (uint32_t)value, UINT32_MAX, out);
-    } else if (*letter == 'i') {
+    } else if (*letter == 'd' && (int32_t)value == AT_FDCWD) {
+        text_add(out, "AT_FDCWD");
+    } else if (*letter == 'o') {
+        text_add(out, "%#" PRIo32, (uint32_t)value);
+    } else if (*letter == 'i' || *letter == 'd') {
         text_add(out, "%" PRId32, (int32_t)value);
     } else {
         text_add(out, *letter == 'u' ? "%" PRId64 : "%#" PRIx64, value);

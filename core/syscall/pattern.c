@@ -138,6 +138,14 @@ struct pattern pattern_of_call(const struct call *call)
     return pattern;
 }
 
+void pattern_set_pointed(struct pattern *pattern, uint64_t flags)
+{
+    const struct argument *argument = &pattern->syscall->filtered[0];
+
+    pattern->conditions[argument->index] = (struct condition){
+        COMPARE_BITS, argument->mask, flags & argument->mask};
+}
+
 bool pattern_is_conditional(const struct pattern *pattern)
 {
     for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {

@@ -53,6 +53,8 @@ void condition_expand(const struct condition *condition, uint64_t width,
 
 /* What is worth recording of a call. An ARGUMENT_POINTED is left open. */
 struct pattern pattern_of_call(const struct call *call);
+/* Closes it, given the word that it pointed to. */
+void pattern_set_pointed(struct pattern *pattern, uint64_t flags);
 bool pattern_is_conditional(const struct pattern *pattern);
 bool pattern_same_syscall(const struct pattern *a, const struct pattern *b);
 bool pattern_admits(const struct pattern *pattern, const uint64_t *arguments);

@@ -1,0 +1,234 @@
+/* Which tasks are followed, and which program each one runs. */
+#pragma once
+
+#include "tracer/bpf/maps.h"
+
+#define FIELD_ADDRESS(pointer, type, field) \
+    ((const void *)(pointer) + bpf_core_field_offset(type, field))
+
+enum {
+    NAMESPACE_DEPTH = 8,
+    ANCESTOR_DEPTH = 48,
+    PATH_DEPTH = 40,
+    NAME_WORDS = 32,
+};
+
+/* A function that is not static is verified once, however often it is called.
+ * It can take only numbers. */
+__attribute__((noinline)) __u32 number_in_namespace(__u64 address)
+{
+    const struct pid *pid = (const void *)address;
+    const void *numbers = FIELD_ADDRESS(pid, struct pid, numbers);
+    unsigned deepest = BPF_CORE_READ(pid, level);
+
+    for (unsigned level = 0; level < NAMESPACE_DEPTH && level <= deepest;
+         level++) {
+        const struct upid *number =
+            numbers + level * bpf_core_type_size(struct upid);
+
+        if (BPF_CORE_READ(number, ns, ns.inum) == settings.pid_namespace) {
+            return BPF_CORE_READ(number, nr);
+        }
+    }
+    return 0;
+}
+
+INLINE __u32 visible_pid(const struct task_struct *task)
+{
+    return number_in_namespace(
+        (__u64)BPF_CORE_READ(task, group_leader, thread_pid));
+}
+
+INLINE struct ebpf_task *follow(struct task_struct *task)
+{
+    struct ebpf_task *state =
+        bpf_task_storage_get(&tasks, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+    if (!state) {
+        __sync_fetch_and_add(&shared.lost_tasks, 1);
+    }
+    return state;
+}
+
+INLINE void list_process(struct task_struct *task, __u64 context)
+{
+    const struct ebpf_process process = {context, visible_pid(task)};
+    __u32 key = task->tgid;
+
+    if (bpf_map_update_elem(&processes, &key, &process, BPF_ANY)) {
+        __sync_fetch_and_add(&shared.lost_tasks, 1);
+    }
+}
+
+INLINE void bank_calls(struct ebpf_task *state)
+{
+    __u64 context = state->context;
+    __u64 *total = bpf_map_lookup_elem(&contexts, &context);
+
+    if (total) {
+        __sync_fetch_and_add(total, state->calls);
+    }
+    state->calls = 0;
+}
+
+INLINE void write_path(struct ebpf_path *out, const struct path *path,
+                       const struct task_struct *task)
+{
+    const struct vfsmount *root_mount = BPF_CORE_READ(task, fs, root.mnt);
+    const struct dentry *root = BPF_CORE_READ(task, fs, root.dentry);
+    const struct vfsmount *mount = BPF_CORE_READ(path, mnt);
+    const struct dentry *entry = BPF_CORE_READ(path, dentry);
+    /* Kept in memory, where the verifier does not follow each value. */
+    volatile __u32 *length = &out->length;
+
+    *length = 0;
+    for (int step = 0; step < PATH_DEPTH; step++) {
+        const struct mount *whole =
+            (const void *)mount - bpf_core_field_offset(struct mount, mnt);
+
+        if (entry == root && mount == root_mount) {
+            return;
+        }
+        if (entry == BPF_CORE_READ(mount, mnt_root)) {
+            const struct mount *above = BPF_CORE_READ(whole, mnt_parent);
+
+            if (above == whole) {
+                return;
+            }
+            entry = BPF_CORE_READ(whole, mnt_mountpoint);
+            mount = FIELD_ADDRESS(above, struct mount, mnt);
+            continue;
+        }
+        *length += bpf_probe_read_kernel_str(
+            &out->names[*length & (EBPF_PATH_BYTES - 1)], EBPF_NAME_BYTES,
+            BPF_CORE_READ(entry, d_name.name));
+        if (entry == BPF_CORE_READ(entry, d_parent)) {
+            return;
+        }
+        entry = BPF_CORE_READ(entry, d_parent);
+    }
+    *length = sizeof out->names;
+}
+
+INLINE struct ebpf_context_event *start_event(struct task_struct *task,
+                                              __u32 kind)
+{
+    struct ebpf_context_event *event =
+        bpf_ringbuf_reserve(&events, sizeof *event, 0);
+
+    if (!event) {
+        __sync_fetch_and_add(&shared.lost_events, 1);
+        return 0;
+    }
+    const struct cgroup *group = BPF_CORE_READ(task, cgroups, dfl_cgrp);
+    event->kind = kind;
+    event->pid = visible_pid(task);
+    event->exec_name[0] = '\0';
+    event->executable.length = sizeof event->executable.names;
+    event->directory.length = sizeof event->directory.names;
+    bpf_probe_read_kernel_str(event->cgroups[0], EBPF_NAME_BYTES,
+                              BPF_CORE_READ(group, kn, name));
+    bpf_probe_read_kernel_str(
+        event->cgroups[1], EBPF_NAME_BYTES,
+        BPF_CORE_READ(group, self.parent, cgroup, kn, name));
+    return event;
+}
+
+/* The same file may be selected under one name, parent or container only. */
+INLINE __u64 mix_circumstances(__u64 hash, struct task_struct *task,
+                               __u64 parent, const char *exec_name)
+{
+    __u64 name[NAME_WORDS] = {0};
+
+    bpf_probe_read_kernel_str(name, sizeof name, exec_name);
+    for (int i = 0; i < NAME_WORDS; i++) {
+        hash = mix(hash, name[i]);
+    }
+    if ((char)name[0] != '/') {
+        hash = mix(hash, BPF_CORE_READ(task, fs, pwd.dentry, d_inode, i_ino));
+    }
+    return mix(mix(hash, parent), bpf_get_current_cgroup_id());
+}
+
+/* The name is NULL for a task that was already running. */
+INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
+                          const char *exec_name, bool executed)
+{
+    const struct file *file = BPF_CORE_READ(task, mm, exe_file);
+    __u64 inode = BPF_CORE_READ(file, f_inode, i_ino);
+    __u64 parent = state->context;
+    __u64 context = mix(mix(settings.seed, inode),
+                        (__u64)BPF_CORE_READ(file, f_inode, i_sb, s_dev) << 32 |
+                            BPF_CORE_READ(file, f_inode, i_generation));
+
+    if (settings.selective && executed) {
+        context = mix_circumstances(context, task, parent, exec_name);
+    }
+    context |= 1;
+    bank_calls(state);
+    state->context = context;
+    list_process(task, context);
+    if (bpf_map_lookup_elem(&contexts, &context)) {
+        return;
+    }
+    struct ebpf_context_event *event = start_event(task, EBPF_EVENT_CONTEXT);
+    if (!event) {
+        return;
+    }
+    event->context = context;
+    event->parent = parent;
+    event->inode = inode;
+    if (executed) {
+        bpf_probe_read_kernel_str(event->exec_name, EBPF_PATH_BYTES, exec_name);
+        write_path(&event->executable, FIELD_ADDRESS(file, struct file, f_path),
+                   task);
+    }
+    if (executed && settings.selective) {
+        const struct fs_struct *fs = BPF_CORE_READ(task, fs);
+
+        write_path(&event->directory, FIELD_ADDRESS(fs, struct fs_struct, pwd),
+                   task);
+    }
+    /* The loader must read the program before it is gone. The event goes
+     * first, so that no call of this context can overtake it. */
+    bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
+    bpf_map_update_elem(&contexts, &context, &(__u64){0}, BPF_NOEXIST);
+}
+
+INLINE bool descends_from_target(const struct task_struct *task)
+{
+    for (int depth = 0; depth < ANCESTOR_DEPTH; depth++) {
+        __u32 pid = visible_pid(task);
+
+        if (pid == settings.target_pid || pid == settings.own_pid || !pid) {
+            return pid == settings.target_pid;
+        }
+        task = BPF_CORE_READ(task, real_parent);
+    }
+    __sync_fetch_and_add(&shared.lost_tasks, 1);
+    return false;
+}
+
+/* Returns NULL for a task that is not followed. A task that was running
+ * before the trace began is judged when it is first met. */
+INLINE struct ebpf_task *find_state(struct task_struct *task)
+{
+    if (settings.target == EBPF_CGROUP &&
+        bpf_current_task_under_cgroup(&cgroup, 0) != 1) {
+        return 0;
+    }
+    struct ebpf_task *state = bpf_task_storage_get(&tasks, task, 0, 0);
+    if (settings.target != EBPF_PROCESS && settings.target != EBPF_CGROUP) {
+        return state;
+    }
+    if (!state && (state = follow(task))) {
+        state->outsider = settings.target == EBPF_PROCESS
+                              ? !descends_from_target(task)
+                              : visible_pid(task) == settings.own_pid;
+        state->entered = 1;
+        if (!state->outsider) {
+            enter_context(task, state, 0, false);
+        }
+    }
+    return state && !state->outsider ? state : 0;
+}

@@ -1,0 +1,57 @@
+/* The program's state. */
+#pragma once
+
+#include "tracer/bpf/kernel.h"
+#include "tracer/bpf/shared.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+const volatile struct ebpf_settings settings SEC(".rodata") = {0};
+struct ebpf_shared shared = {0};
+
+struct seen_key {
+    __u64 context;
+    __u32 number;
+    __u32 flags;
+    __u32 values[EBPF_ARGUMENTS];
+};
+
+#define HASH_MAP(name, entries, key_type, value_type) \
+    struct {                                          \
+        __uint(type, BPF_MAP_TYPE_HASH);              \
+        __uint(map_flags, BPF_F_NO_PREALLOC);         \
+        __uint(max_entries, entries);                 \
+        __type(key, key_type);                        \
+        __type(value, value_type);                    \
+    } name SEC(".maps")
+
+/* When this one is full, repeats reach the loader, and nothing is lost. */
+HASH_MAP(seen, 1 << 16, struct seen_key, __u8);
+HASH_MAP(contexts, 1 << 16, __u64, __u64); /* to the number of calls */
+HASH_MAP(processes, 1 << 16, __u32, struct ebpf_process);
+
+struct {
+    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, struct ebpf_task);
+} tasks SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, __u32);
+} cgroup SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, 8 << 20);
+} events SEC(".maps");
+
+/* For a fixed first operand, no two second operands give the same result. */
+INLINE __u64 mix(__u64 hash, __u64 value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+    return hash ^ hash >> 32;
+}

@@ -1,0 +1,129 @@
+/* What the eBPF program and its loader both lay out. */
+#pragma once
+
+#include <linux/types.h>
+
+enum {
+    EBPF_ARGUMENTS = 6,
+    EBPF_NUMBERS = 576,
+    EBPF_CACHE_SLOTS = 4096,
+    EBPF_COUNTERS = 64,
+    EBPF_PATH_BYTES = 2048,
+    EBPF_NAME_BYTES = 256,
+};
+
+enum ebpf_convention {
+    EBPF_NATIVE,
+    EBPF_NARROW,
+    EBPF_X32,
+    EBPF_CONVENTIONS,
+};
+
+enum ebpf_target {
+    EBPF_COMMAND,
+    EBPF_PROCESS,
+    EBPF_CGROUP,
+    EBPF_CONTAINER,
+};
+
+enum ebpf_role {
+    EBPF_ROLE_PLAIN, /* no argument matters */
+    EBPF_ROLE_FILTERED,
+    EBPF_ROLE_POINTED,
+    EBPF_ROLE_SOCKET,
+    EBPF_ROLE_CONNECT,
+    EBPF_ROLE_SECCOMP,
+    EBPF_ROLE_PRCTL,
+    EBPF_ROLE_PIVOT_ROOT,
+};
+
+/* A row of the syscall table. */
+struct ebpf_syscall {
+    __u32 masks[EBPF_ARGUMENTS];
+    __u8 role;
+    __u8 low_presence;  /* a bit for each argument whose low half may be zero */
+    __u8 full_presence; /* the same for all 64 bits */
+    __u8 pointed;       /* the index of the argument that points to flags */
+    __u32 pointed_mask;
+};
+
+struct ebpf_settings {
+    __u64 seed;
+    __u32 target;
+    /* The loader picks which contexts count, so calls fold within each. */
+    __u32 selective;
+    __u32 pid_namespace;
+    __u32 own_pid;
+    __u32 target_pid;
+    __u32 padding;
+    struct ebpf_syscall syscalls[EBPF_CONVENTIONS][EBPF_NUMBERS];
+};
+
+struct ebpf_shared {
+    /* A cache line each, so that processors do not contend. */
+    __u64 counters[EBPF_COUNTERS][8];
+    __u64 cache[EBPF_CACHE_SLOTS];
+    __u64 lost_events;
+    __u64 lost_tasks;
+    __u32 watch_exits;
+};
+
+struct ebpf_call {
+    __u64 arguments[EBPF_ARGUMENTS];
+    __u32 number;
+    __u32 convention;
+};
+
+/* A context stands for a program, and when selective, for the way to it. */
+struct ebpf_task {
+    __u64 context; /* zero before the first exec */
+    __u64 calls;
+    __u8 outsider;
+    __u8 entered;
+    __u8 deferred; /* held is what may be a probe of nscd */
+    __u8 unread;   /* held points to memory that was not yet paged in */
+    __u32 padding;
+    struct ebpf_call held;
+};
+
+struct ebpf_process {
+    __u64 context;
+    __u64 pid; /* in the loader's namespace; zero if it has none there */
+};
+
+enum ebpf_event_kind {
+    EBPF_EVENT_CALL,
+    EBPF_EVENT_CONTEXT,
+    EBPF_EVENT_NEW_ROOT,
+};
+
+enum {
+    EBPF_NSCD_PROBE = 1,
+    EBPF_POINTED_KNOWN = 2,
+};
+
+struct ebpf_call_event {
+    __u32 kind;
+    __u32 flags;
+    __u64 context;
+    __u64 pointed;
+    struct ebpf_call call;
+};
+
+/* Its names from the last to the first, each ended by a zero. */
+struct ebpf_path {
+    __u32 length; /* zero for the root; too large if it did not fit */
+    char names[EBPF_PATH_BYTES + EBPF_NAME_BYTES];
+};
+
+struct ebpf_context_event {
+    __u32 kind;
+    __u32 pid;
+    __u64 context;
+    __u64 parent;
+    __u64 inode;
+    char cgroups[2][EBPF_NAME_BYTES]; /* its own, and the one above */
+    char exec_name[EBPF_PATH_BYTES];
+    struct ebpf_path executable;
+    struct ebpf_path directory;
+};

@@ -1,0 +1,338 @@
+/* Folds repeated calls in the kernel, so that only a first sighting reaches
+ * the loader and a flood cannot crowd out the rare call. */
+#include "tracer/bpf/contexts.h"
+
+char program_license[] SEC("license") = "Dual MIT/GPL";
+
+enum {
+    UNIX_FAMILY = 1,
+    STREAM_TYPE = 1,
+    SOCKET_TYPE_BITS = 0xf,
+    SET_SECCOMP_OPTION = 22,
+    X32_BIT = 0x40000000,
+};
+
+#ifdef SNUG_FOR_x86_64
+INLINE __u32 find_convention(const struct task_struct *task, __u32 number)
+{
+    const __u32 in_compat_call = 2;
+
+    if (task->thread_info.status & in_compat_call) {
+        return EBPF_NARROW;
+    }
+    return number >> 30 == 1 ? EBPF_X32 : EBPF_NATIVE;
+}
+
+INLINE void read_arguments(const struct pt_regs *regs, struct ebpf_call *call)
+{
+    __u64 *to = call->arguments;
+
+    if (call->convention == EBPF_NARROW) {
+        to[0] = (__u32)regs->bx, to[1] = (__u32)regs->cx;
+        to[2] = (__u32)regs->dx, to[3] = (__u32)regs->si;
+        to[4] = (__u32)regs->di, to[5] = (__u32)regs->bp;
+    } else {
+        to[0] = regs->di, to[1] = regs->si, to[2] = regs->dx;
+        to[3] = regs->r10, to[4] = regs->r8, to[5] = regs->r9;
+    }
+}
+
+#define NUMBER_AT_EXIT(regs) ((__u32)(regs)->orig_ax)
+#else
+INLINE __u32 find_convention(const struct task_struct *task, __u32 number)
+{
+    const unsigned long is_32_bit = 1UL << 22;
+
+    (void)number;
+    return task->thread_info.flags & is_32_bit ? EBPF_NARROW : EBPF_NATIVE;
+}
+
+INLINE void read_arguments(const struct pt_regs *regs, struct ebpf_call *call)
+{
+    __u64 *to = call->arguments;
+
+    to[0] = regs->orig_x0, to[1] = regs->regs[1], to[2] = regs->regs[2];
+    to[3] = regs->regs[3], to[4] = regs->regs[4], to[5] = regs->regs[5];
+}
+
+#define NUMBER_AT_EXIT(regs) ((__u32)(regs)->syscallno)
+#endif
+
+INLINE const volatile struct ebpf_syscall *find_row(__u32 convention,
+                                                    __u32 number)
+{
+    __u64 index = convention == EBPF_X32 ? number ^ X32_BIT : number;
+    __u64 table = convention;
+
+    /* The last row is blank. The barriers keep the checks on the very
+     * registers that index the table. */
+    barrier_var(index);
+    barrier_var(table);
+    if (index >= EBPF_NUMBERS || table >= EBPF_CONVENTIONS) {
+        return &settings.syscalls[0][EBPF_NUMBERS - 1];
+    }
+    return &settings.syscalls[table][index];
+}
+
+INLINE __u64 hash_identity(__u64 context, __u32 convention, __u32 number,
+                           __u32 flags)
+{
+    return mix(settings.seed ^ (settings.selective ? context : 0),
+               (__u64)(convention << 8 | flags) << 32 | number);
+}
+
+INLINE __u64 *cache_slot(__u64 hash)
+{
+    return &shared.cache[hash & (EBPF_CACHE_SLOTS - 1)];
+}
+
+static __attribute__((noinline)) void note(const struct ebpf_call_event *event)
+{
+    const struct ebpf_call *call = &event->call;
+    const volatile struct ebpf_syscall *row =
+        find_row(call->convention, call->number);
+    struct seen_key key = {settings.selective ? event->context : 0,
+                           call->number, call->convention << 8 | event->flags};
+    __u64 hash = hash_identity(event->context, call->convention, call->number,
+                               event->flags);
+    __u32 presence = row->low_presence | row->full_presence << 8;
+
+#pragma unroll
+    for (int i = 0; i < EBPF_ARGUMENTS; i++) {
+        key.values[i] = (__u32)call->arguments[i] & row->masks[i];
+    }
+    /* No call has both these and a filtered last argument. */
+    if (presence) {
+        __u32 present = 0;
+#pragma unroll
+        for (int i = 0; i < EBPF_ARGUMENTS; i++) {
+            __u64 low = (__u32)call->arguments[i];
+            __u64 full = call->arguments[i];
+
+            present |= ((low | -low) >> 63 | (full | -full) >> 63 << 8) << i;
+        }
+        key.values[EBPF_ARGUMENTS - 1] = present & presence;
+    }
+    key.values[EBPF_ARGUMENTS - 1] |= (__u32)event->pointed & row->pointed_mask;
+    if (row->role != EBPF_ROLE_PLAIN) {
+#pragma unroll
+        for (int i = 0; i < EBPF_ARGUMENTS; i += 2) {
+            hash = mix(hash, (__u64)key.values[i] << 32 | key.values[i + 1]);
+        }
+    }
+    if (*cache_slot(hash) == hash) {
+        return;
+    }
+    if (!bpf_map_lookup_elem(&seen, &key)) {
+        if (bpf_ringbuf_output(&events, (void *)event, sizeof *event, 0)) {
+            __sync_fetch_and_add(&shared.lost_events, 1);
+            return;
+        }
+        bpf_map_update_elem(&seen, &key, &(__u8){1}, BPF_NOEXIST);
+    }
+    *cache_slot(hash) = hash;
+}
+
+INLINE bool is_nscd_address(__u64 address)
+{
+    /* glibc's path, and the same without "/var". */
+    static const union {
+        char text[24];
+        __u64 words[3];
+    } paths[] = {{"/var/run/nscd/socket"}, {"/run/nscd/socket"}};
+    __u64 given[3] = {0};
+    __u64 differences[2] = {0};
+
+    bpf_probe_read_user_str(given, sizeof given, (void *)address + 2);
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        differences[0] |= given[i] ^ paths[0].words[i];
+        differences[1] |= given[i] ^ paths[1].words[i];
+    }
+    return !differences[0] || !differences[1];
+}
+
+static __attribute__((noinline)) void settle_held(struct ebpf_task *state,
+                                                  __u32 flags)
+{
+    struct ebpf_call_event event = {EBPF_EVENT_CALL, flags, state->context, 0,
+                                    state->held};
+    __u64 index = find_row(event.call.convention, event.call.number)->pointed;
+
+    if (state->unread &&
+        !bpf_probe_read_user(&event.pointed, sizeof event.pointed,
+                             (void *)(index ? event.call.arguments[2]
+                                            : event.call.arguments[0]))) {
+        event.flags = EBPF_POINTED_KNOWN;
+    }
+    state->deferred = 0;
+    state->unread = 0;
+    note(&event);
+}
+
+INLINE void record(struct ebpf_task *state, const struct task_struct *task,
+                   const struct pt_regs *regs, __u32 number)
+{
+    __u32 convention = find_convention(task, number);
+    const volatile struct ebpf_syscall *row = find_row(convention, number);
+    __u8 role = row->role;
+
+    if (settings.target == EBPF_PROCESS || settings.target == EBPF_CGROUP) {
+        __u32 slot = bpf_get_smp_processor_id() & (EBPF_COUNTERS - 1);
+
+        __sync_fetch_and_add(&shared.counters[slot][0], 1);
+    } else {
+        state->calls++;
+    }
+    if (role == EBPF_ROLE_PLAIN && !state->deferred) {
+        __u64 hash = hash_identity(state->context, convention, number, 0);
+
+        if (*cache_slot(hash) == hash) {
+            return;
+        }
+    }
+    struct ebpf_call_event event = {
+        .context = state->context,
+        .call = {.number = number, .convention = convention}};
+    const __u64 *arguments = event.call.arguments;
+    read_arguments(regs, &event.call);
+    if (state->deferred) {
+        event.flags = role == EBPF_ROLE_CONNECT && is_nscd_address(arguments[1])
+                          ? EBPF_NSCD_PROBE
+                          : 0;
+        settle_held(state, event.flags);
+    }
+    if (role == EBPF_ROLE_SECCOMP ||
+        (role == EBPF_ROLE_PRCTL &&
+         (__u32)arguments[0] == SET_SECCOMP_OPTION)) {
+        shared.watch_exits = 1;
+    } else if (role == EBPF_ROLE_SOCKET && (__u32)arguments[0] == UNIX_FAMILY &&
+               (arguments[1] & SOCKET_TYPE_BITS) == STREAM_TYPE &&
+               (__u32)arguments[2] == 0) {
+        state->held = event.call;
+        state->deferred = 1;
+        return;
+    } else if (role == EBPF_ROLE_POINTED) {
+        event.flags = EBPF_POINTED_KNOWN;
+        if (bpf_probe_read_user(
+                &event.pointed, sizeof event.pointed,
+                (void *)(row->pointed ? arguments[2] : arguments[0]))) {
+            state->held = event.call;
+            state->unread = 1;
+            shared.watch_exits = 1;
+            return;
+        }
+    }
+    note(&event);
+}
+
+SEC("tp_btf/sys_enter")
+int on_enter(const __u64 *hook)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct ebpf_task *state = find_state(task);
+
+    if (state) {
+        state->entered = 1;
+        if (state->context) {
+            record(state, task, (const void *)hook[0], (__u32)hook[1]);
+        }
+    }
+    return 0;
+}
+
+/* A call that another filter refuses skips the entry hook, but not this one. */
+SEC("tp_btf/sys_exit")
+int on_exit(const __u64 *hook)
+{
+    if (!shared.watch_exits) {
+        return 0;
+    }
+    struct task_struct *task = bpf_get_current_task_btf();
+    const struct pt_regs *regs = (const void *)hook[0];
+    __u32 number = NUMBER_AT_EXIT(regs);
+    struct ebpf_task *state = find_state(task);
+
+    if (state && state->context) {
+        if (!state->entered && task->seccomp.mode) {
+            record(state, task, regs, number);
+        }
+        if (state->unread) {
+            settle_held(state, 0);
+        }
+        state->entered = 0;
+    } else if (settings.target == EBPF_CONTAINER &&
+               find_row(find_convention(task, number), number)->role ==
+                   EBPF_ROLE_PIVOT_ROOT) {
+        struct ebpf_context_event *event =
+            start_event(task, EBPF_EVENT_NEW_ROOT);
+
+        if (event) {
+            bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
+        }
+    }
+    return 0;
+}
+
+SEC("tp_btf/sched_process_fork")
+int on_fork(const __u64 *hook)
+{
+    struct task_struct *child = (void *)hook[1];
+    const struct ebpf_task *parent =
+        bpf_task_storage_get(&tasks, (void *)hook[0], 0, 0);
+
+    if (!parent || parent->outsider) {
+        return 0;
+    }
+    struct ebpf_task *state = follow(child);
+    if (state) {
+        state->context = parent->context;
+        state->entered = 1;
+        if (child->pid == child->tgid) {
+            list_process(child, state->context);
+        }
+    }
+    return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int on_exec(const __u64 *hook)
+{
+    struct task_struct *task = (void *)hook[0];
+    const struct linux_binprm *program = (const void *)hook[2];
+    struct ebpf_task *state = bpf_task_storage_get(&tasks, task, 0, 0);
+
+    /* A runtime's last act is an exec in a mount namespace that its parent
+     * does not share. The loader tells whose container it is. */
+    if (!state && settings.target == EBPF_CONTAINER &&
+        BPF_CORE_READ(task, nsproxy, mnt_ns) !=
+            BPF_CORE_READ(task, real_parent, nsproxy, mnt_ns)) {
+        state = follow(task);
+    }
+    if (state && !state->outsider) {
+        state->entered = 1;
+        enter_context(task, state, program->filename, true);
+    }
+    return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int on_end(const __u64 *hook)
+{
+    struct task_struct *task = (void *)hook[0];
+    struct ebpf_task *state = bpf_task_storage_get(&tasks, task, 0, 0);
+    __u32 process = task->tgid;
+
+    if (state && !state->outsider) {
+        if (state->deferred) {
+            settle_held(state, 0);
+        }
+        bank_calls(state);
+    }
+    if ((state || settings.target == EBPF_PROCESS ||
+         settings.target == EBPF_CGROUP) &&
+        BPF_CORE_READ(task, signal, live.counter) == 0) {
+        bpf_map_delete_elem(&processes, &process);
+    }
+    return 0;
+}

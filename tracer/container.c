@@ -1,0 +1,113 @@
+#include "tracer/container.h"
+
+#include "core/base/file.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    ID_LENGTH = 64
+};
+
+static const char id_option[] = "--cidfile";
+
+static const char *find_own_id_path(char *const *words)
+{
+    for (; *words; words++) {
+        if (string_equal(*words, id_option)) {
+            return words[1];
+        }
+        if (string_starts(*words, id_option) &&
+            (*words)[strlen(id_option)] == '=') {
+            return *words + strlen(id_option) + 1;
+        }
+    }
+    return NULL;
+}
+
+int container_open(struct container *container, char *const *command,
+                   struct error *error)
+{
+    size_t verb = 0;
+    size_t count = 0;
+
+    for (; command[count]; count++) {
+        verb = !verb && string_equal(command[count], "run") ? count : verb;
+    }
+    if (!verb) {
+        error_describe(error, 0, "--container needs a command that runs one");
+        error_advise(error, "give docker run ... or podman run ...; for a "
+                            "container that is running, use --cgroup");
+        return -EINVAL;
+    }
+    container->command = memory_zeroed(count + 2, sizeof *command);
+    memcpy(container->command, command, count * sizeof *command);
+    container->id_path = find_own_id_path(command + verb);
+    if (container->id_path) {
+        return access(container->id_path, F_OK) < 0
+                   ? 0
+                   : error_set(error, EEXIST, "%s %s exists already", id_option,
+                               container->id_path);
+    }
+    AUTO_FREE char *directory =
+        string_format("%s/snug-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+    if (!mkdtemp(directory)) {
+        return error_system(error, "cannot make %s", directory);
+    }
+    container->option = string_format("%s=%s/id", id_option, directory);
+    container->id_path = strchr(container->option, '=') + 1;
+    container->directory = TAKE(directory, NULL);
+    container->command[verb + 1] = container->option;
+    memcpy(container->command + verb + 2, command + verb + 1,
+           (count - verb - 1) * sizeof *command);
+    return 0;
+}
+
+void container_done(struct container *container)
+{
+    if (container->directory) {
+        unlink(container->id_path);
+        rmdir(container->directory);
+    }
+    free(container->command);
+    free(container->directory);
+    free(container->option);
+    free(container->id);
+    descriptor_release(&container->root);
+    descriptor_release(&container->mounts);
+    *container = CONTAINER_UNOPENED;
+}
+
+void container_read_id(struct container *container)
+{
+    AUTO_TEXT content = {0};
+    struct error ignored;
+
+    if (!container->id && container->id_path &&
+        file_read(container->id_path, &content, &ignored) == 0 &&
+        strspn(text_string(&content), "0123456789abcdef") == ID_LENGTH) {
+        container->id = string_format("%.*s", ID_LENGTH, content.data);
+    }
+}
+
+/* A client writes the id before it starts the container, so a cgroup that is
+ * met earlier is another's. */
+bool container_owns_cgroup(struct container *container, const char *name)
+{
+    container_read_id(container);
+    return container->id && strstr(name, container->id);
+}
+
+void container_hold_root(struct container *container, pid_t process)
+{
+    AUTO_FREE char *root = string_format("/proc/%d/root", process);
+    AUTO_FREE char *mounts = string_format("/proc/%d/ns/mnt", process);
+
+    if (container->root < 0) {
+        container->root = open(root, O_PATH | O_CLOEXEC);
+    }
+    if (container->mounts < 0) {
+        container->mounts = open(mounts, O_RDONLY | O_CLOEXEC);
+    }
+}

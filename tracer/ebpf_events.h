@@ -1,0 +1,30 @@
+/* Turning the eBPF program's events into a workload. */
+#pragma once
+
+#include "tracer/bpf/shared.h"
+#include "tracer/container.h"
+#include "tracer/recorder.h"
+
+enum standing {
+    STANDING_FOREIGN,  /* in another container */
+    STANDING_FOLLOWED, /* in the tree, but not selected by --only */
+    STANDING_RECORDED,
+};
+
+struct context {
+    uint64_t id;
+    enum standing standing;
+    const char *program;
+};
+
+struct listener {
+    struct recorder *recorder;
+    struct container container;
+    void *contexts; /* a tsearch tree */
+};
+
+/* A ring_buffer_sample_fn, whose context is a listener. */
+int listener_on_event(void *context, void *event, size_t size);
+enum standing listener_standing(const struct listener *listener,
+                                uint64_t context);
+void listener_done(struct listener *listener);
