@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/process/launch.h"
+#include "core/syscall/notation.h"
 
 enum {
     STATUS_TROUBLE = 2
@@ -43,6 +44,7 @@ struct subcommand {
 extern const struct subcommand subcommand_trace;
 extern const struct subcommand subcommand_gen;
 extern const struct subcommand subcommand_run;
+extern const struct subcommand subcommand_check;
 
 /* Gives the words that are not options. It exits after --help. */
 int cli_parse(const struct subcommand *subcommand,
@@ -50,6 +52,10 @@ int cli_parse(const struct subcommand *subcommand,
               char ***ret_rest, struct error *error);
 int cli_misuse(const struct subcommand *subcommand, struct error *error,
                const char *format, ...) PRINTF_LIKE(3);
+
+/* Parses what was given with --allow or --deny. */
+int cli_parse_rules(const char *option, const word_list *rules,
+                    pattern_list *patterns, struct error *error);
 
 /* Each writes one line to standard error, with control characters escaped. */
 void cli_say(const char *format, ...) PRINTF_LIKE(1);

@@ -5,17 +5,22 @@
 #include "gen/format.h"
 #include "gen/summary.h"
 
+#include <unistd.h>
+
 struct arguments {
     const char *path;
     int format;
     int fit;
     int runtime;
+    int on_violation;
     char **inputs;
 };
 
 static int parse(int count, char **words, struct arguments *arguments,
                  struct gen_request *request, struct error *error)
 {
+    AUTO_WORDS allowed = {0};
+    AUTO_WORDS denied = {0};
     const struct cli_option options[] = {
         {"output", 'o', OPTION_STRING, &arguments->path, "FILE",
          .help = "where to write (default: standard output)"},
@@ -23,6 +28,13 @@ static int parse(int count, char **words, struct arguments *arguments,
          "what to write (default: docker)", format_names, FORMAT_COUNT},
         {"fit", 0, OPTION_CHOICE, &arguments->fit, NULL,
          "how much margin to add (default: safe)", fit_names, FIT_COUNT},
+        {"on-violation", 0, OPTION_CHOICE, &arguments->on_violation, NULL,
+         "what any other call gets (default: kill)", on_violation_names,
+         ON_VIOLATION_COUNT},
+        {"allow", 0, OPTION_LIST, &allowed, "RULE",
+         .help = "also allow a name, a @class or 'call(VALUE)'"},
+        {"deny", 0, OPTION_LIST, &denied, "RULE",
+         .help = "take it out, whatever the traces hold"},
         {"runtime", 0, OPTION_CHOICE, &arguments->runtime, NULL,
          "whose start-up calls to add (default: any)", runtime_names,
          RUNTIME_COUNT},
@@ -34,21 +46,28 @@ static int parse(int count, char **words, struct arguments *arguments,
 
     TRY(cli_parse(&subcommand_gen, options, count, words, &arguments->inputs,
                   error));
+    TRY(cli_parse_rules("--allow", &allowed, &request->allowed, error));
+    TRY(cli_parse_rules("--deny", &denied, &request->denied, error));
+    request->on_violation = (enum on_violation)arguments->on_violation;
     request->fit = (enum fit)arguments->fit;
     request->runtime = formats[arguments->format].for_containers
                            ? (enum runtime)arguments->runtime
                            : RUNTIME_NONE;
     return *arguments->inputs
                ? 0
-               : cli_misuse(&subcommand_gen, error, "name at least one trace");
+               : cli_misuse(&subcommand_gen, error,
+                            "name at least one trace or profile");
 }
 
 static int read_inputs(const struct arguments *arguments,
                        struct gen_request *request, struct error *error)
 {
     for (char **input = arguments->inputs; *input; input++) {
+        size_t before = request->trace.workloads.count;
+
         TRY(gen_add_input(request, *input, error));
-        if (arguments->path && file_same(arguments->path, *input)) {
+        if (request->trace.workloads.count > before && arguments->path &&
+            file_same(arguments->path, *input)) {
             error_describe(error, 0, "-o would overwrite the trace %s", *input);
             error_advise(error, "give the profile another name");
             return -EINVAL;
@@ -66,6 +85,12 @@ static void summarise(const struct profile *profile,
     summary_count(profile, &counts);
     cli_say("%s allows %s", output->path ? output->name : "the profile",
             counts.data);
+    if (profile->default_action != SECCOMP_RET_KILL_PROCESS) {
+        AUTO_TEXT action = {0};
+
+        action_describe(profile->default_action, &action);
+        cli_detail("for any other call: %s", action.data);
+    }
     if (summary_container(profile, &wider)) {
         cli_detail("only in a container, for its runtime: %s", wider.data);
     }
@@ -73,16 +98,24 @@ static void summarise(const struct profile *profile,
 
 static int generate(int count, char **words, struct error *error)
 {
-    CLEANUP(gen_request_done) struct gen_request request = {.warn = cli_warn};
-    struct arguments arguments = {.fit = FIT_SAFE};
+    CLEANUP(gen_request_done)
+    struct gen_request request = {.host = ABI_COUNT, .warn = cli_warn};
+    struct arguments arguments = {.fit = FIT_SAFE,
+                                  .on_violation = ON_VIOLATION_COUNT};
     AUTO_OUTPUT output = OUTPUT_UNOPENED;
     AUTO_PROFILE profile = {0};
     AUTO_TEXT content = {0};
-    const struct format_job job = {&profile, cli_warn, &content};
+    struct format_job job = {
+        .profile = &profile, .warn = cli_warn, .out = &content};
 
     TRY(parse(count, words, &arguments, &request, error));
     TRY(read_inputs(&arguments, &request, error));
     TRY(output_open(arguments.path, &output, error));
+    if (formats[arguments.format].binary && isatty(output.stream)) {
+        return cli_misuse(&subcommand_gen, error,
+                          "that format is binary; give -o FILE");
+    }
+    job.name = output.path ? output.name : *arguments.inputs;
     TRY(gen_fit(&request, &profile, error));
     TRY(summary_warn(&request, &profile, error));
     TRY(formats[arguments.format].write(&job, error));
@@ -104,10 +137,12 @@ static struct outcome run(int count, char **words)
 
 const struct subcommand subcommand_gen = {
     .name = "gen",
-    .summary = "Make a profile from traces",
+    .summary = "Make a profile from traces and other profiles",
     .usage = "  snug gen [OPTION...] FILE...\n",
     .examples = "  snug gen -o jq.json jq.trace.json\n"
                 "  snug gen --format c -o jq-seccomp.c jq.trace.json\n"
-                "  snug gen --fit exact --runtime none jq.trace.json\n",
+                "  snug gen --fit exact --runtime none jq.trace.json\n"
+                "  snug gen -o jq.json --allow 'ioctl(FIONREAD)' --deny "
+                "@network jq.json\n",
     .run = run,
 };

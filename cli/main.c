@@ -9,6 +9,7 @@ static const struct subcommand *const subcommands[] = {
     &subcommand_trace,
     &subcommand_gen,
     &subcommand_run,
+    &subcommand_check,
 };
 
 static int failure_status = STATUS_FAILED;

@@ -200,3 +200,17 @@ int cli_parse(const struct subcommand *subcommand,
     *ret_rest = words + optind;
     return 0;
 }
+
+int cli_parse_rules(const char *option, const word_list *rules,
+                    pattern_list *patterns, struct error *error)
+{
+    array_each(rule, rules) {
+        int result = notation_parse(*rule, patterns, error);
+
+        if (result < 0) {
+            error_prefix(error, "%s '%s'", option, *rule);
+            return result;
+        }
+    }
+    return 0;
+}

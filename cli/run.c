@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "cli/report.h"
+#include "core/profile/edit.h"
 #include "core/profile/profile_json.h"
 #include "runner/runner.h"
 
@@ -7,8 +8,14 @@ struct arguments {
     const char *profile;
     const char *report;
     bool unsupervised;
+    word_list allowed;
     char **command;
 };
+
+static void arguments_done(struct arguments *arguments)
+{
+    words_done(&arguments->allowed);
+}
 
 static int parse(int count, char **words, struct arguments *arguments,
                  struct error *error)
@@ -18,6 +25,8 @@ static int parse(int count, char **words, struct arguments *arguments,
          .help = "the profile to enforce"},
         {"report", 0, OPTION_STRING, &arguments->report, "FILE",
          .help = "write the result there as JSON"},
+        {"allow", 0, OPTION_LIST, &arguments->allowed, "RULE",
+         .help = "also allow this, for this run"},
         {"no-supervise", 0, OPTION_FLAG, &arguments->unsupervised,
          .help = "load the filter and exec, without ptrace"},
         {0},
@@ -42,6 +51,25 @@ static int parse(int count, char **words, struct arguments *arguments,
     return 0;
 }
 
+static int widen(struct profile *profile, const word_list *rules,
+                 struct error *error)
+{
+    AUTO_ARRAY pattern_list patterns = {0};
+
+    TRY(cli_parse_rules("--allow", rules, &patterns, error));
+    if (patterns.count == 0) {
+        return 0;
+    }
+    AUTO_PROFILE original = TAKE(*profile, (struct profile){0});
+    TRY(profile_flatten(&original, profile, error));
+    array_each(pattern, &patterns) {
+        TRY(profile_carve(profile, pattern, false, error));
+        profile_merge(profile, pattern, SECCOMP_RET_ALLOW, ORIGIN_USER, NULL);
+    }
+    profile_drop_wide_masks(profile);
+    return 0;
+}
+
 static int confine(const struct arguments *arguments, struct run_result *result,
                    struct error *error)
 {
@@ -52,6 +80,7 @@ static int confine(const struct arguments *arguments, struct run_result *result,
                                         .notify = cli_say};
 
     TRY(profile_load(arguments->profile, cli_warn, &profile, error));
+    TRY(widen(&profile, &arguments->allowed, error));
     return arguments->unsupervised ? runner_become(&request, result, error)
                                    : runner_supervise(&request, result, error);
 }
@@ -60,7 +89,7 @@ static struct outcome run(int count, char **words)
 {
     struct run_result result = {.outcome.status = STATUS_FAILED};
     AUTO_OUTPUT report = OUTPUT_UNOPENED;
-    struct arguments arguments = {0};
+    CLEANUP(arguments_done) struct arguments arguments = {0};
     struct error failure;
     struct error error;
 

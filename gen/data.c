@@ -5,6 +5,7 @@
             "\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection")
 
 EMBED(data_margin, "profiles/margin.rules");
+EMBED(data_portable, "profiles/portable.rules");
 EMBED(data_runtime, "profiles/runtime.rules");
 EMBED(data_warnings, "profiles/warnings.rules");
 EMBED(data_c_headers, "core/syscall/headers.h");

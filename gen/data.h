@@ -2,6 +2,7 @@
 #pragma once
 
 extern const char data_margin[];
+extern const char data_portable[];
 extern const char data_runtime[];
 extern const char data_warnings[];
 extern const char data_c_headers[];

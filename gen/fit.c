@@ -1,10 +1,17 @@
 #include "core/filter/compile.h"
 #include "core/process/traits.h"
+#include "core/profile/edit.h"
 #include "gen/data.h"
 #include "gen/gen.h"
+#include "gen/import.h"
 #include "gen/observed.h"
-#include "gen/rules.h"
 #include "gen/stanza.h"
+
+const char *const on_violation_names[ON_VIOLATION_COUNT] = {
+    [ON_VIOLATION_KILL] = "kill",
+    [ON_VIOLATION_ERRNO] = "errno",
+    [ON_VIOLATION_LOG] = "log",
+};
 
 const char *const fit_names[FIT_COUNT] = {
     [FIT_EXACT] = "exact",
@@ -27,7 +34,6 @@ static void gather_facts(const struct gen_request *request,
         const char *name;
         bool holds;
     } settings[] = {
-        {"portable", request->fit == FIT_PORTABLE},
         {"runc", any || request->runtime == RUNTIME_RUNC},
         {"crun", any || request->runtime == RUNTIME_CRUN},
         {"no-new-privileges", request->no_new_privileges},
@@ -55,6 +61,39 @@ static void gather_facts(const struct gen_request *request,
     }
 }
 
+/* Gives each call of the group the grants of the others. Twins filter at most
+ * one argument, though not at the same place. */
+static void add_twins(const pattern_list *group, const char *why,
+                      struct profile *profile)
+{
+    AUTO_ARRAY pattern_list grants = {0};
+
+    array_each(member, group) {
+        array_each(rule, &profile->rules) {
+            if (rule->pattern.syscall == member->syscall &&
+                action_permits(rule->action)) {
+                *array_push(&grants) = rule->pattern;
+            }
+        }
+    }
+    array_each(grant, &grants) {
+        array_each(member, group) {
+            struct pattern rest = *grant;
+            struct pattern twin = *member;
+
+            if (syscall_filtered_count(member->syscall)) {
+                twin.conditions[member->syscall->filtered[0].index] =
+                    TAKE(rest.conditions[grant->syscall->filtered[0].index],
+                         (struct condition){0});
+            }
+            if (!pattern_is_conditional(&rest)) {
+                profile_merge(profile, &twin, SECCOMP_RET_ALLOW, ORIGIN_MARGIN,
+                              why);
+            }
+        }
+    }
+}
+
 static int apply(const char *content, const word_list *facts,
                  enum origin origin, struct profile *profile,
                  struct error *error)
@@ -66,8 +105,12 @@ static int apply(const char *content, const word_list *facts,
         if (!stanza_applies(stanza, facts, profile)) {
             continue;
         }
+        array_each(group, &stanza->twins) {
+            add_twins(group, stanza->why, profile);
+        }
         array_each(pattern, &stanza->subjects) {
-            rules_add(profile, pattern, stanza->action, origin, stanza->why);
+            profile_merge(profile, pattern, stanza->action, origin,
+                          stanza->why);
         }
     }
     return 0;
@@ -84,23 +127,51 @@ static int check_compiles(const struct profile *profile, enum policy_view view,
     return filter_compile(&policy, &filter, error);
 }
 
+/* Each step sees the rules of those before it, so the order matters: nothing
+ * that is denied may earn a margin, and no margin may earn another. */
+static int add_tool_rules(const struct gen_request *request,
+                          const word_list *facts, struct profile *profile,
+                          struct error *error)
+{
+    observed_add(request, profile);
+    import_grants(request, false, profile);
+    TRY(import_denials(request, false, profile, error));
+    if (request->fit != FIT_EXACT && request->trace.workloads.count) {
+        TRY(apply(data_margin, facts, ORIGIN_MARGIN, profile, error));
+    }
+    if (request->fit != FIT_EXACT) {
+        import_grants(request, true, profile);
+    }
+    if (request->fit == FIT_PORTABLE) {
+        TRY(apply(data_portable, facts, ORIGIN_MARGIN, profile, error));
+    }
+    import_refusals(request, profile);
+    TRY(import_denials(request, true, profile, error));
+    profile_drop_wide_masks(profile);
+    return 0;
+}
+
 int gen_fit(const struct gen_request *request, struct profile *profile,
             struct error *error)
 {
     AUTO_WORDS facts = {0};
 
-    profile->host = request->trace.architecture;
+    profile->host = request->host;
     profile->abis = ABI_BIT(profile->host);
-    profile->default_action = SECCOMP_RET_KILL_PROCESS;
+    profile->default_action = import_default_action(request);
     profile->newest_known = syscall_newest_number();
     array_each(sighting, &request->trace.sightings) {
         profile->abis |= ABI_BIT(sighting->key.abi);
     }
-    gather_facts(request, profile, &facts);
-    observed_add(request, profile);
-    if (request->fit != FIT_EXACT) {
-        TRY(apply(data_margin, &facts, ORIGIN_MARGIN, profile, error));
+    array_each(input, &request->profiles) {
+        for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+            profile->abis |= abis[abi].host == profile->host
+                                 ? input->abis & ABI_BIT(abi)
+                                 : 0;
+        }
     }
+    gather_facts(request, profile, &facts);
+    TRY(add_tool_rules(request, &facts, profile, error));
     TRY(apply(data_runtime, &facts, ORIGIN_RUNTIME, profile, error));
     profile_sort(profile);
     TRY(check_compiles(profile, VIEW_ENGINE, error));

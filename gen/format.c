@@ -1,11 +1,57 @@
 #include "gen/format.h"
 
+#include "core/syscall/describe.h"
+
+enum {
+    NAMES_SHOWN = 16
+};
+
 const char *const format_names[FORMAT_COUNT] = {
-    [FORMAT_DOCKER] = "docker",
-    [FORMAT_C] = "c",
+    [FORMAT_DOCKER] = "docker",   [FORMAT_C] = "c",
+    [FORMAT_BPF] = "bpf",         [FORMAT_KUBERNETES] = "kubernetes",
+    [FORMAT_SYSTEMD] = "systemd",
 };
 
 const struct format_info formats[FORMAT_COUNT] = {
-    [FORMAT_DOCKER] = {format_docker, true},
-    [FORMAT_C] = {format_c, false},
+    [FORMAT_DOCKER] = {format_docker, .for_containers = true},
+    [FORMAT_C] = {format_c},
+    [FORMAT_BPF] = {format_bpf, .binary = true},
+    [FORMAT_KUBERNETES] = {format_kubernetes, .for_containers = true},
+    [FORMAT_SYSTEMD] = {format_systemd},
 };
+
+void format_warn(const struct format_job *job, const word_list *names,
+                 const char *what)
+{
+    AUTO_TEXT list = {0};
+
+    if (names->count) {
+        words_join(names, NAMES_SHOWN, &list);
+        job->warn("%s: %s", what, list.data);
+    }
+}
+
+void format_warn_of_unnamed(const struct format_job *job, const char *enforcer)
+{
+    AUTO_FREE char *never = string_format(
+        "%s takes only names, so it will not allow these", enforcer);
+    AUTO_FREE char *maybe = string_format(
+        "%s with an older libseccomp will skip these rules, and so not allow "
+        "the calls",
+        enforcer);
+    AUTO_WORDS numbers = {0};
+    AUTO_WORDS recent = {0};
+
+    array_each(rule, &job->profile->rules) {
+        const struct syscall *syscall = rule->pattern.syscall;
+        AUTO_TEXT name = {0};
+
+        if (action_permits(rule->action) &&
+            (!syscall || syscall_is_recent(syscall))) {
+            describe_name(syscall, rule->pattern.number, &name);
+            words_add(syscall ? &recent : &numbers, name.data);
+        }
+    }
+    format_warn(job, &numbers, never);
+    format_warn(job, &recent, maybe);
+}

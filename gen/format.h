@@ -7,12 +7,16 @@
 enum format {
     FORMAT_DOCKER,
     FORMAT_C,
+    FORMAT_BPF,
+    FORMAT_KUBERNETES,
+    FORMAT_SYSTEMD,
     FORMAT_COUNT,
 };
 
 struct format_job {
     const struct profile *profile;
-    notify_fn *warn; /* told of whatever the form cannot say */
+    const char *name; /* a file's, for a form that names the profile */
+    notify_fn *warn;  /* told of whatever the form cannot say */
     struct text *out;
 };
 
@@ -21,6 +25,7 @@ typedef int format_fn(const struct format_job *job, struct error *error);
 struct format_info {
     format_fn *write;
     bool for_containers; /* so it carries the runtime's needs */
+    bool binary;
 };
 
 extern const char *const format_names[FORMAT_COUNT];
@@ -28,3 +33,12 @@ extern const struct format_info formats[FORMAT_COUNT];
 
 format_fn format_docker;
 format_fn format_c;
+format_fn format_bpf;
+format_fn format_kubernetes;
+format_fn format_systemd;
+
+/* Says "WHAT: a, b and c", unless there are no names. */
+void format_warn(const struct format_job *job, const word_list *names,
+                 const char *what);
+/* For an enforcer that passes names to its own libseccomp. */
+void format_warn_of_unnamed(const struct format_job *job, const char *enforcer);

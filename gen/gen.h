@@ -19,11 +19,27 @@ enum runtime {
     RUNTIME_COUNT,
 };
 
+enum on_violation {
+    ON_VIOLATION_KILL,
+    ON_VIOLATION_ERRNO,
+    ON_VIOLATION_LOG,
+    ON_VIOLATION_COUNT,
+};
+
+/* By this a later run of gen knows the entry for a denial. */
+#define DENIAL_COMMENT "given with --deny"
+
+extern const char *const on_violation_names[ON_VIOLATION_COUNT];
 extern const char *const fit_names[FIT_COUNT];
 extern const char *const runtime_names[RUNTIME_COUNT];
 
 struct gen_request {
-    struct trace trace; /* every workload */
+    struct trace trace;             /* every workload */
+    ARRAY(struct profile) profiles; /* flat allowlists */
+    enum abi host; /* that of the inputs; ABI_COUNT before the first */
+    pattern_list allowed;
+    pattern_list denied;
+    enum on_violation on_violation; /* the count, to follow the profiles */
     enum fit fit;
     enum runtime runtime;
     bool no_new_privileges;
@@ -31,7 +47,7 @@ struct gen_request {
 };
 
 void gen_request_done(struct gen_request *request);
-/* Takes in one file. */
+/* Takes in one trace or profile. */
 int gen_add_input(struct gen_request *request, const char *path,
                   struct error *error);
 /* Fills an empty profile, which the caller releases even after a failure. */

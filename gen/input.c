@@ -1,8 +1,16 @@
+#include "core/profile/edit.h"
+#include "core/profile/profile_json.h"
 #include "core/trace/trace_json.h"
-#include "gen/gen.h"
+#include "gen/import.h"
 
 void gen_request_done(struct gen_request *request)
 {
+    array_each(profile, &request->profiles) {
+        profile_done(profile);
+    }
+    free(request->profiles.items);
+    free(request->allowed.items);
+    free(request->denied.items);
     trace_done(&request->trace);
 }
 
@@ -28,16 +36,54 @@ static int check_workloads(const struct gen_request *request,
     return 0;
 }
 
+static int agree_on_host(struct gen_request *request, enum abi host,
+                         struct error *error)
+{
+    if (request->host != ABI_COUNT && request->host != host) {
+        error_describe(error, 0, "it is for %s, but an earlier file is for %s",
+                       abi_names[host], abi_names[request->host]);
+        error_advise(error, "make one profile for each architecture");
+        return -EINVAL;
+    }
+    request->host = host;
+    return 0;
+}
+
+static int take_trace(struct gen_request *request, struct trace *trace,
+                      struct error *error)
+{
+    TRY(agree_on_host(request, trace->architecture, error));
+    return trace_absorb(&request->trace, trace, error);
+}
+
+static int take_profile(struct gen_request *request,
+                        const struct profile *profile, const char *path,
+                        struct error *error)
+{
+    struct profile *flat = array_push(&request->profiles);
+
+    TRY(agree_on_host(request, profile->host, error));
+    TRY(profile_flatten(profile, flat, error));
+    return import_prepare(flat, path, request->warn, error);
+}
+
 int gen_add_input(struct gen_request *request, const char *path,
                   struct error *error)
 {
     AUTO_JSON *document = NULL;
+    AUTO_PROFILE profile = {0};
     AUTO_TRACE trace = {0};
+    int result = 0;
 
     TRY(json_load(path, &document, error));
-    TRY(trace_read(document, path, &trace, error));
-    TRY(check_workloads(request, &trace, path, error));
-    int result = trace_absorb(&request->trace, &trace, error);
+    if (trace_recognise(document)) {
+        TRY(trace_read(document, path, &trace, error));
+        TRY(check_workloads(request, &trace, path, error));
+        result = take_trace(request, &trace, error);
+    } else {
+        TRY(profile_read(document, path, request->warn, &profile, error));
+        result = take_profile(request, &profile, path, error);
+    }
     if (result < 0) {
         error_prefix(error, "%s", path);
     }

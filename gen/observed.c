@@ -1,6 +1,6 @@
 #include "gen/observed.h"
 
-#include "gen/rules.h"
+#include "core/profile/edit.h"
 
 static const char seen[] = "a workload made this call";
 
@@ -41,8 +41,8 @@ static void add_opaque(const struct gen_request *request,
     const struct pattern whole = {.syscall = pattern->syscall};
     size_t before = profile->rules.count;
 
-    rules_add(profile, &whole, ACTION_ERRNO(ENOSYS), ORIGIN_OBSERVED,
-              opaque->reason);
+    profile_merge(profile, &whole, ACTION_ERRNO(ENOSYS), ORIGIN_OBSERVED,
+                  opaque->reason);
     if (opaque->warning && profile->rules.count > before) {
         request->warn("%s", opaque->warning);
     }
@@ -53,7 +53,8 @@ static void add_opaque(const struct gen_request *request,
 
         older.conditions[older.syscall->filtered[0].index] =
             pattern->conditions[pattern->syscall->filtered[0].index];
-        rules_add(profile, &older, SECCOMP_RET_ALLOW, ORIGIN_OBSERVED, reason);
+        profile_merge(profile, &older, SECCOMP_RET_ALLOW, ORIGIN_OBSERVED,
+                      reason);
     }
 }
 
@@ -68,20 +69,20 @@ static void add_nscd_probes(const struct gen_request *request,
     array_each(sighting, &request->trace.sightings) {
         if (sighting->key.nscd_probe &&
             syscall_is(sighting->key.pattern.syscall, "socket")) {
-            refusing &= !rules_allow_some(profile, &sighting->key.pattern);
+            refusing &= !profile_allows_some(profile, &sighting->key.pattern);
         }
     }
     array_each(sighting, &request->trace.sightings) {
         const struct pattern *pattern = &sighting->key.pattern;
 
         if (sighting->key.nscd_probe && !refusing) {
-            rules_add(profile, pattern, SECCOMP_RET_ALLOW, ORIGIN_OBSERVED,
-                      seen);
+            profile_merge(profile, pattern, SECCOMP_RET_ALLOW, ORIGIN_OBSERVED,
+                          seen);
         } else if (sighting->key.nscd_probe &&
                    syscall_is(pattern->syscall, "socket")) {
-            rules_add(profile, pattern, ACTION_ERRNO(EAFNOSUPPORT),
-                      ORIGIN_OBSERVED,
-                      "libc only looked for nscd, and copes without it");
+            profile_merge(profile, pattern, ACTION_ERRNO(EAFNOSUPPORT),
+                          ORIGIN_OBSERVED,
+                          "libc only looked for nscd, and copes without it");
         }
     }
 }
@@ -91,8 +92,8 @@ void observed_add(const struct gen_request *request, struct profile *profile)
     array_each(sighting, &request->trace.sightings) {
         if (!sighting->key.nscd_probe &&
             !find_opaque(sighting->key.pattern.syscall)) {
-            rules_add(profile, &sighting->key.pattern, SECCOMP_RET_ALLOW,
-                      ORIGIN_OBSERVED, seen);
+            profile_merge(profile, &sighting->key.pattern, SECCOMP_RET_ALLOW,
+                          ORIGIN_OBSERVED, seen);
         }
     }
     array_each(sighting, &request->trace.sightings) {

@@ -1,7 +1,7 @@
 #include "gen/stanza.h"
 
+#include "core/profile/edit.h"
 #include "core/syscall/notation.h"
-#include "gen/rules.h"
 
 #include <string.h>
 
@@ -17,6 +17,10 @@ void stanzas_done(stanza_list *stanzas)
         array_each(trigger, &stanza->when) {
             trigger_done(trigger);
         }
+        array_each(group, &stanza->twins) {
+            free(group->items);
+        }
+        free(stanza->twins.items);
         trigger_done(&stanza->unless);
         free(stanza->when.items);
         free(stanza->subjects.items);
@@ -54,6 +58,9 @@ static int parse_field(char *field, stanza_list *stanzas, struct error *error)
     }
     if (string_equal(key, "unless")) {
         return parse_trigger(value, &stanza->unless, error);
+    }
+    if (string_equal(key, "same")) {
+        return notation_parse_list(value, array_push(&stanza->twins), error);
     }
     if (string_equal(key, "allow") || string_equal(key, "flag")) {
         stanza->action = SECCOMP_RET_ALLOW;
@@ -103,7 +110,7 @@ static bool holds(const struct trigger *trigger, const word_list *facts,
         }
     }
     array_each(pattern, &trigger->patterns) {
-        if (rules_allow_some(profile, pattern)) {
+        if (profile_allows_some(profile, pattern)) {
             return true;
         }
     }

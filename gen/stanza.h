@@ -16,6 +16,7 @@ struct stanza {
     struct trigger unless;
     pattern_list subjects;
     uint32_t action;
+    ARRAY(pattern_list) twins;
 };
 
 typedef ARRAY(struct stanza) stanza_list;

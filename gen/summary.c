@@ -115,6 +115,33 @@ static void warn_of(const struct gen_request *request,
     request->warn("%s: %s", stanza->why, words.data);
 }
 
+static void warn_of_denied_needs(const struct gen_request *request,
+                                 const struct profile *profile)
+{
+    AUTO_WORDS calls = {0};
+    AUTO_TEXT words = {0};
+
+    array_each(need, &profile->rules) {
+        array_each(rule, &profile->rules) {
+            AUTO_TEXT call = {0};
+
+            if (need->origin == ORIGIN_RUNTIME &&
+                action_permits(need->action) &&
+                string_equal(rule->comment ?: "", DENIAL_COMMENT) &&
+                pattern_overlaps(&need->pattern, &rule->pattern)) {
+                notation_format(&need->pattern, &call);
+                words_add(&calls, call.data);
+            }
+        }
+    }
+    if (calls.count) {
+        words_join(&calls, NAMES_SHOWN, &words);
+        request->warn(
+            "a container cannot start without %s, so only snug run denies that",
+            words.data);
+    }
+}
+
 int summary_warn(const struct gen_request *request,
                  const struct profile *profile, struct error *error)
 {
@@ -123,6 +150,11 @@ int summary_warn(const struct gen_request *request,
     TRY(stanzas_parse(data_warnings, "warnings", &stanzas, error));
     array_each(stanza, &stanzas) {
         warn_of(request, profile, stanza);
+    }
+    warn_of_denied_needs(request, profile);
+    if (action_permits(profile->default_action)) {
+        request->warn(
+            "the profile only logs a call outside it, and so does not confine");
     }
     for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
         if (abi != profile->host && (profile->abis & ABI_BIT(abi))) {

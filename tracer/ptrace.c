@@ -88,6 +88,36 @@ static void on_end(struct tree *tree, struct task *task)
                            false);
 }
 
+static int trace_command(struct ptracer *ptracer, struct outcome *ret_outcome,
+                         struct error *error)
+{
+    const struct trace_request *request = ptracer->recorder->request;
+    struct launch_plan plan = recorder_plan(request);
+    AUTO_CHECK check = {.policy = request->policy,
+                        .stop = PTRACE_STOP_ACTION,
+                        .violations = request->violations};
+    AUTO_FILTER filter = {0};
+
+    if (request->policy) {
+        TRY(check_compile(&check, request->only, &filter, error));
+    } else {
+        filter_emit(&filter, BPF_RET, PTRACE_STOP_ACTION);
+    }
+    plan.filter = ptracer->filtering ? &filter : NULL;
+    ptracer->check = request->policy ? &check : NULL;
+    int result = tree_run(&ptracer->tree, &plan, ret_outcome, error);
+    if (TAKE(ptracer->check, NULL)) {
+        check_finish(&check);
+    }
+    if (result == -EPERM) {
+        error_advise(error,
+                     "run snug outside any debugger or tracer, where "
+                     "ptrace is permitted%s",
+                     request->policy ? "" : ", or use --backend ebpf");
+    }
+    return result;
+}
+
 int ptrace_trace(struct recorder *recorder, struct outcome *ret_outcome,
                  struct error *error)
 {
@@ -109,21 +139,12 @@ int ptrace_trace(struct recorder *recorder, struct outcome *ret_outcome,
         .recorder = recorder,
         .filtering = filtering,
         .foreign_filter = !filtering};
-    AUTO_FILTER filter = {0};
-    struct launch_plan plan = recorder_plan(request);
 
     recorder_name_backend(recorder, BACKEND_PTRACE);
-    if (!request->command) {
-        TRY(tree_attach(&ptracer.tree, request->pid, error));
-        *ret_outcome = (struct outcome){0};
-        return 0;
+    if (request->command) {
+        return trace_command(&ptracer, ret_outcome, error);
     }
-    filter_emit(&filter, BPF_RET, PTRACE_STOP_ACTION);
-    plan.filter = filtering ? &filter : NULL;
-    int result = tree_run(&ptracer.tree, &plan, ret_outcome, error);
-    if (result == -EPERM) {
-        error_advise(error, "run snug outside any debugger or tracer, where "
-                            "ptrace is permitted, or use --backend ebpf");
-    }
-    return result;
+    TRY(tree_attach(&ptracer.tree, request->pid, error));
+    *ret_outcome = (struct outcome){0};
+    return 0;
 }

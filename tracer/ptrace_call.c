@@ -75,7 +75,7 @@ static void record(struct ptracer *ptracer, struct traced_task *task,
     /* The profile will answer ENOSYS, so the trace needs what comes then. */
     if (read_pointed_flags(task->task.id, call, &key.pattern) < 0 ||
         recorder_must_refuse(key.pattern.syscall)) {
-        task->refusal = ENOSYS;
+        task->refusal = ACTION_ERRNO(ENOSYS);
     }
     if (ptracer->tree.relay.attached && starts_untraced_child(&key.pattern)) {
         words_add(&ptracer->recorder->workload->incomplete,
@@ -83,6 +83,20 @@ static void record(struct ptracer *ptracer, struct traced_task *task,
                   "back end follows");
     }
     recorder_note(ptracer->recorder, &key, task->program);
+}
+
+static void judge(struct ptracer *ptracer, struct traced_task *task,
+                  const struct call *call)
+{
+    uint32_t verdict = ptracer->check
+                           ? check_judge(ptracer->check, &task->task, call)
+                           : PTRACE_STOP_ACTION;
+
+    if (verdict == PTRACE_STOP_ACTION) {
+        record(ptracer, task, call);
+    } else if (action_is_errno(verdict)) {
+        task->refusal = verdict;
+    }
 }
 
 /* Another filter's refusal outranks snug's stop, and would hide the call. */
@@ -141,7 +155,7 @@ static void on_clone3(struct ptracer *ptracer, struct traced_task *task,
         ((flags & CLONE_UNTRACED) &&
          registers_request(PTRACE_POKEDATA, task->task.id, call->arguments[0],
                            flags & ~CLONE_UNTRACED) < 0)) {
-        task->refusal = ENOSYS;
+        task->refusal = ACTION_ERRNO(ENOSYS);
     }
 }
 
@@ -177,7 +191,8 @@ static void intervene(struct ptracer *ptracer, struct traced_task *task,
         }
     }
     if (task->refusal) {
-        registers_refuse(task->task.id, task->refusal);
+        registers_refuse(task->task.id,
+                         (int)(task->refusal & SECCOMP_RET_DATA));
     }
 }
 
@@ -185,7 +200,8 @@ static void leave_call(struct traced_task *task)
 {
     /* A filter around snug may have changed the refused call's errno. */
     if (task->refusal) {
-        registers_set_error(task->task.id, task->refusal);
+        registers_set_error(task->task.id,
+                            (int)(task->refusal & SECCOMP_RET_DATA));
     }
     task->entered = false;
     task->refusal = 0;
@@ -222,13 +238,13 @@ void ptrace_on_call(struct tree *tree, struct task *stopped)
         task->refusal = 0;
         task->entered = entry;
         if (task->recording) {
-            record(ptracer, task, &call);
+            judge(ptracer, task, &call);
         }
     }
     /* Untraced, another filter's request for a tracer gives ENOSYS. */
     if (!entry &&
         info.seccomp.ret_data != (PTRACE_STOP_ACTION & SECCOMP_RET_DATA)) {
-        task->refusal = ENOSYS;
+        task->refusal = ACTION_ERRNO(ENOSYS);
     }
     if (ptracer->tree.relay.attached) {
         task->refusal = 0;

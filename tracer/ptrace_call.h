@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/process/tree.h"
+#include "tracer/check.h"
 #include "tracer/recorder.h"
 
 #include <linux/seccomp.h>
@@ -13,9 +14,9 @@
 struct traced_task {
     struct task task;
     bool recording;
-    bool entered;  /* the call that it is in has been recorded */
-    int refusal;   /* the errno that this call must end with, or zero */
-    bool deferred; /* its last call opened what may be a probe of nscd */
+    bool entered;     /* the call that it is in has been recorded */
+    uint32_t refusal; /* the errno action that ends this call, or zero */
+    bool deferred;    /* its last call opened what may be a probe of nscd */
     struct call deferred_call;
     const char *program;
 };
@@ -23,6 +24,7 @@ struct traced_task {
 struct ptracer {
     struct tree tree;
     struct recorder *recorder;
+    struct check *check; /* NULL for a plain trace */
     bool filtering;      /* the tasks carry snug's filter */
     bool foreign_filter; /* some task carries another */
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/process/relay.h"
+#include "core/profile/violation.h"
 #include "core/trace/trace.h"
 
 enum backend {
@@ -25,6 +26,10 @@ struct trace_request {
     const char *only; /* may be NULL */
     enum backend backend;
     struct relay_options relay;
+
+    /* For a check, which records only the calls outside this policy. */
+    const struct policy *policy;
+    violation_list *violations;
 };
 
 /* Fills an empty trace with one workload, and says how the command ended. The

@@ -5,19 +5,21 @@
 #include "core/syscall/describe.h"
 #include "core/syscall/region.h"
 
+#include <fcntl.h>
 #include <seccomp.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-/* Beyond this, libseccomp takes seconds and its program cannot fit. */
 enum {
-    CONDITION_BUDGET = 8192
+    /* Beyond this, libseccomp takes seconds and its program cannot fit. */
+    CONDITION_BUDGET = 8192,
+    HEADER_LIMIT = 12,
 };
 
 struct builder {
     scmp_filter_ctx context;
     enum abi abi;
+    uint32_t default_action;
     size_t conditions;
     size_t rules;
 };
@@ -60,6 +62,9 @@ static int add_rule(struct builder *builder, const struct clause *clause,
                                         condition->value}
                 : (struct scmp_arg_cmp){i, operators[condition->comparison],
                                         condition->value, 0};
+    }
+    if (clause->action == builder->default_action) {
+        return 0;
     }
     builder->rules++;
     builder->conditions += count;
@@ -161,17 +166,25 @@ static int add_section(struct builder *builder, const struct policy *policy,
 static int export_program(scmp_filter_ctx context, struct filter *program,
                           struct error *error)
 {
-    AUTO_CLOSE int memory = memfd_create("filter", MFD_CLOEXEC);
     AUTO_TEXT bytes = {0};
+    int ends[2];
 
-    if (memory < 0) {
-        return error_system(error, "cannot make room for the filter");
+    /* Unlike a file, a pipe is free of the caller's limit on file size. A
+     * program that overfills it is cut short, and then fails the checks. */
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0) {
+        return error_system(error, "cannot make a pipe");
     }
-    errno = -seccomp_export_bpf(context, memory);
-    if (errno || lseek(memory, 0, SEEK_SET) < 0) {
-        return error_system(error, "libseccomp cannot compile the filter");
+    AUTO_CLOSE int reader = ends[0];
+    int result = seccomp_export_bpf(context, ends[1]);
+    close(ends[1]);
+    if (result < 0) {
+        error_describe(error, 0,
+                       "libseccomp cannot compile the filter, which may be too "
+                       "large for the kernel");
+        error_advise(error, "use fewer conditions");
+        return result;
     }
-    TRY(file_read_descriptor(memory, "the compiled filter", &bytes, error));
+    TRY(file_read_descriptor(reader, "the compiled filter", &bytes, error));
     program->code.count = bytes.length / sizeof *program->code.items;
     program->code.items = memory_zeroed(bytes.length + 1, 1);
     memcpy(program->code.items, text_string(&bytes), bytes.length);
@@ -181,7 +194,9 @@ static int export_program(scmp_filter_ctx context, struct filter *program,
 int filter_compile_body(const struct policy *policy, enum abi abi,
                         struct filter *body, struct error *error)
 {
-    CLEANUP(builder_done) struct builder builder = {.abi = abi};
+    CLEANUP(builder_done)
+    struct builder builder = {.abi = abi,
+                              .default_action = policy->default_action};
     AUTO_FILTER program = {0};
 
     /* Stating the level spares the library a probe of the kernel, which a
@@ -200,11 +215,13 @@ int filter_compile_body(const struct policy *policy, enum abi abi,
         return 0;
     }
     TRY(export_program(builder.context, &program, error));
-    /* What precedes the load of the number is the library's test of the ABI. */
-    for (size_t i = 0; i < program.code.count; i++) {
-        const struct sock_filter *step = &program.code.items[i];
+    /* What precedes the last load of the number is the library's test of the
+     * ABI. */
+    for (size_t i = HEADER_LIMIT; i-- > 0;) {
+        const struct sock_filter *step =
+            i < program.code.count ? &program.code.items[i] : NULL;
 
-        if (step->code == (BPF_LD | BPF_W | BPF_ABS) && step->k == 0) {
+        if (step && step->code == (BPF_LD | BPF_W | BPF_ABS) && step->k == 0) {
             filter_append(body, &program, i + 1);
             return 0;
         }

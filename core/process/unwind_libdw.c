@@ -72,21 +72,38 @@ static Dwarf_Word read_number(Dwarf_Die *scope, unsigned name)
     return number;
 }
 
+/* clang and Go write no table from addresses to units. */
+static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address,
+                            Dwarf_Addr *ret_bias)
+{
+    Dwarf_Die *unit = dwfl_module_addrdie(module, address, ret_bias);
+
+    if (unit && dwarf_haspc(unit, address - *ret_bias) > 0) {
+        return unit;
+    }
+    unit = dwfl_module_nextcu(module, NULL, ret_bias);
+    while (unit && dwarf_haspc(unit, address - *ret_bias) <= 0) {
+        unit = dwfl_module_nextcu(module, unit, ret_bias);
+    }
+    return unit;
+}
+
 /* Adds a frame for each inlined call at the address, and one for its host. */
 static void add_source_frames(frame_list *frames, struct frame frame,
                               Dwfl_Module *module, Dwarf_Addr address)
 {
-    Dwfl_Line *place = dwfl_module_getsrc(module, address);
     const char *function = dwfl_module_addrname(module, address);
     Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
+    Dwarf_Die *unit = find_unit(module, address, &bias);
+    Dwarf_Line *place = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
     AUTO_FREE Dwarf_Die *innermost = NULL;
     AUTO_FREE Dwarf_Die *scopes = NULL;
     Dwarf_Files *files = NULL;
     int line = 0;
     int count = 0;
 
-    const char *file = dwfl_lineinfo(place, NULL, &line, NULL, NULL, NULL);
+    const char *file = dwarf_linesrc(place, NULL, NULL);
+    dwarf_lineno(place, &line);
     frame.line = (uint64_t)line;
     if (unit && dwarf_getscopes(unit, address - bias, &innermost) > 0 &&
         dwarf_getsrcfiles(unit, &files, NULL) == 0) {

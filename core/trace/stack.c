@@ -86,6 +86,20 @@ static bool is_in_libc(const struct frame *frame)
            string_starts(name, "ld-musl") || string_starts(name, "ld-linux");
 }
 
+/* Go's counterpart of libc is part of each program. */
+static bool is_wrapper(const struct frame *frame)
+{
+    static const char *const packages[] = {
+        "syscall.", "runtime/internal/syscall.", "internal/runtime/syscall",
+        "golang.org/x/sys/unix."};
+    bool found = is_in_libc(frame);
+
+    for (size_t i = 0; frame->function && i < COUNT_OF(packages); i++) {
+        found |= string_starts(frame->function, packages[i]);
+    }
+    return found;
+}
+
 static void describe_frame(const struct frame *frame, struct text *out)
 {
     if (frame->function) {
@@ -106,7 +120,7 @@ void stack_describe(const frame_list *frames, struct text *out)
 {
     size_t first = 0;
 
-    while (first < frames->count && is_in_libc(&frames->items[first])) {
+    while (first < frames->count && is_wrapper(&frames->items[first])) {
         first++;
     }
     bool own = first < frames->count;
@@ -119,7 +133,8 @@ void stack_describe(const frame_list *frames, struct text *out)
         }
         text_add(out, "%s", i > first ? ", " : "");
         describe_frame(frame, out);
-        if (frame->function && string_equal(frame->function, "main")) {
+        if (string_equal(frame->function ?: "", "main") ||
+            string_equal(frame->function ?: "", "main.main")) {
             return;
         }
     }

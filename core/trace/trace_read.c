@@ -64,14 +64,16 @@ static int read_argument(const struct node *node, void *context,
                          struct error *error)
 {
     struct pattern *pattern = context;
-    struct condition condition = {0};
+    struct condition condition = {.mask = UINT64_MAX};
     uint64_t index = 0;
 
     TRY(node_object(node, KEYS("index", "mask", "value", "text"), error));
     TRY(node_unsigned(MEMBER(node, "index"), SYSCALL_ARGUMENTS - 1, &index,
                       error));
-    TRY(node_unsigned(MEMBER(node, "mask"), UINT64_MAX, &condition.mask,
-                      error));
+    if (node_member(node, "mask").value) {
+        TRY(node_unsigned(MEMBER(node, "mask"), UINT64_MAX, &condition.mask,
+                          error));
+    }
     TRY(node_unsigned(MEMBER(node, "value"), UINT64_MAX, &condition.value,
                       error));
     if (condition.value & ~condition.mask) {

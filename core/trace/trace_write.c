@@ -39,7 +39,10 @@ static json_object *new_arguments(const struct pattern *pattern)
         json_object *item = json_append(array, json_new_object());
         notation_format_condition(pattern, i, &words);
         json_set(item, "index", json_new_unsigned(i));
-        json_set(item, "mask", json_new_unsigned(condition->mask));
+        /* Tools that hold numbers as doubles would spoil a mask of 64 ones. */
+        if (condition->mask != UINT64_MAX) {
+            json_set(item, "mask", json_new_unsigned(condition->mask));
+        }
         json_set(item, "value", json_new_unsigned(condition->value));
         json_set(item, "text", json_new_string(words.data));
     }

@@ -1,0 +1,185 @@
+#include "core/profile/edit.h"
+
+#include "core/profile/policy.h"
+#include "core/syscall/describe.h"
+#include "core/syscall/region.h"
+
+bool profile_allows_some(const struct profile *profile,
+                         const struct pattern *pattern)
+{
+    array_each(rule, &profile->rules) {
+        if (rule->origin != ORIGIN_RUNTIME && action_permits(rule->action) &&
+            pattern_overlaps(&rule->pattern, pattern)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_redundant(const struct profile *profile,
+                         const struct pattern *pattern, uint32_t action)
+{
+    array_each(rule, &profile->rules) {
+        if (rule->action == profile->default_action) {
+            continue;
+        }
+        if (action_permits(action)
+                ? action_permits(rule->action) &&
+                      pattern_covers(&rule->pattern, pattern)
+                : pattern_overlaps(&rule->pattern, pattern) &&
+                      (rule->action != action ||
+                       pattern_covers(&rule->pattern, pattern))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool gives_way(const struct rule *rule, const struct pattern *pattern,
+                      uint32_t action)
+{
+    return pattern_same_syscall(&rule->pattern, pattern) &&
+           (!pattern_is_conditional(pattern) ||
+            (rule->action != action &&
+             pattern_overlaps(&rule->pattern, pattern)));
+}
+
+void profile_merge(struct profile *profile, const struct pattern *pattern,
+                   uint32_t action, enum origin origin, const char *comment)
+{
+    if (action == profile->default_action ||
+        (pattern->syscall && !profile_can_name(profile, pattern->syscall)) ||
+        is_redundant(profile, pattern, action)) {
+        return;
+    }
+    for (size_t i = profile->rules.count; i-- > 0;) {
+        struct rule *rule = &profile->rules.items[i];
+
+        if (rule->action == profile->default_action ||
+            !gives_way(rule, pattern, action)) {
+            continue;
+        }
+        if (origin == ORIGIN_RUNTIME && rule->origin != ORIGIN_RUNTIME) {
+            rule->snug_only = true;
+        } else {
+            profile_remove(profile, i);
+        }
+    }
+    profile_add(profile, pattern, action, origin, comment);
+}
+
+static int report_too_large(const struct pattern *pattern, struct error *error)
+{
+    AUTO_TEXT name = {0};
+
+    describe_name(pattern->syscall, pattern->number, &name);
+    error_describe(error, 0, "the rules for %s become too many for the kernel",
+                   name.data);
+    error_advise(error, "give it fewer or simpler conditions");
+    return -E2BIG;
+}
+
+static int add_pieces(struct profile *profile, const struct rule *rule,
+                      const pattern_list *pieces)
+{
+    array_each(piece, pieces) {
+        profile_add(profile, piece, rule->action, rule->origin, rule->comment)
+            ->snug_only = rule->snug_only;
+    }
+    return profile->rules.count > PROFILE_RULE_LIMIT ? -E2BIG : 0;
+}
+
+static int flatten_clause(const struct clause *first,
+                          const struct clause *clause, struct profile *flat)
+{
+    AUTO_ARRAY pattern_list pieces = {0};
+
+    TRY(region_expand(&clause->rule->pattern, UINT64_MAX, &pieces));
+    for (const struct clause *other = first; other && other < clause; other++) {
+        if (other->action != clause->action) {
+            TRY(region_subtract(&pieces, &other->rule->pattern, UINT64_MAX));
+        }
+    }
+    return add_pieces(flat, clause->rule, &pieces);
+}
+
+int profile_flatten(const struct profile *profile, struct profile *flat,
+                    struct error *error)
+{
+    AUTO_FREE bool *done =
+        memory_zeroed(profile->rules.count + 1, sizeof *done);
+    AUTO_POLICY policy = {0};
+
+    *flat = *profile;
+    flat->rules.items = NULL;
+    flat->rules.count = 0;
+    TRY(policy_build(profile, VIEW_SNUG, &policy, error));
+    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+        array_each(clause, &policy.sections[abi].clauses) {
+            const struct rule *rule = clause->rule;
+
+            if (clause->pattern.syscall == rule->pattern.syscall &&
+                !TAKE(done[rule - profile->rules.items], true) &&
+                flatten_clause(
+                    policy_clauses(&policy, abi, clause->number).items, clause,
+                    flat) < 0) {
+                return report_too_large(&rule->pattern, error);
+            }
+        }
+    }
+    /* These change no verdict, but record what the user denied. */
+    array_each(rule, &profile->rules) {
+        if (rule->snug_only && rule->action == profile->default_action &&
+            flatten_clause(NULL, &(struct clause){.rule = rule}, flat) < 0) {
+            return report_too_large(&rule->pattern, error);
+        }
+    }
+    return 0;
+}
+
+int profile_carve(struct profile *profile, const struct pattern *pattern,
+                  bool permitting, struct error *error)
+{
+    for (size_t i = profile->rules.count; i-- > 0;) {
+        struct rule rule = profile->rules.items[i];
+        AUTO_ARRAY pattern_list pieces = {0};
+
+        if (action_permits(rule.action) != permitting ||
+            !pattern_overlaps(&rule.pattern, pattern)) {
+            continue;
+        }
+        *array_push(&pieces) = rule.pattern;
+        if (region_subtract(&pieces, pattern, UINT64_MAX) < 0 ||
+            add_pieces(profile, &rule, &pieces) < 0) {
+            return report_too_large(pattern, error);
+        }
+        profile_remove(profile, i);
+    }
+    return 0;
+}
+
+static bool rests_on_high_half(const struct pattern *pattern)
+{
+    for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
+        const struct condition *condition = &pattern->conditions[i];
+
+        if (condition->mask > UINT32_MAX &&
+            (condition->value > UINT32_MAX || !(uint32_t)condition->mask)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void profile_drop_wide_masks(struct profile *profile)
+{
+    for (size_t i = profile->rules.count;
+         profile->abis != ABI_BIT(profile->host) && i-- > 0;) {
+        const struct rule *rule = &profile->rules.items[i];
+
+        if (action_permits(rule->action) &&
+            rests_on_high_half(&rule->pattern)) {
+            profile_remove(profile, i);
+        }
+    }
+}
