@@ -3,6 +3,7 @@
 #include "core/profile/edit.h"
 #include "gen/data.h"
 #include "gen/gen.h"
+#include "gen/gvisor.h"
 #include "gen/import.h"
 #include "gen/observed.h"
 #include "gen/stanza.h"
@@ -20,9 +21,8 @@ const char *const fit_names[FIT_COUNT] = {
 };
 
 const char *const runtime_names[RUNTIME_COUNT] = {
-    [RUNTIME_ANY] = "any",
-    [RUNTIME_RUNC] = "runc",
-    [RUNTIME_CRUN] = "crun",
+    [RUNTIME_ANY] = "any",   [RUNTIME_RUNC] = "runc",
+    [RUNTIME_CRUN] = "crun", [RUNTIME_GVISOR] = "gvisor",
     [RUNTIME_NONE] = "none",
 };
 
@@ -36,6 +36,7 @@ static void gather_facts(const struct gen_request *request,
     } settings[] = {
         {"runc", any || request->runtime == RUNTIME_RUNC},
         {"crun", any || request->runtime == RUNTIME_CRUN},
+        {"gvisor", request->runtime == RUNTIME_GVISOR},
         {"no-new-privileges", request->no_new_privileges},
         {"i386", profile->abis & ABI_BIT(ABI_I386)},
     };
@@ -173,6 +174,9 @@ int gen_fit(const struct gen_request *request, struct profile *profile,
     gather_facts(request, profile, &facts);
     TRY(add_tool_rules(request, &facts, profile, error));
     TRY(apply(data_runtime, &facts, ORIGIN_RUNTIME, profile, error));
+    if (request->runtime == RUNTIME_GVISOR) {
+        TRY(gvisor_adapt(profile, request->warn, error));
+    }
     profile_sort(profile);
     TRY(check_compiles(profile, VIEW_ENGINE, error));
     return check_compiles(profile, VIEW_SNUG, error);

@@ -15,6 +15,7 @@ enum runtime {
     RUNTIME_ANY,
     RUNTIME_RUNC,
     RUNTIME_CRUN,
+    RUNTIME_GVISOR,
     RUNTIME_NONE,
     RUNTIME_COUNT,
 };

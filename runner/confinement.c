@@ -99,6 +99,21 @@ static bool should_scope_signals(const struct profile *profile)
     return margin;
 }
 
+/* gVisor takes the filter, but then kills only the offending thread. */
+static int check_kernel(struct error *error)
+{
+    const uint32_t action = SECCOMP_RET_KILL_PROCESS;
+
+    if (syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0L, &action) == 0) {
+        return 0;
+    }
+    error_describe(error, errno, "seccomp cannot kill a whole process here");
+    error_advise(
+        error, "snug needs a real Linux kernel that lets it call seccomp; for "
+               "gVisor, give runsc a profile from snug gen --runtime gvisor");
+    return -ENOSYS;
+}
+
 int confinement_plan(const struct run_request *request,
                      struct confinement *confinement,
                      struct launch_plan *ret_plan, struct error *error)
@@ -114,6 +129,7 @@ int confinement_plan(const struct run_request *request,
         error_prefix(error, "%s", request->profile_name);
         return result;
     }
+    TRY(check_kernel(error));
     confinement->filter.flags = request->profile->filter_flags;
     confinement->scope_signals = should_scope_signals(request->profile);
     *ret_plan = (struct launch_plan){.command = request->command,

@@ -94,7 +94,7 @@ build_confined() {
     contains "$output" "allows $(traced_names unix.trace | wc -w) syscalls"
     jq -S '[.calls[] | [.name, [.args[]? | [.index, .mask, .value]]]] | unique' unix.trace >seen
     jq -S '[(.syscalls + .["x-snug"].syscalls)[] | .names[] as $name | [$name, [.args[]?
-        | if .op == "SCMP_CMP_EQ" then [.index, 18446744073709551615, .value]
+        | if .op == "SCMP_CMP_EQ" then [.index, null, .value]
           else [.index, .value, .valueTwo // 0] end]]] | sort' profile.json >allowed
     diff seen allowed
     jq -e 'all(.syscalls[]; .action == "SCMP_ACT_ALLOW" and .["x-origin"] == "observed")' profile.json

@@ -386,6 +386,25 @@ void tree_close(struct tree *tree)
     tree->tasks.count = 0;
 }
 
+/* gVisor, and Linux before 5.3, let a task be seized but not examined. The
+ * stop is left for the loop to end. */
+static int check_kernel(pid_t id, struct error *error)
+{
+    siginfo_t info;
+
+    if (registers_request(PTRACE_INTERRUPT, id, 0, 0) == 0 &&
+        waitid(P_PID, (id_t)id, &info, WEXITED | WSTOPPED | WNOWAIT | __WALL) ==
+            0 &&
+        (info.si_code != CLD_TRAPPED || registers_abi(id) != ABI_COUNT)) {
+        return 0;
+    }
+    error_describe(error, 0, "this kernel's ptrace cannot describe a call");
+    error_advise(
+        error,
+        "snug needs Linux 5.3 or later, and does not work inside gVisor");
+    return -ENOSYS;
+}
+
 static int start(struct tree *tree, const struct launch_plan *plan,
                  struct launch *launch, struct error *error)
 {
@@ -396,6 +415,7 @@ static int start(struct tree *tree, const struct launch_plan *plan,
         error_describe(error, -result, "ptrace is not allowed here");
         return -EPERM;
     }
+    TRY(check_kernel(launch->pid, error));
     TRY(relay_open(&tree->relay, launch->pid, error));
     launch_release(launch);
     return 0;
