@@ -91,5 +91,5 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
--include tests/tests.mk
+-include tests/tests.mk examples/examples.mk bench/bench.mk
 -include $(OBJECTS:.o=.d)

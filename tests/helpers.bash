@@ -32,6 +32,11 @@ need_root() {
     ((EUID == 0)) || skip "needs root"
 }
 
+need_ebpf() {
+    need_root
+    [[ -r /sys/kernel/btf/vmlinux ]] || skip "needs a kernel with BTF"
+}
+
 # Usage: wait_until COMMAND...
 wait_until() {
     local tries

@@ -178,14 +178,12 @@ INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
     event->context = context;
     event->parent = parent;
     event->inode = inode;
-    if (executed) {
-        bpf_probe_read_kernel_str(event->exec_name, EBPF_PATH_BYTES, exec_name);
-        write_path(&event->executable, FIELD_ADDRESS(file, struct file, f_path),
-                   task);
-    }
+    write_path(&event->executable, FIELD_ADDRESS(file, struct file, f_path),
+               task);
     if (executed && settings.selective) {
         const struct fs_struct *fs = BPF_CORE_READ(task, fs);
 
+        bpf_probe_read_kernel_str(event->exec_name, EBPF_PATH_BYTES, exec_name);
         write_path(&event->directory, FIELD_ADDRESS(fs, struct fs_struct, pwd),
                    task);
     }
