@@ -73,6 +73,7 @@ deps:
 	@.ci/install-packages $(BUILD_PACKAGES) $(DEMO_PACKAGES) \
 		$(if $(filter check%,$(MAKECMDGOALS)),$(TEST_PACKAGES)) \
 		$(if $(filter check-slow,$(MAKECMDGOALS)),$(SLOW_PACKAGES)) \
+		$(if $(filter bench,$(MAKECMDGOALS)),$(BENCH_PACKAGES)) \
 		$(if $(filter lint format,$(MAKECMDGOALS)),$(LINT_PACKAGES))
 
 demo: $(BUILD)/snug

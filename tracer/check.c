@@ -86,7 +86,7 @@ int check_compile(struct check *check, bool selective, struct filter *filter,
             emit_watches(check, abi, filter);
         }
     }
-    filter_append(filter, &body, 0);
+    filter_append(filter, &body);
     return 0;
 }
 

@@ -1,5 +1,15 @@
 #include "core/filter/compile.h"
 
+#include "core/syscall/describe.h"
+
+/* The numbers from this one up to the next range's. */
+struct range {
+    uint32_t low;
+    struct clause_span clauses; /* if there are any, it holds one number */
+    uint32_t action;
+};
+
+typedef ARRAY(struct range) range_list;
 typedef ARRAY(uint32_t) number_list;
 
 static int compare_numbers(const void *a, const void *b)
@@ -26,63 +36,66 @@ static void list_edges(const struct policy *policy, enum abi abi,
     array_sort(edges, compare_numbers);
 }
 
-/* The default action stands for "ask the body". */
-static uint32_t action_before_body(const struct policy *policy, enum abi abi,
-                                   uint32_t number)
-{
-    if (policy_clauses(policy, abi, number).count &&
-        filter_body_holds(abi, number)) {
-        return policy->default_action;
-    }
-    return policy_verdict(policy, &(struct call){abi, number, {0}});
-}
-
-static void emit_range(struct filter *filter, uint32_t low, uint32_t high,
-                       uint32_t action)
-{
-    filter_emit_test(filter, BPF_JGE, low, 0, 2);
-    filter_emit_test(filter, BPF_JGT, high, 1, 0);
-    filter_emit(filter, BPF_RET, action);
-}
-
-/* Settles the numbers that libseccomp has no way to say. */
-static void emit_ranges(const struct policy *policy, enum abi abi,
-                        struct filter *filter)
+static void list_ranges(const struct policy *policy, enum abi abi,
+                        range_list *ranges)
 {
     AUTO_ARRAY number_list edges = {0};
-    uint32_t action = policy->default_action;
-    uint32_t low = 0;
 
     list_edges(policy, abi, &edges);
     array_each(edge, &edges) {
-        uint32_t next = action_before_body(policy, abi, *edge);
+        const struct range *last =
+            ranges->count ? &ranges->items[ranges->count - 1] : NULL;
+        struct range range = {*edge, policy_clauses(policy, abi, *edge),
+                              policy_fallback(policy, abi, *edge)};
 
-        if (next == action) {
-            continue;
+        if (range.clauses.count &&
+            !pattern_is_conditional(&range.clauses.items->pattern)) {
+            range =
+                (struct range){*edge, .action = range.clauses.items->action};
         }
-        if (action != policy->default_action) {
-            emit_range(filter, low, *edge - 1, action);
+        if (!last || (last->low != range.low &&
+                      (last->action != range.action || last->clauses.count ||
+                       range.clauses.count))) {
+            *array_push(ranges) = range;
         }
-        action = next;
-        low = *edge;
-    }
-    if (action != policy->default_action) {
-        emit_range(filter, low, UINT32_MAX, action);
     }
 }
 
-static int emit_section(const struct policy *policy, enum abi abi,
-                        struct filter *filter, struct error *error)
+/* A search on the number alone, so that the kernel can cache the verdict on
+ * each call that is allowed by name. */
+static void emit_search(const struct range *ranges, size_t count, bool narrow,
+                        struct filter *filter)
 {
+    AUTO_FILTER lower = {0};
+    size_t half = count / 2;
+
+    if (count == 1) {
+        filter_emit_clauses(filter, ranges->clauses, narrow);
+        filter_emit(filter, BPF_RET, ranges->action);
+        return;
+    }
+    emit_search(ranges, half, narrow, &lower);
+    if (lower.code.count <= UINT8_MAX) {
+        filter_emit_test(filter, BPF_JGE, ranges[half].low, lower.code.count,
+                         0);
+    } else {
+        filter_emit_test(filter, BPF_JGE, ranges[half].low, 0, 1);
+        filter_emit(filter, BPF_JMP | BPF_JA, (uint32_t)lower.code.count);
+    }
+    filter_append(filter, &lower);
+    emit_search(ranges + half, count - half, narrow, filter);
+}
+
+static void emit_section(const struct policy *policy, enum abi abi,
+                         struct filter *filter)
+{
+    AUTO_ARRAY range_list ranges = {0};
     AUTO_FILTER rest = {0};
     bool shared = abis[abi].audit_arch == abis[ABI_X32].audit_arch;
     bool x32 = abi == ABI_X32;
 
-    emit_ranges(policy, abi, &rest);
-    if (x32) {
-        filter_emit(&rest, BPF_ALU | BPF_AND, ~X32_NUMBER_BIT);
-    }
-    TRY(filter_compile_body(policy, abi, &rest, error));
+    list_ranges(policy, abi, &ranges);
+    emit_search(ranges.items, ranges.count, abis[abi].narrow, &rest);
 
     filter_emit_load(filter, offsetof(struct seccomp_data, arch));
     filter_emit_test(filter, BPF_JEQ, abis[abi].audit_arch, 0, shared ? 3 : 2);
@@ -94,8 +107,28 @@ static int emit_section(const struct policy *policy, enum abi abi,
         filter_emit(filter, BPF_JMP | BPF_JA, 1);
     }
     filter_emit(filter, BPF_JMP | BPF_JA, (uint32_t)rest.code.count);
-    filter_append(filter, &rest, 0);
-    return 0;
+    filter_append(filter, &rest);
+}
+
+static void advise_on_size(const struct policy *policy, struct error *error)
+{
+    struct clause_span largest = {0};
+    AUTO_TEXT name = {0};
+
+    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+        array_each(clause, &policy->sections[abi].clauses) {
+            struct clause_span span =
+                policy_clauses(policy, abi, clause->number);
+
+            largest = span.count > largest.count ? span : largest;
+        }
+    }
+    if (largest.count) {
+        describe_name(largest.items->pattern.syscall, largest.items->number,
+                      &name);
+        error_advise(error, "use fewer architectures or conditions; %s has %zu",
+                     name.data, largest.count);
+    }
 }
 
 int filter_compile(const struct policy *policy, struct filter *filter,
@@ -103,7 +136,7 @@ int filter_compile(const struct policy *policy, struct filter *filter,
 {
     for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
         if (policy->abis & ABI_BIT(abi)) {
-            TRY(emit_section(policy, abi, filter, error));
+            emit_section(policy, abi, filter);
         }
     }
     filter_emit(filter, BPF_RET, policy->foreign_action);
@@ -112,7 +145,7 @@ int filter_compile(const struct policy *policy, struct filter *filter,
                        "the filter is too large for the kernel: %zu "
                        "instructions, where %d fit",
                        filter->code.count, FILTER_LENGTH_LIMIT);
-        error_advise(error, "use fewer conditions, or fewer architectures");
+        advise_on_size(policy, error);
         return -E2BIG;
     }
     return filter_verify(filter, policy, error);

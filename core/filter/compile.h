@@ -1,4 +1,5 @@
-/* From a policy to a program that is known to agree with it. */
+/* From a policy to a program that is known to agree with it. libseccomp is not
+ * used here: it miscompiles some rule sets, and hangs on others. */
 #pragma once
 
 #include "core/filter/filter.h"
@@ -12,9 +13,7 @@ int filter_compile(const struct policy *policy, struct filter *filter,
 int filter_verify(const struct filter *filter, const struct policy *policy,
                   struct error *error);
 
-/* libseccomp's program for the clauses of one ABI. It starts with the number
- * in the accumulator, less bit 30 for x32, and leaves out the numbers that
- * filter_body_holds does not accept. */
-int filter_compile_body(const struct policy *policy, enum abi abi,
-                        struct filter *body, struct error *error);
-bool filter_body_holds(enum abi abi, uint32_t number);
+/* Returns the action of the first clause that admits the call, and falls
+ * through if none does. */
+void filter_emit_clauses(struct filter *filter, struct clause_span span,
+                         bool narrow);

@@ -31,10 +31,9 @@ void filter_emit_test(struct filter *filter, uint16_t comparison,
                              (uint8_t)if_false, constant};
 }
 
-void filter_append(struct filter *filter, const struct filter *tail,
-                   size_t from)
+void filter_append(struct filter *filter, const struct filter *tail)
 {
-    for (size_t i = from; i < tail->code.count; i++) {
+    for (size_t i = 0; i < tail->code.count; i++) {
         *array_push(&filter->code) = tail->code.items[i];
     }
 }
@@ -119,7 +118,7 @@ void filter_add_key(struct filter *filter, const uint32_t *numbers,
     if (count) {
         filter_emit(filter, BPF_RET, SECCOMP_RET_ALLOW);
     }
-    filter_append(filter, &body, 0);
+    filter_append(filter, &body);
 }
 
 int filter_load(const struct filter *filter)

@@ -26,11 +26,10 @@ void filter_emit_load(struct filter *filter, size_t offset);
 /* Compares the accumulator, then skips one of the two counts. */
 void filter_emit_test(struct filter *filter, uint16_t comparison,
                       uint32_t constant, size_t if_true, size_t if_false);
-void filter_append(struct filter *filter, const struct filter *tail,
-                   size_t from);
+void filter_append(struct filter *filter, const struct filter *tail);
 
-/* What the kernel would answer. Fails on an instruction that seccomp filters
- * from libseccomp do not use. */
+/* What the kernel would answer. Fails on an instruction that snug never emits.
+ */
 int filter_evaluate(const struct filter *filter, const struct call *call,
                     uint32_t *ret_action);
 

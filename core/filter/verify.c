@@ -30,8 +30,10 @@ static int probe(const struct check *check, const struct call *call)
     action_describe(given, &words);
     text_add(&words, " where the profile says ");
     action_describe(wanted, &words);
-    error_describe(check->error, 0, "libseccomp miscompiled %s", words.data);
-    error_advise(check->error, "give that syscall simpler conditions");
+    error_describe(check->error, 0, "the compiled filter is wrong for %s",
+                   words.data);
+    error_advise(check->error,
+                 "this is a fault in snug; please report it with the profile");
     return -EINVAL;
 }
 

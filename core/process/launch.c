@@ -97,7 +97,7 @@ static int load_filter(const struct launch_plan *plan,
         }
     }
     filter.flags = plan->filter->flags;
-    filter_append(&filter, plan->filter, 0);
+    filter_append(&filter, plan->filter);
     filter_add_key(&filter, keyed, count, execution->key);
     if (plan->keep_privileges && filter_load(&filter) == 0) {
         return 0;

@@ -29,9 +29,8 @@ struct abi_info {
     const char *profile_name; /* as under "architectures" */
     const char *engine_name;  /* as under "includes" and "excludes" */
     uint32_t audit_arch;      /* what a filter sees */
-    uint32_t libseccomp_arch;
-    enum abi host; /* the machine that runs it */
-    bool narrow;   /* a filter compares only the low half of an argument */
+    enum abi host;            /* the machine that runs it */
+    bool narrow; /* a filter compares only the low half of an argument */
 };
 
 extern const char *const abi_names[ABI_COUNT];

@@ -1,0 +1,160 @@
+#!/usr/bin/env python3
+"""Usage: bench.py BUILD [WORD...]
+
+Measures snug beside its rivals, and prints a Markdown table. Each round runs every contender of a row
+once, in turn; a ratio is taken within a round. WORD picks the rows whose titles hold it. eBPF needs root.
+"""
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Callable, Dict, Iterator, List, NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+EBPF = "snug trace --backend ebpf -o t.json --"
+PTRACE = "snug trace --backend ptrace -o t.json --"
+STRACE = "strace -f -c -o /dev/null"
+BPFTRACE = "unshare -m sh bpftrace.sh"
+BPFTRACE_SCRIPT = """mount -t tracefs none /sys/kernel/tracing 2>/dev/null
+exec bpftrace -q -o /dev/null -c "$(command -v "$1") $2 $3" \\
+    -e 'tracepoint:raw_syscalls:sys_enter /pid == cpid/ { @[args->id] = count(); }'
+"""
+TIMED_SCRIPT = """start=$(date +%s%N); sh "$1" >/dev/null || exit; echo "$(($(date +%s%N) - start))e-9" """
+JOBS = {
+    "a C build": f"cc -O2 -c -D_GNU_SOURCE -I{ROOT} {ROOT}/core/base/*.c {ROOT}/core/syscall/*.c",
+    "redis-benchmark": """redis-server --port 0 --unixsocket r.sock --save '' &
+        until redis-cli -s r.sock ping 2>/dev/null; do sleep 0.01; done
+        redis-benchmark -s r.sock -q -n 60000 -t set,get; redis-cli -s r.sock shutdown; wait""",
+    "tar of a large tree": "for i in 1 2 3; do tar -cf - -C /usr include share | cat >/dev/null; done",
+}
+
+Measure = Callable[[str], float]
+
+
+class Row(NamedTuple):
+    title: str
+    measure: Measure
+    contenders: Dict[str, str]  # The first is the base of each ratio.
+    rounds: int = 9
+
+
+def execute(command: str) -> str:
+    words, _, source = command.partition(" < ")
+    with open(source or os.devnull) as stream:
+        done = subprocess.run(shlex.split(words), stdin=stream, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(f"{command}: exit {done.returncode}\n{done.stderr}")
+    return done.stdout
+
+
+def inside(command: str) -> float:
+    """The time that the workload itself reports."""
+    return float(execute(command).split()[0])
+
+
+def outside(command: str) -> float:
+    start = time.perf_counter()
+    execute(command)
+    return time.perf_counter() - start
+
+
+def peak_mib(command: str) -> float:
+    """snug's peak resident size, plus the kernel's memory for its eBPF maps, as the workload ends."""
+    sizes = execute(command).split()
+    return (sum(map(int, sizes[1:-1])) / 1024 + int(sizes[-1])) / 1024
+
+
+def write_inputs() -> None:
+    Path("bpftrace.sh").write_text(BPFTRACE_SCRIPT)
+    Path("timed.sh").write_text(TIMED_SCRIPT)
+    Path("sized.sh").write_text('loop "$@"; cat /proc/$PPID/fdinfo/* 2>/dev/null |'
+                                "awk '/^map_type/ {m = 1} m && /^memlock/ {print $2; m = 0}'\n"
+                                "awk '/^VmHWM/ {print $2}' /proc/$PPID/status")
+    for index, script in enumerate(JOBS.values()):
+        Path(f"job{index}.sh").write_text(script)
+    for workload in ("loop getppid 1", "loop futex 1", "loop ioctl 1", "true"):
+        execute(f"snug trace --backend ptrace --append -o all.trace.json -- {workload}")
+    execute("snug gen --runtime none -o p.json all.trace.json")
+    with open("rules", "w") as rules:
+        for entry in json.loads(Path("p.json").read_text())["syscalls"]:
+            tests = [(test["index"], test["value"], test["valueTwo"]) if "valueTwo" in test
+                     else (test["index"], 2**64 - 1, test["value"]) for test in entry.get("args", [])]
+            for name in entry["names"] if entry["action"] == "SCMP_ACT_ALLOW" else []:
+                print(name, len(tests), *(number for test in tests for number in test), file=rules)
+
+
+def beside(work: str, wrappers: Dict[str, str]) -> Dict[str, str]:
+    return {name: f"{wrapper} {work}" for name, wrapper in wrappers.items()}
+
+
+def ebpf_rows() -> Iterator[Row]:
+    rivals = {"native": "", "snug": EBPF, "bpftrace": BPFTRACE}
+    for kind in ("getppid", "futex", "ioctl"):
+        yield Row(f"eBPF, `{kind}` loop", inside, beside(f"loop {kind} 3000000", rivals))
+    for index, title in enumerate(JOBS):
+        yield Row(f"eBPF, {title}", inside, beside(f"sh timed.sh job{index}.sh", {"native": "", "snug": EBPF}))
+    yield Row("eBPF, start-up and finish", outside, {"snug": f"{EBPF} true"})
+    yield Row("eBPF, memory", peak_mib, {
+        "10 million calls": f"{EBPF} sh sized.sh futex 10000000",
+        "100 million": f"{EBPF} sh sized.sh futex 100000000",
+        "1,000 processes": f"{EBPF} sh sized.sh fork 1000", "10,000": f"{EBPF} sh sized.sh fork 10000"}, 1)
+
+
+def other_rows() -> Iterator[Row]:
+    rivals = {"snug": PTRACE, "strace": STRACE}
+    pinned = {name: f"taskset -c {min(os.sched_getaffinity(0))} {tool}" for name, tool in rivals.items()}
+    yield Row("ptrace, `getppid` loop", inside, beside("loop getppid 50000", rivals))
+    yield Row("ptrace, on one CPU", inside, beside("loop getppid 50000", pinned))
+    yield Row("ptrace, 64 busy threads", inside, beside("loop getppid 64000 64", rivals))
+    yield Row("ptrace, memory", peak_mib, {
+        "100,000 calls": f"{PTRACE} sh sized.sh futex 100000",
+        "1 million": f"{PTRACE} sh sized.sh futex 1000000",
+        "1,000 processes": f"{PTRACE} sh sized.sh fork 1000", "10,000": f"{PTRACE} sh sized.sh fork 10000"}, 1)
+    for kind in ("getppid", "futex", "ioctl"):
+        yield Row(f"run, `{kind}` loop", inside, {"libseccomp": f"loop {kind} 2000000 1 filtered < rules",
+                                                  "snug": f"snug run -p p.json -- loop {kind} 2000000"}, 15)
+    yield Row("run, `true`", outside, {"bwrap": "bwrap --dev-bind / / true",
+                                       "snug": "snug run -p p.json -- true"}, 201)
+    yield Row("check, a `futex` loop that fits", outside, beside(
+        "-p p.json -- loop futex 2000000", {"run": "snug run", "check": "snug check"}), 15)
+
+
+def spread(values: List[float]) -> str:
+    low, middle, high = statistics.quantiles(values, n=4) if len(values) > 1 else values * 3
+    return f"{middle:.2f}" + (f" ({low:.2f} to {high:.2f})" if len(values) > 1 else "")
+
+
+def report(row: Row) -> str:
+    results: Dict[str, List[float]] = {name: [] for name in row.contenders}
+    for turn in range(row.rounds):
+        for name in list(row.contenders)[::-1 if turn % 2 else 1]:
+            results[name].append(row.measure(row.contenders[name]))
+    if row.measure is peak_mib:
+        return f"| {row.title} | | {'; '.join(f'{name} {size:.1f} MiB' for name, (size,) in results.items())} |"
+    (base_name, base), *others = results.items()
+    ratios = [f"{name} {spread([a / b for a, b in zip(times, base)])}" for name, times in others]
+    return f"| {row.title} | {base_name}, {statistics.median(base) * 1000:.1f} ms | {'; '.join(ratios)} |"
+
+
+def main() -> None:
+    build = Path(sys.argv[1]).resolve()
+    os.environ["PATH"] = f"{build}:{build / 'bench'}:{os.environ['PATH']}"
+    rows = [*(ebpf_rows() if os.geteuid() == 0 else []), *other_rows()]
+    if os.geteuid() != 0:
+        print("The eBPF rows need root, and are left out.\n")
+    with tempfile.TemporaryDirectory() as work:
+        os.chdir(work)
+        write_inputs()
+        print("| Work | Base | Time against the base: median (quartiles) |\n|---|---|---|")
+        for row in rows:
+            if all(word in row.title for word in sys.argv[2:]):
+                print(report(row), flush=True)
+
+
+if __name__ == "__main__":
+    main()
