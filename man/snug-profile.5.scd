@@ -1,0 +1,130 @@
+snug-profile(5)
+
+# NAME
+
+snug-profile - what a tool is allowed to call
+
+# DESCRIPTION
+
+A profile is Docker's seccomp JSON, so one file serves *snug run*, Docker,
+Podman, containerd and Kubernetes. snug adds two keys, which engines ignore.
+
+```
+{
+  "defaultAction": "SCMP_ACT_KILL_PROCESS",
+  "architectures": ["SCMP_ARCH_X86_64"],
+  "syscalls": [
+    {"names": ["read", "write"], "action": "SCMP_ACT_ALLOW",
+     "x-origin": "observed", "comment": "a workload made this call"}
+  ],
+  "x-snug": {"version": 1, "enosysAbove": 471, "syscalls": []}
+}
+```
+
+gen writes only what every engine reads alike. A syscall has one entry without
+conditions, or entries whose actions cannot clash. The operators are EQ and
+MASKED_EQ, and an *int* is compared in its low 32 bits. The same input gives the
+same bytes.
+
+# X-ORIGIN
+
+*observed*
+	A workload made this call.
+
+*margin*
+	Not seen, but the same job needs it under other conditions.
+
+*runtime*
+	Only a container runtime needs it. *snug run* leaves these out, so a
+	container is wider.
+
+*user*
+	From *--allow* or *--deny*. So is an entry without the key.
+
+# X-SNUG
+
+What only *snug run* applies.
+
+*version*
+	1. A later snug reads every earlier version, and refuses a newer one.
+
+*enosysAbove*
+	A call with a higher x86-64 number than this, or with no name, gets ENOSYS,
+	so that a newer libc falls back.
+
+*syscalls*
+	Entries as above: refusals that a runtime's needs displaced, and denials.
+	In place of *names*, an entry may have *numbers* and an *abi*.
+
+# FILTERED ARGUMENTS
+
+snug learns these, and a rule gives their values in this order. Flags are
+masked to the bits named, with one entry for each combination seen. Addresses,
+lengths, descriptors and process ids are never learned.
+
+[[ *Calls*
+:[ *Values*
+|  clone
+:  flags: CLONE_THREAD, CLONE_UNTRACED and the namespaces
+|  unshare, setns
+:  flags
+|  socket, socketpair
+:  family, type, protocol
+|  setsockopt, getsockopt
+:  level, option
+|  sendto, sendmsg, sendmmsg
+:  flags: MSG_OOB, MSG_FASTOPEN
+|  recvfrom, recvmsg, recvmmsg
+:  flags: MSG_OOB
+|  ioctl, fcntl, prctl, arch_prctl, ptrace
+:  command
+|  futex
+:  operation, without its two flags
+|  madvise, process_madvise
+:  advice
+|  mmap, mprotect, pkey_mprotect
+:  protection: PROT_WRITE, PROT_EXEC
+|  shmat
+:  flags: SHM_EXEC
+|  open, openat, open_by_handle_at
+:  flags: access mode, O_CREAT, O_TRUNC, O_TMPFILE
+|  mknod, mknodat
+:  file type
+|  personality
+:  persona
+|  prlimit64
+:  process (if 0), resource, new limit (if NULL)
+|  setrlimit
+:  resource
+|  seccomp
+:  operation, flags
+|  kill, tkill, tgkill, pidfd_send_signal, rt_sigqueueinfo, rt_tgsigqueueinfo
+:  signal
+
+clone3 and openat2 keep their flags in memory, and io_uring bypasses seccomp. So
+gen answers them with ENOSYS and allows the fall-back. *--allow* grants the real
+call.
+
+# OTHER PROFILES
+
+snug reads any Docker or OCI profile, with Docker's meaning: *name* or *names*,
+*archMap*, *includes* and *excludes* (as for a container with the default
+capabilities, on the running kernel), errno numbers or Podman's names, all seven
+operators, nulls, and keys in any case. An index that is repeated in an entry
+makes each condition an alternative. An entry without conditions outranks those
+with them, and of two such the first wins. Under a default of SCMP_ACT_ERRNO, a
+call above the highest one named gets ENOSYS, as with runc. A byte-order mark,
+CRLF and UTF-16 are accepted.
+
+It differs where Docker is silently dangerous:
+
+- A profile without *defaultAction* is refused.
+- A misspelt key or name is an error if ignoring it would allow more, and
+  otherwise a warning.
+- Entries that overlap and disagree, with no clear winner, are refused.
+- SCMP_ACT_NOTIFY and SCMP_ACT_TRACE are refused.
+- A call through an unlisted ABI kills the process, not just the thread.
+
+# SEE ALSO
+
+*snug*(1), *snug-trace*(5), *seccomp*(2)

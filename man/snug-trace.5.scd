@@ -1,0 +1,65 @@
+snug-trace(5)
+
+# NAME
+
+snug-trace - what a tool's workloads called
+
+# DESCRIPTION
+
+A trace is one JSON object, written by *snug trace* and read by *snug gen*,
+which may run on another machine. It holds no buffer contents, command line or
+environment. It does hold the paths of programs.
+
+*format*, *version*
+	"snug-trace" and 1. A later snug reads every earlier version, and refuses a
+	newer one.
+
+*architecture*
+	"x86_64" or "aarch64".
+
+*workloads*, *calls*
+	Arrays of the objects below.
+
+# WORKLOADS
+
+*label*, *backend*, *calls*
+	Its name, how it was traced, and how many calls it made in all.
+
+*attached*
+	True if it was running already, so that its start-up is missing.
+
+*incomplete*
+	If present, each way in which calls may have been missed. gen refuses such a
+	trace.
+
+*programs*
+	Each has a *path* and *traits*, which are read from its ELF file and trigger
+	the margin: glibc, musl, go, rust, cpython, v8, jvm, threads (it imports a
+	way to start one) and nss (it looks up users or groups).
+
+# CALLS
+
+There is one for each distinct ABI, number and set of filtered argument values.
+
+*abi*, *number*, *name*
+	The ABI is x86_64, i386, x32, aarch64 or arm. The number decides; the name
+	is null if snug knew none.
+
+*args*
+	Each says that the argument at *index*, under *mask*, was *value*; *text*
+	names that value. Without a mask, all 64 bits count. Nothing is known of an
+	argument or bit that is not given. For clone3 and openat2, the value is that
+	of the flags to which the argument points.
+
+*purpose*
+	"nscd-probe", if libc was only looking for the name service cache.
+
+*workloads*
+	The positions, from 0, of the workloads that made it.
+
+*site*
+	Where it was first seen: the *program*.
+
+# SEE ALSO
+
+*snug*(1), *snug-profile*(5)

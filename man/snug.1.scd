@@ -1,0 +1,219 @@
+snug(1)
+
+# NAME
+
+snug - make seccomp profiles that fit, and run tools under them
+
+# SYNOPSIS
+
+*snug trace* [_option_...] *--* _command_...
+
+*snug trace* [_option_...] *--pid* _pid_ | *--cgroup* _dir_
+
+*snug gen* [_option_...] _file_...
+
+*snug run -p* _profile_ [_option_...] *--* _command_...
+
+*snug check -p* _profile_ [_option_...] *--* _command_...
+
+# DESCRIPTION
+
+snug watches a tool do its job, writes the smallest allowlist of syscalls and
+argument values under which that job keeps working, and runs the tool under it.
+The command owns standard input and output; snug speaks on standard error.
+
+seccomp narrows the kernel's surface. It does not isolate the kernel, so for
+hostile code it is one layer, inside gVisor or a virtual machine.
+
+# TRACE
+
+Records the calls of a command and of everything that it starts. The workload
+keeps its streams, terminal, signals and exit status. Ctrl-C, or a failing
+workload, still gives a whole trace. See *snug-trace*(5).
+
+*-o*, *--output* _trace_
+	Where to write. The default is _program_*.trace.json*.
+
+*--append*
+	Add this workload to those in the file. Parallel jobs may append at once.
+
+*--label* _name_
+	Name the workload. The default is the program's name.
+
+*--only* _program_
+	Record only from each exec of this program onward, with its descendants. A
+	path is resolved at each exec, and may be a script's; a bare name matches in
+	any directory. It is an error if the program never runs.
+
+*--backend* *auto*|*ebpf*|*ptrace*
+	*auto* takes eBPF where it loads, and otherwise ptrace. eBPF needs root, or
+	CAP_BPF and CAP_PERFMON. ptrace needs no privilege, but under it an ordinary
+	user's setuid programs do not gain theirs, and a workload cannot use ptrace
+	itself. snug says so when either happens.
+
+*--linger* _seconds_
+	Kill whatever outlives the command by this long. Without it, snug names the
+	survivors and follows them until they end. Ctrl-C gives them two seconds and
+	then kills them; a second Ctrl-C does so at once.
+
+*--user* _user_
+	As root, run the command as this user, whose calls may differ from root's.
+
+*--container*
+	The command is *docker run* or *podman run*. Record the container, with any
+	*exec* into it, and not the client. snug adds *--cidfile* to the command to
+	learn which container that is. Needs eBPF.
+
+*--pid* _pid_
+	Attach to a running process, its threads and its descendants.
+
+*--cgroup* _dir_
+	Attach to everything in or below a cgroup v2 directory. Needs eBPF.
+
+*--duration* _seconds_
+	Stay attached for this long; otherwise, until Ctrl-C or the target's end.
+	The target goes on. Such a trace lacks the tool's start-up.
+
+# GEN
+
+Makes one profile from any number of traces and profiles: their union. So
+*snug gen -o p.json p.json new.trace.json* mends a profile and keeps its
+hand-written rules. See *snug-profile*(5).
+
+*-o*, *--output* _file_
+	Where to write. The default is standard output.
+
+*--format* *docker*|*c*|*bpf*|*kubernetes*|*systemd*
+	*docker*, the default, serves *snug run*, Docker, Podman and containerd.
+	*c* is libseccomp source that defines *int snug_install_filter(unsigned
+	flags)*; it returns 0 or a negative errno, and takes *SNUG_ALLOW_EXEC* (1)
+	when a launcher calls it. *bpf* is a raw filter, as for *bwrap --seccomp*.
+	*kubernetes* is a SeccompProfile resource, named after the file. *systemd*
+	is a unit drop-in. Where a form cannot say a rule, gen warns.
+
+*--fit* *exact*|*safe*|*portable*
+	*exact* allows just what was seen. *safe*, the default, adds a margin for
+	the same job under other conditions. *portable* also covers the same tool
+	built for another libc.
+
+*--on-violation* *kill*|*errno*|*log*
+	What a call outside the profile gets: the process is killed, the call fails
+	with EPERM, or it executes and the kernel logs it. The default is *kill*, or
+	the strictest action of the profiles among the inputs.
+
+*--allow* _rule_, *--deny* _rule_
+	Add or take out calls; see *RULES*. *--deny* outranks *--allow*, and both
+	are kept when the profile is given to gen again.
+
+*--runtime* *any*|*runc*|*crun*|*gvisor*|*none*
+	Whose start-up calls to add, for the *docker* and *kubernetes* forms. The
+	default, *any*, is runc and crun. *snug run* never grants these.
+
+*--assume-no-new-privileges*
+	Add fewer of them. The container must then set no-new-privileges.
+
+# RUN
+
+Runs a command under a profile, with no_new_privs set. A call outside the
+profile never executes: the whole tree ends, and snug names the call and its
+caller. If anything goes wrong first, the command does not start.
+
+If snug is killed, the tree dies. A signal sent to snug, or to its process
+group, reaches the tool once. The tool loses CAP_SYS_PTRACE. Under supervision
+a signal that the tool ignores can still interrupt *epoll_wait*(2).
+
+*-p*, *--profile* _profile_
+	One from snug gen, or any Docker or OCI profile.
+
+*--report* _file_
+	Write the result as JSON, after every run; see *REPORT*.
+
+*--allow* _rule_
+	Also allow this, for this run.
+
+*--no-supervise*
+	Load the filter and exec. This serves a tool that uses ptrace itself, and
+	places where ptrace is forbidden. A violation then kills only the offending
+	process, with SIGSYS, and nothing explains it.
+
+# CHECK
+
+A dry run and a CI gate. *It does not confine.* The profile's errno rules
+apply, but a call outside it goes through, and at the end each such call is
+listed once.
+
+*-p*, *--profile* _profile_
+	The profile to check against.
+
+*-o*, *--output* _trace_
+	Save those calls as a trace, for snug gen.
+
+*--only* _program_, *--linger* _seconds_
+	As for trace. Other programs are neither judged nor refused anything.
+
+# RULES
+
+A rule is a syscall (*read*), a class (*@network*), or a call with values
+(*'socket(AF_INET6)'*). The values stand for the call's filtered arguments, in
+the order that *snug-profile*(5) gives. Each is a constant, a number, or several
+joined by *|*. A star, or a value left off the end, is any value. *+FLAG* tests
+that flag alone, as in *'clone(+CLONE_NEWUSER)'*.
+
+The classes are @descriptors, @polling, @async-io, @files, @file-changes,
+@memory, @threads, @processes, @exec, @signals, @time, @network, @ipc,
+@information, @settings, @privilege, @sandbox, @debug, @admin and @obsolete.
+
+# REPORT
+
+An object with these keys. Later versions may add more.
+
+*format*, *version*
+	"snug-report" and 1.
+
+*result*
+	"exited", "signalled", "violation" or "failed".
+
+*status*, *signal*, *error*
+	The status as a shell gives it; the signal or null; why the command did not
+	start, or null.
+
+*violations*
+	Each has *reason*, *pid*, *tid*, *process*, *program*, *stack* and *call*.
+	A call has *text*, *abi*, *name*, *number*, *args* (each a *value* and its
+	*text*) and *rule*, which *--allow* accepts. It is null if the process ended
+	before it could be read. A frame has *offset*, and where they are known
+	*module*, *function*, *file* and *line*.
+
+# EXIT STATUS
+
+trace, run and check give the command's own status, and die of its signal.
+These outrank it:
+
+*159*
+	A violation (run), or a call outside the profile (check).
+
+*125*
+	snug failed, the trace is incomplete, or the usage is wrong.
+
+*126*, *127*
+	The command cannot be executed, or was not found.
+
+The other subcommands give 0, or 2 for a failure.
+
+# ENVIRONMENT
+
+*SNUG_EBPF_LOG*
+	If set, show why the kernel refuses the eBPF program.
+
+# EXAMPLES
+
+```
+snug trace --only ./mytool -o mytool.trace.json -- make test
+snug gen -o mytool.json mytool.trace.json
+snug run -p mytool.json -- ./mytool input.txt
+docker run --security-opt seccomp=mytool.json IMAGE
+```
+
+# SEE ALSO
+
+*snug-trace*(5), *snug-profile*(5), *seccomp*(2)
