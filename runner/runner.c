@@ -55,7 +55,8 @@ static void accuse(struct supervisor *supervisor, const struct task *task,
                                .name = proc_name(task->process),
                                .program = proc_link(task->id, "exe")};
         if (call) {
-            album_capture(&supervisor->album, task->id);
+            snapshot_capture(&supervisor->album, task->id,
+                             array_push(&supervisor->album.snapshots));
         }
     }
     relay_kill_all(&supervisor->tree.relay);

@@ -122,7 +122,8 @@ uint32_t check_judge(struct check *check, const struct task *task,
                                .name = proc_name(task->process),
                                .program = proc_link(task->id, "exe")};
         if (check->album.snapshots.count < STACK_LIMIT) {
-            album_capture(&check->album, task->id);
+            snapshot_capture(&check->album, task->id,
+                             array_push(&check->album.snapshots));
         }
     }
     return verdict;

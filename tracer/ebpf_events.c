@@ -36,6 +36,9 @@ enum standing listener_standing(const struct listener *listener,
 
 void listener_done(struct listener *listener)
 {
+    for (size_t i = 0; i < WAITING_STACKS; i++) {
+        snapshot_done(&listener->stacks[i].snapshot);
+    }
     tdestroy(listener->contexts, free);
     container_done(&listener->container);
 }
@@ -76,8 +79,12 @@ static int open_program(const struct listener *listener,
     const struct open_how how = {.flags = O_PATH | O_CLOEXEC,
                                  .resolve = RESOLVE_IN_ROOT};
     AUTO_FREE char *link = string_format("/proc/%u/exe", event->pid);
+    AUTO_FREE char *inside = string_format("/proc/%u/root%s", event->pid, path);
     int file = keep_if_same(open(link, O_PATH | O_CLOEXEC), event->inode);
 
+    file = file >= 0
+               ? file
+               : keep_if_same(open(inside, O_PATH | O_CLOEXEC), event->inode);
     if (file >= 0) {
         return file;
     }
@@ -146,12 +153,77 @@ static void on_context(struct listener *listener,
     }
 }
 
+static void on_file(struct listener *listener,
+                    const struct ebpf_context_event *event)
+{
+    struct album *album = &listener->recorder->album;
+    const struct file_identity identity = {event->device, event->inode};
+    AUTO_FREE char *path = join_path(&event->executable);
+
+    if (path && !album_find_file(album, identity)) {
+        AUTO_CLOSE int handle = open_program(listener, event, path);
+
+        album_add_file(album, identity, path, handle);
+    }
+}
+
+static struct snapshot take_stack(struct listener *listener, uint64_t thread)
+{
+    for (size_t i = 0; i < WAITING_STACKS; i++) {
+        if (listener->stacks[i].thread == thread) {
+            listener->stacks[i].thread = 0;
+            return TAKE(listener->stacks[i].snapshot, (struct snapshot){0});
+        }
+    }
+    return (struct snapshot){0};
+}
+
+static int compare_mappings(const void *a, const void *b)
+{
+    return ORDER(((const struct mapping *)a)->start,
+                 ((const struct mapping *)b)->start);
+}
+
+static void on_stack(struct listener *listener,
+                     const struct ebpf_stack_event *event)
+{
+    CLEANUP(snapshot_done)
+    struct snapshot stale = take_stack(listener, event->thread);
+    struct waiting_stack *waiting =
+        &listener->stacks[listener->stacks_seen++ % WAITING_STACKS];
+    struct snapshot *snapshot = &waiting->snapshot;
+
+    snapshot_done(snapshot);
+    waiting->thread = event->thread;
+    registers_convert(event->words, EBPF_REGISTERS * sizeof *event->words,
+                      &snapshot->registers);
+    size_t skipped = snapshot->registers.sp % EBPF_PAGE_BYTES;
+    snapshot->stack_size = EBPF_STACK_PAGES * EBPF_PAGE_BYTES - skipped;
+    snapshot->stack = memory_zeroed(snapshot->stack_size, 1);
+    memcpy(snapshot->stack,
+           (const char *)&event->words[EBPF_REGISTERS] + skipped,
+           snapshot->stack_size);
+    for (size_t i = 0; i < event->mapping_count; i++) {
+        const struct ebpf_mapping *mapping = &event->mappings[i];
+
+        *array_push(&snapshot->mappings) =
+            (struct mapping){mapping->start,
+                             mapping->end,
+                             mapping->page * (uint64_t)getpagesize(),
+                             {mapping->device, mapping->inode}};
+    }
+    array_sort(&snapshot->mappings, compare_mappings);
+}
+
 static void on_call(struct listener *listener,
                     const struct ebpf_call_event *event)
 {
     const struct context *context = find_context(listener, event->context);
     struct call call = {
         ebpf_abi(event->call.convention), event->call.number, {0}};
+
+    CLEANUP(snapshot_done)
+    struct snapshot stack = take_stack(listener, event->thread);
 
     /* A missing context was counted as lost when it went missing. */
     if (!context || context->standing != STANDING_RECORDED) {
@@ -163,7 +235,11 @@ static void on_call(struct listener *listener,
     if (event->flags & EBPF_POINTED_KNOWN) {
         pattern_set_pointed(&key.pattern, event->pointed);
     }
-    recorder_note(listener->recorder, &key, context->program);
+    struct snapshot *snapshot =
+        recorder_note(listener->recorder, &key, context->program);
+    if (snapshot) {
+        *snapshot = TAKE(stack, (struct snapshot){0});
+    }
 }
 
 int listener_on_event(void *context, void *event, size_t size)
@@ -175,6 +251,12 @@ int listener_on_event(void *context, void *event, size_t size)
         break;
     case EBPF_EVENT_CONTEXT:
         on_context(context, event);
+        break;
+    case EBPF_EVENT_FILE:
+        on_file(context, event);
+        break;
+    case EBPF_EVENT_STACK:
+        on_stack(context, event);
         break;
     default:
         is_in_container(context, event);

@@ -17,9 +17,20 @@ struct context {
     const char *program;
 };
 
+enum {
+    WAITING_STACKS = 16
+};
+
+struct waiting_stack {
+    uint32_t thread;
+    struct snapshot snapshot;
+};
+
 struct listener {
     struct recorder *recorder;
     struct container container;
+    struct waiting_stack stacks[WAITING_STACKS]; /* each for a call to come */
+    size_t stacks_seen;
     void *contexts; /* a tsearch tree */
 };
 

@@ -129,7 +129,7 @@ int ebpf_load(struct ebpf_program *program, struct ebpf_settings *settings,
     result = result ?: bpf_object__load(program->object);
     if (result < 0) {
         error_describe(error, -result, "the kernel refused the eBPF program");
-        error_advise(error, "it needs Linux 5.11, and root or CAP_BPF and "
+        error_advise(error, "it needs Linux 5.17, and root or CAP_BPF and "
                             "CAP_PERFMON; SNUG_EBPF_LOG=1 shows more");
         return result;
     }

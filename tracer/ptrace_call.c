@@ -26,7 +26,13 @@ void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
         struct sighting_key key = {call->abi, pattern_of_call(call),
                                    nscd_probe};
 
-        recorder_note(ptracer->recorder, &key, task->program);
+        struct snapshot *snapshot =
+            recorder_note(ptracer->recorder, &key, task->program);
+
+        if (snapshot) {
+            *snapshot = TAKE(task->deferred_snapshot, (struct snapshot){0});
+        }
+        snapshot_done(&task->deferred_snapshot);
     }
 }
 
@@ -70,6 +76,10 @@ static void record(struct ptracer *ptracer, struct traced_task *task,
     if (recorder_may_be_nscd_socket(&key.pattern)) {
         task->deferred = true;
         task->deferred_call = *call;
+        if (!trace_find(ptracer->recorder->trace, &key)) {
+            snapshot_capture(&ptracer->recorder->album, task->task.id,
+                             &task->deferred_snapshot);
+        }
         return;
     }
     /* The profile will answer ENOSYS, so the trace needs what comes then. */
@@ -82,7 +92,11 @@ static void record(struct ptracer *ptracer, struct traced_task *task,
                   "it started a child with CLONE_UNTRACED, which only the eBPF "
                   "back end follows");
     }
-    recorder_note(ptracer->recorder, &key, task->program);
+    struct snapshot *snapshot =
+        recorder_note(ptracer->recorder, &key, task->program);
+    if (snapshot) {
+        snapshot_capture(&ptracer->recorder->album, task->task.id, snapshot);
+    }
 }
 
 static void judge(struct ptracer *ptracer, struct traced_task *task,

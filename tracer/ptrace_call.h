@@ -18,6 +18,7 @@ struct traced_task {
     uint32_t refusal; /* the errno action that ends this call, or zero */
     bool deferred;    /* its last call opened what may be a probe of nscd */
     struct call deferred_call;
+    struct snapshot deferred_snapshot;
     const char *program;
 };
 

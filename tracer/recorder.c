@@ -2,11 +2,16 @@
 
 #include "core/process/proc.h"
 #include "core/process/traits.h"
+#include "core/process/unwind.h"
 #include "tracer/user.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
+
+enum {
+    STACK_LIMIT = 512
+};
 
 void recorder_start(struct recorder *recorder,
                     const struct trace_request *request, struct trace *trace)
@@ -39,11 +44,24 @@ static int compare_programs(const void *a, const void *b)
                   ((const struct program *)b)->path);
 }
 
+static void add_stacks(struct recorder *recorder)
+{
+    AUTO_FREE frame_list *stacks =
+        memory_zeroed(recorder->pictured.count + 1, sizeof *stacks);
+
+    unwind_album(&recorder->album, stacks);
+    array_each(key, &recorder->pictured) {
+        trace_find(recorder->trace, key)->stack =
+            stacks[key - recorder->pictured.items];
+    }
+}
+
 int recorder_finish(struct recorder *recorder, struct outcome *outcome,
                     struct error *error)
 {
     const char *only = recorder->request->only;
 
+    add_stacks(recorder);
     array_sort(&recorder->workload->programs, compare_programs);
     if (recorder->workload->programs.count > 0) {
         return 0;
@@ -79,15 +97,26 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
 void recorder_done(struct recorder *recorder)
 {
     words_done(&recorder->said);
+    album_done(&recorder->album);
+    free(recorder->pictured.items);
 }
 
-void recorder_note(struct recorder *recorder, const struct sighting_key *key,
-                   const char *program)
+struct snapshot *recorder_note(struct recorder *recorder,
+                               const struct sighting_key *key,
+                               const char *program)
 {
+    size_t before = recorder->trace->sightings.count;
+
     if (!trace_note(recorder->trace, key, 0, program)) {
         words_add(&recorder->workload->incomplete,
                   "it made more distinct calls than a trace can hold");
     }
+    if (recorder->trace->sightings.count == before ||
+        recorder->pictured.count == STACK_LIMIT) {
+        return NULL;
+    }
+    *array_push(&recorder->pictured) = *key;
+    return array_push(&recorder->album.snapshots);
 }
 
 const char *recorder_add_program(struct recorder *recorder, const char *path,

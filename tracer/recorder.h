@@ -1,13 +1,16 @@
 /* What the back ends share: turning calls and execs into one workload. */
 #pragma once
 
+#include "core/process/snapshot.h"
 #include "tracer/tracer.h"
 
 struct recorder {
     const struct trace_request *request;
     struct trace *trace;
     struct workload *workload;
-    word_list said; /* each note is given once */
+    struct album album;
+    ARRAY(struct sighting_key) pictured; /* one for each snapshot */
+    word_list said;                      /* each note is given once */
 };
 
 #define AUTO_RECORDER CLEANUP(recorder_done) struct recorder
@@ -21,9 +24,11 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
                     struct error *error);
 void recorder_done(struct recorder *recorder);
 
-/* The program may be NULL. */
-void recorder_note(struct recorder *recorder, const struct sighting_key *key,
-                   const char *program);
+/* The program may be NULL. For a call that is new, returns an empty snapshot
+ * to be filled at once; otherwise NULL. */
+struct snapshot *recorder_note(struct recorder *recorder,
+                               const struct sighting_key *key,
+                               const char *program);
 /* Reads a new program's traits through the handle, which is an O_PATH
  * descriptor or -1. Returns the workload's own copy of the path. */
 const char *recorder_add_program(struct recorder *recorder, const char *path,

@@ -70,12 +70,13 @@ bool registers_in_call(pid_t task, const struct call *call)
     return call->number != UINT32_MAX;
 }
 
-int registers_read_set(pid_t task, struct register_set *ret_set)
+void registers_convert(const void *saved, size_t size,
+                       struct register_set *ret_set)
 {
     static const uint64_t narrow_code_segment = 0x23;
-    struct user_regs_struct all;
+    struct user_regs_struct all = {0};
 
-    TRY(read_all(task, &all));
+    memcpy(&all, saved, size);
     if (all.cs == narrow_code_segment) {
         *ret_set =
             (struct register_set){{all.rax, all.rcx, all.rdx, all.rbx, all.rsp,
@@ -83,7 +84,7 @@ int registers_read_set(pid_t task, struct register_set *ret_set)
                                   9,
                                   all.rip,
                                   all.rsp};
-        return 0;
+        return;
     }
     *ret_set = (struct register_set){{all.rax, all.rdx, all.rcx, all.rbx,
                                       all.rsi, all.rdi, all.rbp, all.rsp,
@@ -92,6 +93,14 @@ int registers_read_set(pid_t task, struct register_set *ret_set)
                                      17,
                                      all.rip,
                                      all.rsp};
+}
+
+int registers_read_set(pid_t task, struct register_set *ret_set)
+{
+    struct user_regs_struct all;
+
+    TRY(read_all(task, &all));
+    registers_convert(&all, sizeof all, ret_set);
     return 0;
 }
 
@@ -173,11 +182,12 @@ bool registers_in_call(pid_t task, const struct call *call)
            before == supervisor_call;
 }
 
-int registers_read_set(pid_t task, struct register_set *ret_set)
+void registers_convert(const void *saved, size_t size,
+                       struct register_set *ret_set)
 {
-    struct general all;
+    struct general all = {.size = size};
 
-    TRY(read_all(task, &all));
+    memcpy(&all, saved, size);
     bool narrow = all.size == sizeof all.narrow;
     *ret_set =
         (struct register_set){.count = narrow ? 16 : REGISTER_LIMIT,
@@ -187,6 +197,14 @@ int registers_read_set(pid_t task, struct register_set *ret_set)
         ret_set->values[i] = value_of(&all, i);
     }
     ret_set->values[REGISTER_LIMIT - 1] = ret_set->sp;
+}
+
+int registers_read_set(pid_t task, struct register_set *ret_set)
+{
+    struct general all;
+
+    TRY(read_all(task, &all));
+    registers_convert(&all, all.size, ret_set);
     return 0;
 }
 

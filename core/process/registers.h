@@ -28,6 +28,9 @@ int registers_read_call(pid_t task, struct call *ret_call);
 /* Whether a dying task was in that call, and not just running its own code. */
 bool registers_in_call(pid_t task, const struct call *call);
 int registers_read_set(pid_t task, struct register_set *ret_set);
+/* From the start of a user_regs_struct, as the kernel saves it on entry. */
+void registers_convert(const void *saved, size_t size,
+                       struct register_set *ret_set);
 
 int registers_set_first_argument(pid_t task, enum abi abi, uint64_t value);
 /* Before a call: it does not execute, and fails with this errno. */

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    STACK_BYTES = 128 << 10,
+    STACK_BYTES = 64 << 10,
     FILE_LIMIT = 512,
 };
 
@@ -39,27 +39,31 @@ static struct map_line parse_line(char *at)
     return line;
 }
 
-static size_t find_file(struct album *album, pid_t task,
-                        const struct map_line *line)
+const struct module_file *album_find_file(const struct album *album,
+                                          struct file_identity identity)
 {
     array_each(file, &album->files) {
-        if (file->device == line->device && file->inode == line->inode) {
-            return (size_t)(file - album->files.items);
+        if (file->identity.device == identity.device &&
+            file->identity.inode == identity.inode) {
+            return file;
         }
     }
-    AUTO_FREE char *path = string_format("/proc/%d/root%s", task, line->path);
-    AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
+    return NULL;
+}
+
+void album_add_file(struct album *album, struct file_identity identity,
+                    const char *path, int handle)
+{
     int descriptor =
         album->files.count < FILE_LIMIT ? proc_reopen_regular(handle) : -1;
-    *array_push(&album->files) = (struct module_file){
-        string_copy(line->path), line->device, line->inode, descriptor};
-    return album->files.count - 1;
+
+    *array_push(&album->files) =
+        (struct module_file){identity, string_copy(path), descriptor};
 }
 
 static void read_mappings(struct album *album, pid_t task,
                           struct snapshot *snapshot)
 {
-    struct map_line first = {0};
     AUTO_TEXT maps = {0};
 
     if (proc_read(task, "maps", &maps) < 0) {
@@ -67,24 +71,26 @@ static void read_mappings(struct album *album, pid_t task,
     }
     for (char *rest = maps.data; rest;) {
         struct map_line line = parse_line(strsep(&rest, "\n"));
+        struct file_identity file = {line.device, line.inode};
 
-        if (line.inode && line.offset == 0) {
-            first = line;
+        if (!line.executable || !line.inode) {
+            continue;
         }
-        if (line.executable && line.inode && line.inode == first.inode) {
-            size_t file = find_file(album, task, &line);
+        *array_push(&snapshot->mappings) =
+            (struct mapping){line.start, line.end, line.offset, file};
+        if (!album_find_file(album, file)) {
+            AUTO_FREE char *path =
+                string_format("/proc/%d/root%s", task, line.path);
+            AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
 
-            *array_push(&snapshot->mappings) =
-                (struct mapping){first.start, line.end, file};
-            first.inode = 0;
+            album_add_file(album, file, line.path, handle);
         }
     }
 }
 
-size_t album_capture(struct album *album, pid_t task)
+void snapshot_capture(struct album *album, pid_t task,
+                      struct snapshot *snapshot)
 {
-    struct snapshot *snapshot = array_push(&album->snapshots);
-
     if (registers_read_set(task, &snapshot->registers) == 0) {
         uint8_t *stack = memory_checked(malloc(STACK_BYTES));
         ssize_t size =
@@ -95,7 +101,13 @@ size_t album_capture(struct album *album, pid_t task)
             memory_checked(realloc(stack, snapshot->stack_size + 1));
         read_mappings(album, task, snapshot);
     }
-    return album->snapshots.count - 1;
+}
+
+void snapshot_done(struct snapshot *snapshot)
+{
+    free(snapshot->mappings.items);
+    free(snapshot->stack);
+    *snapshot = (struct snapshot){0};
 }
 
 void album_done(struct album *album)
@@ -105,8 +117,7 @@ void album_done(struct album *album)
         descriptor_release(&file->descriptor);
     }
     array_each(snapshot, &album->snapshots) {
-        free(snapshot->mappings.items);
-        free(snapshot->stack);
+        snapshot_done(snapshot);
     }
     free(album->files.items);
     free(album->snapshots.items);

@@ -4,17 +4,23 @@
 #include "core/base/memory.h"
 #include "core/process/registers.h"
 
-struct module_file {
-    char *path;
+struct file_identity {
     uint64_t device;
     uint64_t inode;
+};
+
+struct module_file {
+    struct file_identity identity;
+    char *path;
     int descriptor; /* held open, since the file may be replaced; or -1 */
 };
 
+/* An executable part of a file. */
 struct mapping {
     uint64_t start;
     uint64_t end;
-    size_t file;
+    uint64_t offset;
+    struct file_identity file;
 };
 
 struct snapshot {
@@ -31,7 +37,15 @@ struct album {
 
 #define AUTO_ALBUM CLEANUP(album_done) struct album
 
-/* Adds what can be read of a stopped task, which may be nothing, and returns
- * the snapshot's index. */
-size_t album_capture(struct album *album, pid_t task);
+/* Reads what it can of a stopped task, which may be nothing. The album takes
+ * the files that the snapshot needs. */
+void snapshot_capture(struct album *album, pid_t task,
+                      struct snapshot *snapshot);
+void snapshot_done(struct snapshot *snapshot);
+
+const struct module_file *album_find_file(const struct album *album,
+                                          struct file_identity identity);
+/* The handle is an O_PATH descriptor, or -1. */
+void album_add_file(struct album *album, struct file_identity identity,
+                    const char *path, int handle);
 void album_done(struct album *album);

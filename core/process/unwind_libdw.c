@@ -1,11 +1,9 @@
 #include "core/base/json_out.h"
+#include "core/process/symbols.h"
 #include "core/process/unwind.h"
 
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     THREAD_ID = 1
@@ -15,6 +13,7 @@ struct unwinder {
     const struct album *album;
     const struct snapshot *snapshot;
     Dwfl *dwfl;
+    struct symbols *symbols; /* one for each of the album's files */
     frame_list frames;
 };
 
@@ -49,84 +48,25 @@ static bool set_registers(Dwfl_Thread *thread, void *context)
     return dwfl_thread_state_registers(thread, 0, set->count, set->values);
 }
 
-static void add_frame(frame_list *frames, struct frame frame,
-                      const char *function, const char *file)
+static struct symbols *open_symbols(struct unwinder *unwinder,
+                                    const struct mapping *mapping)
 {
-    if (frames->count < STACK_FRAME_LIMIT) {
-        frame.function =
-            function
-                ? string_format("%.*s", (int)strcspn(function, "@"), function)
-                : NULL;
-        frame.file = file ? string_copy(file) : NULL;
-        frame.module = frame.module ? string_copy(frame.module) : NULL;
-        *array_push(frames) = frame;
+    const struct module_file *file =
+        album_find_file(unwinder->album, mapping->file);
+
+    if (!file) {
+        return NULL;
     }
-}
-
-static Dwarf_Word read_number(Dwarf_Die *scope, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number = 0;
-
-    dwarf_formudata(dwarf_attr(scope, name, &attribute), &number);
-    return number;
-}
-
-/* clang and Go write no table from addresses to units. */
-static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address,
-                            Dwarf_Addr *ret_bias)
-{
-    Dwarf_Die *unit = dwfl_module_addrdie(module, address, ret_bias);
-
-    if (unit && dwarf_haspc(unit, address - *ret_bias) > 0) {
-        return unit;
-    }
-    unit = dwfl_module_nextcu(module, NULL, ret_bias);
-    while (unit && dwarf_haspc(unit, address - *ret_bias) <= 0) {
-        unit = dwfl_module_nextcu(module, unit, ret_bias);
-    }
-    return unit;
-}
-
-/* Adds a frame for each inlined call at the address, and one for its host. */
-static void add_source_frames(frame_list *frames, struct frame frame,
-                              Dwfl_Module *module, Dwarf_Addr address)
-{
-    const char *function = dwfl_module_addrname(module, address);
-    Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = find_unit(module, address, &bias);
-    Dwarf_Line *place = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
-    AUTO_FREE Dwarf_Die *innermost = NULL;
-    AUTO_FREE Dwarf_Die *scopes = NULL;
-    Dwarf_Files *files = NULL;
-    int line = 0;
-    int count = 0;
-
-    const char *file = dwarf_linesrc(place, NULL, NULL);
-    dwarf_lineno(place, &line);
-    frame.line = (uint64_t)line;
-    if (unit && dwarf_getscopes(unit, address - bias, &innermost) > 0 &&
-        dwarf_getsrcfiles(unit, &files, NULL) == 0) {
-        count = dwarf_getscopes_die(innermost, &scopes);
-    }
-    for (int i = 0; i < count; i++) {
-        if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram) {
-            function = dwarf_diename(&scopes[i]) ?: function;
-            break;
-        }
-        if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine) {
-            add_frame(frames, frame, dwarf_diename(&scopes[i]), file);
-            file = dwarf_filesrc(
-                files, read_number(&scopes[i], DW_AT_call_file), NULL, NULL);
-            frame.line = read_number(&scopes[i], DW_AT_call_line);
-        }
-    }
-    add_frame(frames, frame, function, file);
+    struct symbols *symbols =
+        &unwinder->symbols[file - unwinder->album->files.items];
+    symbols_open(symbols, file);
+    return symbols;
 }
 
 static int visit_frame(Dwfl_Frame *state, void *context)
 {
     struct unwinder *unwinder = context;
+    size_t before = unwinder->frames.count;
     Dwarf_Addr address = 0;
 
     if (!dwfl_frame_pc(state, &address, NULL)) {
@@ -134,45 +74,40 @@ static int visit_frame(Dwfl_Frame *state, void *context)
     }
     /* Every address here follows a call or a syscall instruction. */
     address--;
-    struct frame frame = {.offset = address};
     array_each(mapping, &unwinder->snapshot->mappings) {
-        if (address >= mapping->start && address < mapping->end) {
-            frame.module = unwinder->album->files.items[mapping->file].path;
-            frame.offset = address - mapping->start;
+        struct symbols *symbols =
+            address >= mapping->start && address < mapping->end
+                ? open_symbols(unwinder, mapping)
+                : NULL;
+
+        if (symbols) {
+            symbols_add_frames(symbols,
+                               address - symbols_bias(symbols, mapping),
+                               &unwinder->frames);
         }
     }
-    Dwfl_Module *module = dwfl_addrmodule(unwinder->dwfl, address);
-    Dwarf_Addr bias = 0;
-    if (frame.module && module && dwfl_module_getelf(module, &bias)) {
-        frame.offset = address - bias;
-        add_source_frames(&unwinder->frames, frame, module, address);
-    } else {
-        add_frame(&unwinder->frames, frame, NULL, NULL);
-    }
-    return unwinder->frames.count < STACK_FRAME_LIMIT ? DWARF_CB_OK
-                                                      : DWARF_CB_ABORT;
+    /* Outside every file, there is no telling a frame from noise. */
+    return unwinder->frames.count > before &&
+                   unwinder->frames.count < STACK_FRAME_LIMIT
+               ? DWARF_CB_OK
+               : DWARF_CB_ABORT;
 }
 
 static void open_modules(struct unwinder *unwinder)
 {
-    static const Dwfl_Callbacks files = {.find_elf = dwfl_build_id_find_elf,
-                                         .find_debuginfo =
-                                             dwfl_standard_find_debuginfo};
     static const Dwfl_Thread_Callbacks thread = {.next_thread = next_thread,
                                                  .memory_read = read_word,
                                                  .set_initial_registers =
                                                      set_registers};
 
     dwfl_end(unwinder->dwfl);
-    unwinder->dwfl = memory_checked(dwfl_begin(&files));
+    unwinder->dwfl = symbols_begin();
     array_each(mapping, &unwinder->snapshot->mappings) {
-        const struct module_file *file =
-            &unwinder->album->files.items[mapping->file];
-        AUTO_CLOSE int copy = dup(file->descriptor);
+        const struct symbols *symbols = open_symbols(unwinder, mapping);
 
-        if (copy >= 0 && dwfl_report_elf(unwinder->dwfl, file->path, file->path,
-                                         copy, mapping->start, false)) {
-            copy = -1;
+        if (symbols) {
+            symbols_report(unwinder->dwfl, symbols->file,
+                           symbols_bias(symbols, mapping));
         }
     }
     dwfl_report_end(unwinder->dwfl, NULL, NULL);
@@ -188,7 +123,9 @@ static bool same_mappings(const struct snapshot *a, const struct snapshot *b)
 
 void unwind_write(const struct album *album, int output)
 {
-    struct unwinder unwinder = {.album = album};
+    AUTO_FREE struct symbols *symbols =
+        memory_zeroed(album->files.count + 1, sizeof *symbols);
+    struct unwinder unwinder = {.album = album, .symbols = symbols};
 
     array_each(snapshot, &album->snapshots) {
         bool reusable = same_mappings(unwinder.snapshot, snapshot);

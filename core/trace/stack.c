@@ -78,9 +78,9 @@ int stack_from_json(const struct node *node, frame_list *frames,
     return node_each(node, STACK_FRAME_LIMIT, read_frame, frames, error);
 }
 
-static bool is_in_libc(const struct frame *frame)
+bool stack_is_libc(const char *module)
 {
-    const char *name = frame->module ? string_basename(frame->module) : "";
+    const char *name = string_basename(module ?: "");
 
     return string_starts(name, "libc.so") || string_starts(name, "libc-2.") ||
            string_starts(name, "ld-musl") || string_starts(name, "ld-linux");
@@ -92,7 +92,7 @@ static bool is_wrapper(const struct frame *frame)
     static const char *const packages[] = {
         "syscall.", "runtime/internal/syscall.", "internal/runtime/syscall",
         "golang.org/x/sys/unix."};
-    bool found = is_in_libc(frame);
+    bool found = stack_is_libc(frame->module);
 
     for (size_t i = 0; frame->function && i < COUNT_OF(packages); i++) {
         found |= string_starts(frame->function, packages[i]);
@@ -100,7 +100,7 @@ static bool is_wrapper(const struct frame *frame)
     return found;
 }
 
-static void describe_frame(const struct frame *frame, struct text *out)
+void stack_describe_frame(const struct frame *frame, struct text *out)
 {
     if (frame->function) {
         text_add(out, "%s (", frame->function);
@@ -128,11 +128,11 @@ void stack_describe(const frame_list *frames, struct text *out)
     for (size_t i = first; i < frames->count && i < first + FRAMES_SHOWN; i++) {
         const struct frame *frame = &frames->items[i];
 
-        if (own && is_in_libc(frame)) {
+        if (own && stack_is_libc(frame->module)) {
             return;
         }
         text_add(out, "%s", i > first ? ", " : "");
-        describe_frame(frame, out);
+        stack_describe_frame(frame, out);
         if (string_equal(frame->function ?: "", "main") ||
             string_equal(frame->function ?: "", "main.main")) {
             return;

@@ -4,7 +4,7 @@
 #include "core/base/json_in.h"
 
 enum {
-    STACK_FRAME_LIMIT = 32
+    STACK_FRAME_LIMIT = 24
 };
 
 struct frame {
@@ -19,6 +19,9 @@ struct frame {
 typedef ARRAY(struct frame) frame_list;
 
 void stack_done(frame_list *frames);
+bool stack_is_libc(const char *module);
+/* "phone_home (net.c:8)", or "mytool+0x11a1" where it is stripped. */
+void stack_describe_frame(const struct frame *frame, struct text *out);
 json_object *stack_to_json(const frame_list *frames);
 int stack_from_json(const struct node *node, frame_list *frames,
                     struct error *error);

@@ -22,6 +22,7 @@ void trace_done(struct trace *trace)
     array_each(sighting, &trace->sightings) {
         free(sighting->workloads.items);
         free(sighting->program);
+        stack_done(&sighting->stack);
     }
     free(trace->workloads.items);
     free(trace->sightings.items);
@@ -123,6 +124,12 @@ int trace_absorb(struct trace *trace, struct trace *other, struct error *error)
                 return error_set(error, E2BIG, "more than %d distinct calls",
                                  TRACE_SIGHTING_LIMIT);
             }
+        }
+        struct sighting *merged = trace_find(trace, &sighting->key);
+        if (merged && merged->stack.count == 0 && sighting->stack.count) {
+            free(merged->program);
+            merged->program = TAKE(sighting->program, NULL);
+            merged->stack = TAKE(sighting->stack, (frame_list){0});
         }
     }
     return 0;

@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/syscall/pattern.h"
+#include "core/trace/stack.h"
 
 enum {
     TRACE_SIGHTING_LIMIT = 65536,
@@ -36,6 +37,7 @@ struct sighting {
     struct sighting_key key;
     ARRAY(uint32_t) workloads;
     char *program; /* where it was first seen; may be NULL */
+    frame_list stack;
 };
 
 struct trace {

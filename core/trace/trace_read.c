@@ -155,7 +155,7 @@ static int read_sighting(const struct node *node, void *context,
                          abi_names[trace->architecture], abi_names[key.abi]);
     }
     if (site.value) {
-        TRY(node_object(&site, KEYS("program"), error));
+        TRY(node_object(&site, KEYS("program", "stack"), error));
         TRY(node_string(MEMBER(&site, "program"), &program, error));
     }
     TRY(node_array(&users, &count, error));
@@ -169,7 +169,11 @@ static int read_sighting(const struct node *node, void *context,
         TRY(node_unsigned(&user, trace->workloads.count - 1, &index, error));
         trace_note(trace, &key, (uint32_t)index, program);
     }
-    return 0;
+    struct sighting *sighting = trace_find(trace, &key);
+    return site.value && sighting && sighting->stack.count == 0
+               ? stack_from_json(MEMBER(&site, "stack"), &sighting->stack,
+                                 error)
+               : 0;
 }
 
 int trace_read(json_object *document, const char *path, struct trace *trace,

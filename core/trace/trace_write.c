@@ -74,6 +74,9 @@ static json_object *new_sighting(const struct sighting *sighting)
         json_object *site = json_set(object, "site", json_new_object());
 
         json_set(site, "program", json_new_string(sighting->program));
+        if (sighting->stack.count) {
+            json_set(site, "stack", stack_to_json(&sighting->stack));
+        }
     }
     return object;
 }

@@ -14,7 +14,7 @@
 
 #ifdef SNUG_FOR_x86_64
 struct pt_regs {
-    unsigned long bx, cx, dx, si, di, bp, r8, r9, r10, orig_ax;
+    unsigned long bx, cx, dx, si, di, bp, r8, r9, r10, orig_ax, sp;
 };
 
 struct thread_info {
@@ -23,6 +23,7 @@ struct thread_info {
 #else
 struct pt_regs {
     __u64 regs[31];
+    __u64 sp;
     __u64 orig_x0;
     __s32 syscallno;
 };
@@ -70,6 +71,11 @@ struct path {
 struct file {
     struct path f_path;
     struct inode *f_inode;
+};
+
+struct vm_area_struct {
+    unsigned long vm_start, vm_end, vm_pgoff, vm_flags;
+    struct file *vm_file;
 };
 
 struct fs_struct {

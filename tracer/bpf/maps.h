@@ -9,6 +9,10 @@
 const volatile struct ebpf_settings settings SEC(".rodata") = {0};
 struct ebpf_shared shared = {0};
 
+enum {
+    EVENT_BYTES = 8 << 20
+};
+
 struct seen_key {
     __u64 context;
     __u32 number;
@@ -46,7 +50,7 @@ struct {
 
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
-    __uint(max_entries, 8 << 20);
+    __uint(max_entries, EVENT_BYTES);
 } events SEC(".maps");
 
 /* For a fixed first operand, no two second operands give the same result. */

@@ -10,6 +10,15 @@ enum {
     EBPF_COUNTERS = 64,
     EBPF_PATH_BYTES = 2048,
     EBPF_NAME_BYTES = 256,
+    EBPF_MAPPINGS = 12,
+    EBPF_PAGE_BYTES = 4096,
+    EBPF_STACK_PAGES = 6,
+    EBPF_STACK_WORDS = EBPF_STACK_PAGES * EBPF_PAGE_BYTES / 8,
+#if defined(SNUG_FOR_x86_64) || defined(__x86_64__)
+    EBPF_REGISTERS = 21,
+#else
+    EBPF_REGISTERS = 34,
+#endif
 };
 
 enum ebpf_convention {
@@ -66,6 +75,7 @@ struct ebpf_shared {
     __u64 lost_events;
     __u64 lost_tasks;
     __u32 watch_exits;
+    __u32 early_stacks;
 };
 
 struct ebpf_call {
@@ -95,6 +105,8 @@ enum ebpf_event_kind {
     EBPF_EVENT_CALL,
     EBPF_EVENT_CONTEXT,
     EBPF_EVENT_NEW_ROOT,
+    EBPF_EVENT_FILE,
+    EBPF_EVENT_STACK,
 };
 
 enum {
@@ -108,6 +120,25 @@ struct ebpf_call_event {
     __u64 context;
     __u64 pointed;
     struct ebpf_call call;
+    __u64 thread;
+};
+
+struct ebpf_mapping {
+    __u64 start;
+    __u64 end;
+    __u64 page; /* of the file */
+    __u64 device;
+    __u64 inode;
+};
+
+/* It comes before the event of the call that its thread is making. */
+struct ebpf_stack_event {
+    __u32 kind;
+    __u32 thread;
+    __u64 mapping_count;
+    struct ebpf_mapping mappings[EBPF_MAPPINGS];
+    /* The stack starts at the page that holds the stack pointer. */
+    __u64 words[EBPF_REGISTERS + EBPF_STACK_WORDS];
 };
 
 /* Its names from the last to the first, each ended by a zero. */
@@ -116,11 +147,13 @@ struct ebpf_path {
     char names[EBPF_PATH_BYTES + EBPF_NAME_BYTES];
 };
 
+/* Also serves for a new root, and for a file that a stack points into. */
 struct ebpf_context_event {
     __u32 kind;
     __u32 pid;
     __u64 context;
     __u64 parent;
+    __u64 device;
     __u64 inode;
     char cgroups[2][EBPF_NAME_BYTES]; /* its own, and the one above */
     char exec_name[EBPF_PATH_BYTES];

@@ -1,6 +1,6 @@
 /* Folds repeated calls in the kernel, so that only a first sighting reaches
  * the loader and a flood cannot crowd out the rare call. */
-#include "tracer/bpf/contexts.h"
+#include "tracer/bpf/stacks.h"
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
@@ -10,6 +10,7 @@ enum {
     SOCKET_TYPE_BITS = 0xf,
     SET_SECCOMP_OPTION = 22,
     X32_BIT = 0x40000000,
+    EARLY_STACK_LIMIT = 64,
 };
 
 #ifdef SNUG_FOR_x86_64
@@ -86,7 +87,8 @@ INLINE __u64 *cache_slot(__u64 hash)
     return &shared.cache[hash & (EBPF_CACHE_SLOTS - 1)];
 }
 
-static __attribute__((noinline)) void note(const struct ebpf_call_event *event)
+static __attribute__((noinline)) void note(struct ebpf_call_event *event,
+                                           bool in_call)
 {
     const struct ebpf_call *call = &event->call;
     const volatile struct ebpf_syscall *row =
@@ -124,6 +126,10 @@ static __attribute__((noinline)) void note(const struct ebpf_call_event *event)
         return;
     }
     if (!bpf_map_lookup_elem(&seen, &key)) {
+        if (in_call) {
+            send_stack();
+        }
+        event->thread = (__u32)bpf_get_current_pid_tgid();
         if (bpf_ringbuf_output(&events, (void *)event, sizeof *event, 0)) {
             __sync_fetch_and_add(&shared.lost_events, 1);
             return;
@@ -165,9 +171,10 @@ static __attribute__((noinline)) void settle_held(struct ebpf_task *state,
                                             : event.call.arguments[0]))) {
         event.flags = EBPF_POINTED_KNOWN;
     }
+    bool in_call = state->unread;
     state->deferred = 0;
     state->unread = 0;
-    note(&event);
+    note(&event, in_call);
 }
 
 INLINE void record(struct ebpf_task *state, const struct task_struct *task,
@@ -211,6 +218,11 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
                (__u32)arguments[2] == 0) {
         state->held = event.call;
         state->deferred = 1;
+        /* By the time that it proves to be new, its stack is gone. */
+        if (shared.early_stacks < EARLY_STACK_LIMIT) {
+            shared.early_stacks++;
+            send_stack();
+        }
         return;
     } else if (role == EBPF_ROLE_POINTED) {
         event.flags = EBPF_POINTED_KNOWN;
@@ -223,7 +235,7 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
             return;
         }
     }
-    note(&event);
+    note(&event, true);
 }
 
 SEC("tp_btf/sys_enter")

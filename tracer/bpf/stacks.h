@@ -1,0 +1,130 @@
+/* Copying a task's registers and some stack, for the loader to unwind. The
+ * process may be gone by then, so the files that the stack points into go too.
+ */
+#pragma once
+
+#include "tracer/bpf/contexts.h"
+
+enum {
+    VM_EXECUTABLE = 4,
+    LOWEST_CODE = 0x10000,
+    USER_ADDRESS_BITS = 48,
+};
+
+struct stack_scan {
+    struct ebpf_stack_event *event;
+    __u64 skip_start; /* the area that the last word pointed into */
+    __u64 skip_size;
+    __u64 file;
+};
+
+__attribute__((noinline)) int announce_file(__u64 address)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    const struct file *file = (const void *)address;
+    __u64 inode = BPF_CORE_READ(file, f_inode, i_ino);
+    __u64 device = BPF_CORE_READ(file, f_inode, i_sb, s_dev);
+    const struct seen_key key = {inode, (__u32)device, ~0U};
+
+    if (bpf_map_lookup_elem(&seen, &key)) {
+        return 0;
+    }
+    struct ebpf_context_event *event = start_event(task, EBPF_EVENT_FILE);
+    if (event) {
+        event->inode = inode;
+        event->device = device;
+        write_path(&event->executable, FIELD_ADDRESS(file, struct file, f_path),
+                   task);
+        bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
+        bpf_map_update_elem(&seen, &key, &(__u8){1}, BPF_NOEXIST);
+    }
+    return 0;
+}
+
+static long visit_area(struct task_struct *task, struct vm_area_struct *area,
+                       struct stack_scan *scan)
+{
+    struct ebpf_stack_event *event = scan->event;
+    const struct file *file = BPF_CORE_READ(area, vm_file);
+    __u64 slot = event->mapping_count;
+
+    (void)task;
+    scan->skip_start = area->vm_start;
+    scan->skip_size = area->vm_end - area->vm_start;
+    if (!file || !(BPF_CORE_READ(area, vm_flags) & VM_EXECUTABLE) ||
+        slot >= EBPF_MAPPINGS) {
+        return 0;
+    }
+    event->mappings[slot] =
+        (struct ebpf_mapping){area->vm_start, area->vm_end, area->vm_pgoff,
+                              BPF_CORE_READ(file, f_inode, i_sb, s_dev),
+                              BPF_CORE_READ(file, f_inode, i_ino)};
+    event->mapping_count++;
+    scan->file = (__u64)file;
+    return 0;
+}
+
+/* The registers lie just before the stack, and are scanned with it. */
+static long visit_word(__u32 index, struct stack_scan *scan)
+{
+    const struct ebpf_stack_event *event = scan->event;
+    __u64 at = index;
+
+    barrier_var(at);
+    if (at >= EBPF_REGISTERS + EBPF_STACK_WORDS) {
+        return 1;
+    }
+    __u64 word = event->words[at];
+    if (word < LOWEST_CODE || word >> USER_ADDRESS_BITS ||
+        word - scan->skip_start < scan->skip_size) {
+        return 0;
+    }
+#pragma unroll
+    for (int i = 0; i < EBPF_MAPPINGS; i++) {
+        if (word - event->mappings[i].start <
+            event->mappings[i].end - event->mappings[i].start) {
+            return 0;
+        }
+    }
+    scan->file = 0;
+    bpf_find_vma(bpf_get_current_task_btf(), word, visit_area, scan, 0);
+    if (scan->file) {
+        announce_file(scan->file);
+    }
+    return 0;
+}
+
+__attribute__((noinline)) int send_stack(void)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    const struct pt_regs *regs = (const void *)bpf_task_pt_regs(task);
+    __u64 base = regs->sp & -(__u64)EBPF_PAGE_BYTES;
+
+    /* A stack is a courtesy, and must never crowd out a call. */
+    if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > EVENT_BYTES / 2) {
+        return 0;
+    }
+    struct ebpf_stack_event *event =
+        bpf_ringbuf_reserve(&events, sizeof *event, 0);
+    if (!event) {
+        return 0;
+    }
+    event->kind = EBPF_EVENT_STACK;
+    event->thread = task->pid;
+    event->mapping_count = 0;
+#pragma unroll
+    for (int i = 0; i < EBPF_MAPPINGS; i++) {
+        event->mappings[i].start = event->mappings[i].end = 0;
+    }
+    /* In the layout that ptrace gives, with which the kernel's own begins. */
+    bpf_probe_read_kernel(event->words, EBPF_REGISTERS * sizeof(__u64), regs);
+    for (int page = 0; page < EBPF_STACK_PAGES; page++) {
+        bpf_probe_read_user(
+            (char *)&event->words[EBPF_REGISTERS] + page * EBPF_PAGE_BYTES,
+            EBPF_PAGE_BYTES, (void *)base + page * EBPF_PAGE_BYTES);
+    }
+    struct stack_scan scan = {event};
+    bpf_loop(EBPF_REGISTERS + EBPF_STACK_WORDS, visit_word, &scan, 0);
+    bpf_ringbuf_submit(event, 0);
+    return 0;
+}
