@@ -134,7 +134,7 @@ static int add_tool_rules(const struct gen_request *request,
                           const word_list *facts, struct profile *profile,
                           struct error *error)
 {
-    observed_add(request, profile);
+    TRY(observed_add(request, profile, error));
     import_grants(request, false, profile);
     TRY(import_denials(request, false, profile, error));
     if (request->fit != FIT_EXACT && request->trace.workloads.count) {

@@ -2,6 +2,8 @@
 
 #include "core/profile/edit.h"
 
+#include <linux/bpf_common.h>
+
 static const char seen[] = "a workload made this call";
 
 /* Calls that a filter cannot see into, and what programs use in their place. */
@@ -87,13 +89,42 @@ static void add_nscd_probes(const struct gen_request *request,
     }
 }
 
-void observed_add(const struct gen_request *request, struct profile *profile)
+static bool is_allowed_by_name(const struct gen_request *request,
+                               const struct pattern *pattern)
+{
+    array_each(allowed, &request->allowed) {
+        if (allowed->syscall == pattern->syscall &&
+            !pattern_is_conditional(allowed)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int observed_add(const struct gen_request *request, struct profile *profile,
+                 struct error *error)
 {
     array_each(sighting, &request->trace.sightings) {
-        if (!sighting->key.nscd_probe &&
-            !find_opaque(sighting->key.pattern.syscall)) {
-            profile_merge(profile, &sighting->key.pattern, SECCOMP_RET_ALLOW,
-                          ORIGIN_OBSERVED, seen);
+        const struct pattern *pattern = &sighting->key.pattern;
+
+        if (sighting->key.nscd_probe || find_opaque(pattern->syscall) ||
+            (pattern_is_conditional(pattern) &&
+             is_allowed_by_name(request, pattern))) {
+            continue;
+        }
+        profile_merge(profile, pattern, SECCOMP_RET_ALLOW, ORIGIN_OBSERVED,
+                      seen);
+        if (profile->rules.count > BPF_MAXINSNS / 2) {
+            const char *name =
+                pattern->syscall ? pattern->syscall->name : "SYSCALL";
+
+            error_describe(
+                error, 0,
+                "the traces hold more distinct calls than fit in a filter");
+            error_advise(error,
+                         "allow the one with many values by name: --allow %s",
+                         name);
+            return -E2BIG;
         }
     }
     array_each(sighting, &request->trace.sightings) {
@@ -105,4 +136,5 @@ void observed_add(const struct gen_request *request, struct profile *profile)
         }
     }
     add_nscd_probes(request, profile);
+    return 0;
 }

@@ -3,4 +3,5 @@
 
 #include "gen/gen.h"
 
-void observed_add(const struct gen_request *request, struct profile *profile);
+int observed_add(const struct gen_request *request, struct profile *profile,
+                 struct error *error);

@@ -43,20 +43,17 @@ int container_open(struct container *container, char *const *command,
     }
     container->command = memory_zeroed(count + 2, sizeof *command);
     memcpy(container->command, command, count * sizeof *command);
-    container->id_path = find_own_id_path(command + verb);
-    if (container->id_path) {
-        return access(container->id_path, F_OK) < 0
-                   ? 0
-                   : error_set(error, EEXIST, "%s %s exists already", id_option,
-                               container->id_path);
-    }
+    /* This one overrides snug's, unless it is an argument of the container's.
+     */
+    const char *own = find_own_id_path(command + verb);
+    container->id_paths[1] = own && access(own, F_OK) < 0 ? own : NULL;
     AUTO_FREE char *directory =
         string_format("%s/snug-XXXXXX", getenv("TMPDIR") ?: "/tmp");
     if (!mkdtemp(directory)) {
         return error_system(error, "cannot make %s", directory);
     }
     container->option = string_format("%s=%s/id", id_option, directory);
-    container->id_path = strchr(container->option, '=') + 1;
+    container->id_paths[0] = strchr(container->option, '=') + 1;
     container->directory = TAKE(directory, NULL);
     container->command[verb + 1] = container->option;
     memcpy(container->command + verb + 2, command + verb + 1,
@@ -67,7 +64,7 @@ int container_open(struct container *container, char *const *command,
 void container_done(struct container *container)
 {
     if (container->directory) {
-        unlink(container->id_path);
+        unlink(container->id_paths[0]);
         rmdir(container->directory);
     }
     free(container->command);
@@ -81,13 +78,16 @@ void container_done(struct container *container)
 
 void container_read_id(struct container *container)
 {
-    AUTO_TEXT content = {0};
-    struct error ignored;
+    for (size_t i = 0; !container->id && i < COUNT_OF(container->id_paths);
+         i++) {
+        const char *path = container->id_paths[i];
+        AUTO_TEXT content = {0};
+        struct error ignored;
 
-    if (!container->id && container->id_path &&
-        file_read(container->id_path, &content, &ignored) == 0 &&
-        strspn(text_string(&content), "0123456789abcdef") == ID_LENGTH) {
-        container->id = string_format("%.*s", ID_LENGTH, content.data);
+        if (path && file_read(path, &content, &ignored) == 0 &&
+            strspn(text_string(&content), "0123456789abcdef") == ID_LENGTH) {
+            container->id = string_format("%.*s", ID_LENGTH, content.data);
+        }
     }
 }
 

@@ -8,9 +8,10 @@
 
 struct container {
     char **command;  /* the client's, made to write the container's id */
-    char *directory; /* for that file, unless the command names its own */
+    char *directory; /* for that file */
     char *option;
-    const char *id_path;
+    const char *id_paths[2]; /* snug's, and any that the command names */
+    bool started;
     char *id; /* NULL until the client has written it */
     /* These keep its files readable after it has gone; or -1. */
     int root;

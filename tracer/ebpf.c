@@ -15,7 +15,8 @@
 
 enum {
     /* Nothing announces the end of a survivor, or a container's id. */
-    POLL_MS = 10
+    POLL_MS = 10,
+    START_WAIT_MS = 1000,
 };
 
 struct watcher {
@@ -24,11 +25,13 @@ struct watcher {
     struct listener listener;
     struct ring_buffer *events;
     struct relay relay;
+    pid_list family;
 };
 
 static void watcher_done(struct watcher *watcher)
 {
     relay_close(&watcher->relay);
+    free(watcher->family.items);
     ring_buffer__free(watcher->events);
     ebpf_unload(&watcher->program);
     listener_done(&watcher->listener);
@@ -73,12 +76,22 @@ static void wait_for_events(struct watcher *watcher, bool polling)
     ring_buffer__consume(watcher->events);
 }
 
+/* A client that detaches may end before the runtime's last exec. */
+static bool awaits_container(const struct watcher *watcher)
+{
+    const struct container *container = &watcher->listener.container;
+
+    return container->id && !container->started &&
+           relay_now_ms() - watcher->relay.ended_at < START_WAIT_MS;
+}
+
 static void follow_command(struct watcher *watcher)
 {
     struct container *container = &watcher->listener.container;
     struct relay *relay = &watcher->relay;
 
-    while (!relay->ended_at || has_processes(watcher)) {
+    while (!relay->ended_at || has_processes(watcher) ||
+           awaits_container(watcher)) {
         siginfo_t info = {0};
 
         if (relay->killing) {
@@ -156,6 +169,22 @@ static int set_cgroup(const struct watcher *watcher, struct error *error)
     return 0;
 }
 
+/* An idle descendant may outlive the parent that shows it to be one. */
+static int mark_family(struct watcher *watcher, struct error *error)
+{
+    *array_push(&watcher->family) = watcher->request->pid;
+    while (proc_add_children(&watcher->family)) {
+    }
+    array_each(process, &watcher->family) {
+        if (bpf_map_update_elem(ebpf_map(&watcher->program, "family"), process,
+                                &(uint8_t){1}, BPF_ANY) < 0) {
+            return error_system(error, "cannot mark process %d for tracing",
+                                *process);
+        }
+    }
+    return 0;
+}
+
 static bool target_lives(struct watcher *watcher)
 {
     const struct trace_request *request = watcher->request;
@@ -163,7 +192,12 @@ static bool target_lives(struct watcher *watcher)
     if (request->cgroup) {
         return access(request->cgroup, F_OK) == 0;
     }
-    return proc_is_alive(request->pid) || has_processes(watcher);
+    array_each(process, &watcher->family) {
+        if (proc_is_alive(*process)) {
+            return true;
+        }
+    }
+    return has_processes(watcher);
 }
 
 static int trace_running(struct watcher *watcher, struct outcome *outcome,
@@ -240,7 +274,6 @@ int ebpf_trace(struct recorder *recorder, bool *ret_loaded,
                   .context = &watcher}};
 
     settings->target = choose_target(request);
-    settings->target_pid = (uint32_t)request->pid;
     settings->selective = request->only || request->container;
     TRY(proc_check(error));
     TRY(ebpf_load(&watcher.program, settings, error));
@@ -249,6 +282,9 @@ int ebpf_trace(struct recorder *recorder, bool *ret_loaded,
                          listener_on_event, &watcher.listener, NULL);
     if (!watcher.events) {
         return error_system(error, "cannot read the eBPF program's events");
+    }
+    if (request->pid) {
+        TRY(mark_family(&watcher, error));
     }
     TRY(ebpf_attach(&watcher.program, error));
     *ret_loaded = true;

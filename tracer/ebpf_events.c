@@ -135,13 +135,15 @@ static void on_context(struct listener *listener,
     context->id = event->context;
     context->standing = listener_standing(listener, event->parent);
     memory_checked(tsearch(context, &listener->contexts, compare_contexts));
-    if (recorder->request->container && !event->parent &&
-        !is_in_container(listener, event)) {
-        context->standing = STANDING_FOREIGN;
+    if (event->boundary &&
+        (!event->parent || context->standing == STANDING_FOREIGN)) {
+        context->standing = is_in_container(listener, event) ? STANDING_FOLLOWED
+                                                             : STANDING_FOREIGN;
     }
     if (context->standing == STANDING_FOREIGN) {
         return;
     }
+    listener->container.started = true;
     AUTO_FREE char *path =
         join_path(&event->executable) ?: proc_link(pid, "exe") ?: proc_name(pid);
     if (context->standing == STANDING_RECORDED ||

@@ -149,7 +149,7 @@ int ebpf_attach(struct ebpf_program *program, struct error *error)
     /* Calls come last, so that no task is adopted before its children and its
      * end can be seen. */
     static const char *const hooks[] = {"on_end", "on_fork", "on_exec",
-                                        "on_exit", "on_enter"};
+                                        "on_enter", "on_exit"};
 
     for (size_t i = 0; i < COUNT_OF(hooks); i++) {
         struct bpf_link *link = bpf_program__attach(

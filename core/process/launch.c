@@ -2,7 +2,6 @@
 
 #include "core/process/relay.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/seccomp.h>
 #include <signal.h>
@@ -243,17 +242,13 @@ int launch_start(const struct launch_plan *plan, struct launch *launch,
 static void let_go_of_streams(void)
 {
     AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    DIR *listing = opendir("/proc/self/fd");
+    AUTO_ARRAY pid_list descriptors = {0};
 
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        int descriptor = (int)strtol(entry->d_name, NULL, 10);
-
-        if (descriptor > STDERR_FILENO && fcntl(descriptor, F_GETFD) == 0) {
-            close(descriptor);
+    proc_list_numbers("/proc/self/fd", &descriptors);
+    array_each(descriptor, &descriptors) {
+        if (*descriptor > STDERR_FILENO && fcntl(*descriptor, F_GETFD) == 0) {
+            close(*descriptor);
         }
-    }
-    if (listing) {
-        closedir(listing);
     }
     if (null >= 0) {
         dup2(null, STDIN_FILENO);

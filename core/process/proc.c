@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 
+#include <dirent.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -139,4 +140,46 @@ char *proc_exec_name(pid_t task, bool narrow)
         }
     }
     return NULL;
+}
+
+void proc_list_numbers(const char *path, pid_list *numbers)
+{
+    DIR *listing = opendir(path);
+
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
+
+        if (number > 0) {
+            *array_push(numbers) = number;
+        }
+    }
+    if (listing) {
+        closedir(listing);
+    }
+}
+
+bool proc_is_listed(const pid_list *processes, pid_t process)
+{
+    array_each(other, processes) {
+        if (*other == process) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool proc_add_children(pid_list *family)
+{
+    AUTO_ARRAY pid_list all = {0};
+    size_t before = family->count;
+
+    proc_list_numbers("/proc", &all);
+    array_each(process, &all) {
+        if (*process != getpid() && !proc_is_listed(family, *process) &&
+            proc_is_listed(family,
+                           (pid_t)proc_status(*process, "PPid", 10, 0))) {
+            *array_push(family) = *process;
+        }
+    }
+    return family->count > before;
 }

@@ -7,6 +7,14 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+typedef ARRAY(pid_t) pid_list;
+
+/* Adds the positive numbers that name entries of a directory. */
+void proc_list_numbers(const char *path, pid_list *numbers);
+bool proc_is_listed(const pid_list *processes, pid_t process);
+/* Adds the members' children, other than snug. Returns whether any was new. */
+bool proc_add_children(pid_list *family);
+
 /* Fails unless /proc numbers processes as this PID namespace does. */
 int proc_check(struct error *error);
 

@@ -114,18 +114,6 @@ static bool is_ending(int signal)
     return signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
 }
 
-static bool has_parent_among(pid_t process, const pid_list *processes)
-{
-    pid_t parent = (pid_t)proc_status(process, "PPid", 10, 0);
-
-    array_each(other, processes) {
-        if (*other == parent) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void pass_to(pid_t process, const siginfo_t *info, bool to_group)
 {
     if (to_group && getpgid(process) == getpgrp()) {
@@ -189,7 +177,8 @@ static void pass_on(struct relay *relay, const siginfo_t *info)
     }
     relay->list(relay->context, &survivors);
     array_each(process, &survivors) {
-        if (!has_parent_among(*process, &survivors)) {
+        if (!proc_is_listed(&survivors,
+                            (pid_t)proc_status(*process, "PPid", 10, 0))) {
             pass_to(*process, info, to_group);
         }
     }

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "core/process/launch.h"
+#include "core/process/proc.h"
 #include "core/process/witness.h"
 
 #include <stdint.h>
 
-typedef ARRAY(pid_t) pid_list;
 typedef void relay_list_fn(void *context, pid_list *processes);
 
 struct relay_options {

@@ -1,7 +1,6 @@
 #include "core/process/proc.h"
 #include "core/process/tree.h"
 
-#include <dirent.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -12,32 +11,6 @@ struct attachment {
     int result;
 };
 
-static void list_numbers(const char *path, pid_list *numbers)
-{
-    DIR *listing = opendir(path);
-
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
-
-        if (number > 0) {
-            *array_push(numbers) = number;
-        }
-    }
-    if (listing) {
-        closedir(listing);
-    }
-}
-
-static bool is_listed(const pid_list *processes, pid_t process)
-{
-    array_each(other, processes) {
-        if (*other == process) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Returns how many threads were new. */
 static int seize_process(struct tree *tree, pid_t process, struct error *error)
 {
@@ -45,7 +18,7 @@ static int seize_process(struct tree *tree, pid_t process, struct error *error)
     AUTO_ARRAY pid_list threads = {0};
     int count = 0;
 
-    list_numbers(path, &threads);
+    proc_list_numbers(path, &threads);
     array_each(thread, &threads) {
         int result = tree_find(tree, *thread)
                          ? -EEXIST
@@ -73,8 +46,6 @@ static int seize_family(struct tree *tree, pid_t root, struct error *error)
 
     *array_push(&family) = root;
     for (bool grew = true; grew;) {
-        AUTO_ARRAY pid_list all = {0};
-
         grew = false;
         array_each(process, &family) {
             int count = seize_process(tree, *process, error);
@@ -82,15 +53,7 @@ static int seize_family(struct tree *tree, pid_t root, struct error *error)
             TRY(count);
             grew |= count > 0;
         }
-        list_numbers("/proc", &all);
-        array_each(process, &all) {
-            if (*process != getpid() && !is_listed(&family, *process) &&
-                is_listed(&family,
-                          (pid_t)proc_status(*process, "PPid", 10, 0))) {
-                *array_push(&family) = *process;
-                grew = true;
-            }
-        }
+        grew |= proc_add_children(&family);
     }
     return 0;
 }

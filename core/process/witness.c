@@ -49,7 +49,12 @@ static bool should_wake(pid_t process)
 {
     const uint64_t waking = 1U << (SIGCONT - 1) | 1U << (SIGKILL - 1);
 
-    return proc_status(process, "ShdPnd", 16, waking) & waking;
+    AUTO_TEXT status = {0};
+
+    /* Without ptrace to hold it, the tool takes the signal at once. */
+    return proc_status(process, "ShdPnd", 16, waking) & waking ||
+           proc_read(process, "status", &status) < 0 ||
+           !strcasestr(text_string(&status), "\nState:\tT");
 }
 
 static void serve(int channel, pid_t parent)

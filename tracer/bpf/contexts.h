@@ -8,7 +8,7 @@
 
 enum {
     NAMESPACE_DEPTH = 8,
-    ANCESTOR_DEPTH = 48,
+    ANCESTOR_DEPTH = 16,
     PATH_DEPTH = 40,
     NAME_WORDS = 32,
 };
@@ -152,7 +152,7 @@ INLINE __u64 mix_circumstances(__u64 hash, struct task_struct *task,
 
 /* The name is NULL for a task that was already running. */
 INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
-                          const char *exec_name, bool executed)
+                          const char *exec_name, bool executed, bool boundary)
 {
     const struct file *file = BPF_CORE_READ(task, mm, exe_file);
     __u64 inode = BPF_CORE_READ(file, f_inode, i_ino);
@@ -161,10 +161,11 @@ INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
                         (__u64)BPF_CORE_READ(file, f_inode, i_sb, s_dev) << 32 |
                             BPF_CORE_READ(file, f_inode, i_generation));
 
+    context = mix(context, BPF_CORE_READ(file, f_path.dentry, d_name.hash_len));
     if (settings.selective && executed) {
         context = mix_circumstances(context, task, parent, exec_name);
     }
-    context |= 1;
+    context = mix(context, boundary) | 1;
     bank_calls(state);
     state->context = context;
     list_process(task, context);
@@ -178,6 +179,7 @@ INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
     event->context = context;
     event->parent = parent;
     event->inode = inode;
+    event->boundary = boundary;
     write_path(&event->executable, FIELD_ADDRESS(file, struct file, f_path),
                task);
     if (executed && settings.selective) {
@@ -193,17 +195,20 @@ INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
     bpf_map_update_elem(&contexts, &context, &(__u64){0}, BPF_NOEXIST);
 }
 
+/* A few generations may have been born since the loader listed the family. */
 INLINE bool descends_from_target(const struct task_struct *task)
 {
     for (int depth = 0; depth < ANCESTOR_DEPTH; depth++) {
         __u32 pid = visible_pid(task);
 
-        if (pid == settings.target_pid || pid == settings.own_pid || !pid) {
-            return pid == settings.target_pid;
+        if (!pid || pid == settings.own_pid) {
+            return false;
+        }
+        if (bpf_map_lookup_elem(&family, &pid)) {
+            return true;
         }
         task = BPF_CORE_READ(task, real_parent);
     }
-    __sync_fetch_and_add(&shared.lost_tasks, 1);
     return false;
 }
 
@@ -225,7 +230,7 @@ INLINE struct ebpf_task *find_state(struct task_struct *task)
                               : visible_pid(task) == settings.own_pid;
         state->entered = 1;
         if (!state->outsider) {
-            enter_context(task, state, 0, false);
+            enter_context(task, state, 0, false, false);
         }
     }
     return state && !state->outsider ? state : 0;

@@ -32,6 +32,8 @@ struct seen_key {
 /* When this one is full, repeats reach the loader, and nothing is lost. */
 HASH_MAP(seen, 1 << 16, struct seen_key, __u8);
 HASH_MAP(contexts, 1 << 16, __u64, __u64); /* to the number of calls */
+/* With --pid, the processes that were running, by the loader's numbers. */
+HASH_MAP(family, 1 << 15, __u32, __u8);
 HASH_MAP(processes, 1 << 16, __u32, struct ebpf_process);
 
 struct {

@@ -63,8 +63,6 @@ struct ebpf_settings {
     __u32 selective;
     __u32 pid_namespace;
     __u32 own_pid;
-    __u32 target_pid;
-    __u32 padding;
     struct ebpf_syscall syscalls[EBPF_CONVENTIONS][EBPF_NUMBERS];
 };
 
@@ -155,6 +153,7 @@ struct ebpf_context_event {
     __u64 parent;
     __u64 device;
     __u64 inode;
+    __u64 boundary; /* it is not in its parent's mount namespace */
     char cgroups[2][EBPF_NAME_BYTES]; /* its own, and the one above */
     char exec_name[EBPF_PATH_BYTES];
     struct ebpf_path executable;

@@ -9,6 +9,8 @@ enum {
     STREAM_TYPE = 1,
     SOCKET_TYPE_BITS = 0xf,
     SET_SECCOMP_OPTION = 22,
+    ENTERED_UNWATCHED = 2, /* so that call may have ended long ago */
+    SECCOMP_DEAD = 3,
     X32_BIT = 0x40000000,
     EARLY_STACK_LIMIT = 64,
 };
@@ -245,10 +247,10 @@ int on_enter(const __u64 *hook)
     struct ebpf_task *state = find_state(task);
 
     if (state) {
-        state->entered = 1;
         if (state->context) {
             record(state, task, (const void *)hook[0], (__u32)hook[1]);
         }
+        state->entered = shared.watch_exits ? 1 : ENTERED_UNWATCHED;
     }
     return 0;
 }
@@ -266,13 +268,15 @@ int on_exit(const __u64 *hook)
     struct ebpf_task *state = find_state(task);
 
     if (state && state->context) {
-        if (!state->entered && task->seccomp.mode) {
+        if (task->seccomp.mode &&
+            (!state->entered ||
+             (state->entered == ENTERED_UNWATCHED && number != -1U))) {
             record(state, task, regs, number);
         }
         if (state->unread) {
             settle_held(state, 0);
         }
-        state->entered = 0;
+        state->entered = task->seccomp.mode == SECCOMP_DEAD;
     } else if (settings.target == EBPF_CONTAINER &&
                find_row(find_convention(task, number), number)->role ==
                    EBPF_ROLE_PIVOT_ROOT) {
@@ -299,7 +303,7 @@ int on_fork(const __u64 *hook)
     struct ebpf_task *state = follow(child);
     if (state) {
         state->context = parent->context;
-        state->entered = 1;
+        state->entered = shared.watch_exits ? 1 : ENTERED_UNWATCHED;
         if (child->pid == child->tgid) {
             list_process(child, state->context);
         }
@@ -314,16 +318,21 @@ int on_exec(const __u64 *hook)
     const struct linux_binprm *program = (const void *)hook[2];
     struct ebpf_task *state = bpf_task_storage_get(&tasks, task, 0, 0);
 
+    if (settings.target == EBPF_CGROUP &&
+        bpf_current_task_under_cgroup(&cgroup, 0) != 1) {
+        return 0;
+    }
     /* A runtime's last act is an exec in a mount namespace that its parent
      * does not share. The loader tells whose container it is. */
-    if (!state && settings.target == EBPF_CONTAINER &&
-        BPF_CORE_READ(task, nsproxy, mnt_ns) !=
-            BPF_CORE_READ(task, real_parent, nsproxy, mnt_ns)) {
+    bool boundary = settings.target == EBPF_CONTAINER &&
+                    BPF_CORE_READ(task, nsproxy, mnt_ns) !=
+                        BPF_CORE_READ(task, real_parent, nsproxy, mnt_ns);
+    if (!state && boundary) {
         state = follow(task);
     }
     if (state && !state->outsider) {
         state->entered = 1;
-        enter_context(task, state, program->filename, true);
+        enter_context(task, state, program->filename, true, boundary);
     }
     return 0;
 }
@@ -336,6 +345,13 @@ int on_end(const __u64 *hook)
     __u32 process = task->tgid;
 
     if (state && !state->outsider) {
+        /* A thread that a filter kills alone passes neither call hook. */
+        if (state->context && state->entered != 1 &&
+            task->seccomp.mode == SECCOMP_DEAD) {
+            const struct pt_regs *regs = (const void *)bpf_task_pt_regs(task);
+
+            record(state, task, regs, NUMBER_AT_EXIT(regs));
+        }
         if (state->deferred) {
             settle_held(state, 0);
         }
@@ -345,6 +361,9 @@ int on_end(const __u64 *hook)
          settings.target == EBPF_CGROUP) &&
         BPF_CORE_READ(task, signal, live.counter) == 0) {
         bpf_map_delete_elem(&processes, &process);
+        if (settings.target == EBPF_PROCESS) {
+            bpf_map_delete_elem(&family, &(__u32){visible_pid(task)});
+        }
     }
     return 0;
 }
