@@ -27,7 +27,7 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -pthread -pie -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
 LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LDLIBS)
 
-PART_SOURCES = $(wildcard core/*/*.c tracer/*.c gen/*.c runner/*.c)
+PART_SOURCES = $(wildcard core/*/*.c tracer/*.c gen/*.c runner/*.c review/*.c)
 SOURCES = $(PART_SOURCES) $(wildcard cli/*.c)
 PART_OBJECTS = $(PART_SOURCES:%.c=$(BUILD)/%.o)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
@@ -58,6 +58,7 @@ $(BUILD)/%.o: %.c Makefile
 $(BUILD)/gen/data.o: $(wildcard profiles/*.rules) core/syscall/headers.h \
 	$(wildcard gen/*.in)
 
+$(BUILD)/review/audit.o: $(wildcard profiles/*.rules)
 $(BUILD)/tracer/ebpf_load.o: $(BUILD)/trace.bpf.o
 
 $(BUILD)/trace.bpf.o: $(wildcard tracer/bpf/*) Makefile

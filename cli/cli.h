@@ -45,6 +45,9 @@ extern const struct subcommand subcommand_trace;
 extern const struct subcommand subcommand_gen;
 extern const struct subcommand subcommand_run;
 extern const struct subcommand subcommand_check;
+extern const struct subcommand subcommand_show;
+extern const struct subcommand subcommand_diff;
+extern const struct subcommand subcommand_audit;
 
 /* Gives the words that are not options. It exits after --help. */
 int cli_parse(const struct subcommand *subcommand,

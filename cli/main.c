@@ -6,10 +6,8 @@
 #include <unistd.h>
 
 static const struct subcommand *const subcommands[] = {
-    &subcommand_trace,
-    &subcommand_gen,
-    &subcommand_run,
-    &subcommand_check,
+    &subcommand_trace, &subcommand_gen,  &subcommand_run,   &subcommand_check,
+    &subcommand_show,  &subcommand_diff, &subcommand_audit,
 };
 
 static int failure_status = STATUS_FAILED;

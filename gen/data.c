@@ -1,8 +1,6 @@
 #include "gen/data.h"
 
-#define EMBED(name, path)                                             \
-    __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name \
-            "\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection")
+#include "core/base/embed.h"
 
 EMBED(data_margin, "profiles/margin.rules");
 EMBED(data_portable, "profiles/portable.rules");

@@ -1,12 +1,12 @@
 #include "core/filter/compile.h"
 #include "core/process/traits.h"
 #include "core/profile/edit.h"
+#include "core/profile/stanza.h"
 #include "gen/data.h"
 #include "gen/gen.h"
 #include "gen/gvisor.h"
 #include "gen/import.h"
 #include "gen/observed.h"
-#include "gen/stanza.h"
 
 const char *const on_violation_names[ON_VIOLATION_COUNT] = {
     [ON_VIOLATION_KILL] = "kill",
@@ -95,6 +95,11 @@ static void add_twins(const pattern_list *group, const char *why,
     }
 }
 
+static bool is_allowed(const struct pattern *pattern, const void *profile)
+{
+    return profile_allows_some(profile, pattern);
+}
+
 static int apply(const char *content, const word_list *facts,
                  enum origin origin, struct profile *profile,
                  struct error *error)
@@ -103,7 +108,7 @@ static int apply(const char *content, const word_list *facts,
 
     TRY(stanzas_parse(content, origin_names[origin], &stanzas, error));
     array_each(stanza, &stanzas) {
-        if (!stanza_applies(stanza, facts, profile)) {
+        if (!stanza_applies(stanza, facts, is_allowed, profile)) {
             continue;
         }
         array_each(group, &stanza->twins) {

@@ -1,9 +1,9 @@
 #include "gen/summary.h"
 
+#include "core/profile/stanza.h"
 #include "core/syscall/describe.h"
 #include "core/syscall/notation.h"
 #include "gen/data.h"
-#include "gen/stanza.h"
 
 enum {
     NAMES_SHOWN = 8,

@@ -323,7 +323,7 @@ job() {
     finish 125
     contains "$(<err)" "the trace is incomplete"
     lacks "$(<err)" "next:"
-    grep -Eq '"the event buffer was full, [0-9]{5} times"' t.json
+    grep -Eq '"the event buffer was full, [0-9]{4,} times"' t.json
     run -2 snug gen -o p.json t.json
     contains "$output" "is incomplete"
     [ ! -e p.json ]

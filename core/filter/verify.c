@@ -37,14 +37,6 @@ static int probe(const struct check *check, const struct call *call)
     return -EINVAL;
 }
 
-static uint64_t satisfy(const struct condition *condition)
-{
-    if (condition_holds(condition, condition->value)) {
-        return condition->value;
-    }
-    return condition->value + (condition->comparison == COMPARE_LT ? -1 : 1);
-}
-
 static int probe_argument(const struct check *check, struct call call,
                           size_t index, struct clause_span neighbours)
 {
@@ -81,7 +73,7 @@ static int probe_clause(const struct check *check, enum abi abi,
             span.count < NEIGHBOUR_LIMIT ? span.count : NEIGHBOUR_LIMIT;
     }
     for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
-        call.arguments[i] = satisfy(&clause->pattern.conditions[i]);
+        call.arguments[i] = condition_example(&clause->pattern.conditions[i]);
         array_each(other, &span) {
             tested |= (unsigned)condition_is_set(&other->pattern.conditions[i])
                       << i;

@@ -36,6 +36,9 @@ static struct map_line parse_line(char *at)
     line.device |= strtoull(at + (*at == ':'), &at, 16);
     line.inode = strtoull(at, &at, 10);
     line.path = at + strspn(at, " ");
+    for (at = (char *)line.path; *at; at++) {
+        line.device = line.device * 131 + (unsigned char)*at;
+    }
     return line;
 }
 

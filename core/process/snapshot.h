@@ -5,7 +5,7 @@
 #include "core/process/registers.h"
 
 struct file_identity {
-    uint64_t device;
+    uint64_t device; /* mixed with the name, since links differ in path */
     uint64_t inode;
 };
 

@@ -7,6 +7,7 @@
 enum policy_view {
     VIEW_SNUG,   /* without the runtime's entries, and with those of x-snug */
     VIEW_ENGINE, /* as in a container */
+    VIEW_COUNT,
 };
 
 struct clause {

@@ -43,6 +43,14 @@ bool condition_holds(const struct condition *condition, uint64_t value)
     }
 }
 
+uint64_t condition_example(const struct condition *condition)
+{
+    if (condition_holds(condition, condition->value)) {
+        return condition->value;
+    }
+    return condition->value + (condition->comparison == COMPARE_LT ? -1 : 1);
+}
+
 static void add_alternative(struct alternatives *alternatives, uint64_t mask,
                             uint64_t value)
 {

@@ -47,6 +47,8 @@ const char *condition_operator(const struct condition *condition);
 bool condition_is_masked(const struct condition *condition);
 bool condition_is_set(const struct condition *condition);
 bool condition_holds(const struct condition *condition, uint64_t value);
+/* A value for which it holds, if there is one. */
+uint64_t condition_example(const struct condition *condition);
 /* Says the same with masks alone, for values with no bit outside the width. */
 void condition_expand(const struct condition *condition, uint64_t width,
                       struct alternatives *ret_alternatives);

@@ -18,13 +18,20 @@ struct stack_scan {
     __u64 file;
 };
 
+/* Two links to one file are told apart, so that each keeps its own path. */
+INLINE __u64 device_and_name(const struct file *file)
+{
+    return BPF_CORE_READ(file, f_path.dentry, d_name.hash_len) << 32 |
+           BPF_CORE_READ(file, f_inode, i_sb, s_dev);
+}
+
 __attribute__((noinline)) int announce_file(__u64 address)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     const struct file *file = (const void *)address;
     __u64 inode = BPF_CORE_READ(file, f_inode, i_ino);
-    __u64 device = BPF_CORE_READ(file, f_inode, i_sb, s_dev);
-    const struct seen_key key = {inode, (__u32)device, ~0U};
+    __u64 device = device_and_name(file);
+    const struct seen_key key = {inode, (__u32)device, ~0U, {device >> 32}};
 
     if (bpf_map_lookup_elem(&seen, &key)) {
         return 0;
@@ -55,10 +62,9 @@ static long visit_area(struct task_struct *task, struct vm_area_struct *area,
         slot >= EBPF_MAPPINGS) {
         return 0;
     }
-    event->mappings[slot] =
-        (struct ebpf_mapping){area->vm_start, area->vm_end, area->vm_pgoff,
-                              BPF_CORE_READ(file, f_inode, i_sb, s_dev),
-                              BPF_CORE_READ(file, f_inode, i_ino)};
+    event->mappings[slot] = (struct ebpf_mapping){
+        area->vm_start, area->vm_end, area->vm_pgoff, device_and_name(file),
+        BPF_CORE_READ(file, f_inode, i_ino)};
     event->mapping_count++;
     scan->file = (__u64)file;
     return 0;

@@ -1,6 +1,5 @@
-#include "gen/stanza.h"
+#include "core/profile/stanza.h"
 
-#include "core/profile/edit.h"
 #include "core/syscall/notation.h"
 
 #include <string.h>
@@ -25,6 +24,8 @@ void stanzas_done(stanza_list *stanzas)
         free(stanza->when.items);
         free(stanza->subjects.items);
         free(stanza->why);
+        free(stanza->id);
+        free(stanza->level);
     }
     free(stanzas->items);
     *stanzas = (stanza_list){0};
@@ -53,6 +54,13 @@ static int parse_field(char *field, stanza_list *stanzas, struct error *error)
     }
     struct stanza *stanza = &stanzas->items[stanzas->count - 1];
     value += strspn(value, " ");
+    if (string_equal(key, "id") || string_equal(key, "level")) {
+        char **word = *key == 'i' ? &stanza->id : &stanza->level;
+
+        free(*word);
+        *word = string_copy(value);
+        return 0;
+    }
     if (string_equal(key, "when")) {
         return parse_trigger(value, array_push(&stanza->when), error);
     }
@@ -102,28 +110,26 @@ int stanzas_parse(const char *content, const char *name, stanza_list *stanzas,
 }
 
 static bool holds(const struct trigger *trigger, const word_list *facts,
-                  const struct profile *profile)
+                  stanza_test_fn *test, const void *context)
 {
+    bool some = false;
+
     array_each(fact, &trigger->facts) {
-        if (words_contain(facts, *fact)) {
-            return true;
-        }
+        some |= words_contain(facts, *fact);
     }
     array_each(pattern, &trigger->patterns) {
-        if (profile_allows_some(profile, pattern)) {
-            return true;
-        }
+        some |= test(pattern, context);
     }
-    return false;
+    return some;
 }
 
 bool stanza_applies(const struct stanza *stanza, const word_list *facts,
-                    const struct profile *profile)
+                    stanza_test_fn *test, const void *context)
 {
     array_each(trigger, &stanza->when) {
-        if (!holds(trigger, facts, profile)) {
+        if (!holds(trigger, facts, test, context)) {
             return false;
         }
     }
-    return !holds(&stanza->unless, facts, profile);
+    return !holds(&stanza->unless, facts, test, context);
 }

@@ -12,6 +12,8 @@ struct trigger {
 
 struct stanza {
     char *why;
+    char *id; /* these two may be NULL */
+    char *level;
     ARRAY(struct trigger) when;
     struct trigger unless;
     pattern_list subjects;
@@ -27,6 +29,8 @@ int stanzas_parse(const char *content, const char *name, stanza_list *stanzas,
                   struct error *error);
 void stanzas_done(stanza_list *stanzas);
 
-/* A pattern in a trigger holds if the profile allows some call of it. */
+/* Whether a pattern in a trigger holds. It is asked of every one. */
+typedef bool stanza_test_fn(const struct pattern *pattern, const void *context);
+
 bool stanza_applies(const struct stanza *stanza, const word_list *facts,
-                    const struct profile *profile);
+                    stanza_test_fn *test, const void *context);

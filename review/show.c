@@ -1,0 +1,294 @@
+#include "core/syscall/notation.h"
+#include "review/review.h"
+
+#include <fcntl.h>
+#include <linux/sched.h>
+
+static const char *const abilities[CLASS_COUNT] = {
+    [CLASS_DESCRIPTORS] = "use open descriptors",
+    [CLASS_POLLING] = "wait for events",
+    [CLASS_ASYNC_IO] = "queue input and output",
+    [CLASS_FILES] = "read files",
+    [CLASS_FILE_CHANGES] = "write files",
+    [CLASS_MEMORY] = "manage memory",
+    [CLASS_THREADS] = "use threads",
+    [CLASS_PROCESSES] = "start and end processes",
+    [CLASS_EXEC] = "execute programs",
+    [CLASS_SIGNALS] = "use signals",
+    [CLASS_TIME] = "tell the time",
+    [CLASS_NETWORK] = "use sockets",
+    [CLASS_IPC] = "share memory and queues",
+    [CLASS_INFORMATION] = "ask about the system",
+    [CLASS_SETTINGS] = "change its own settings",
+    [CLASS_PRIVILEGE] = "change privilege",
+    [CLASS_SANDBOX] = "confine itself",
+    [CLASS_DEBUG] = "inspect other processes",
+    [CLASS_ADMIN] = "administer the system",
+    [CLASS_OBSOLETE] = "make obsolete or unknown calls",
+};
+
+struct groups {
+    word_list calls[CLASS_COUNT];
+};
+
+/* An open's or a clone's flags say more than its name. */
+static enum syscall_class classify(const struct pattern *pattern)
+{
+    const struct syscall *syscall = pattern->syscall;
+
+    if (!syscall) {
+        return CLASS_OBSOLETE;
+    }
+    const struct argument *first = &syscall->filtered[0];
+    const struct condition *flags = &pattern->conditions[first->index];
+    if (syscall->class == CLASS_FILES && first->names == &open_flags &&
+        (flags->value || (~flags->mask & (O_ACCMODE | O_CREAT | O_TRUNC)))) {
+        return CLASS_FILE_CHANGES;
+    }
+    if (syscall->class == CLASS_PROCESSES && first->names == &clone_flags &&
+        (flags->value & CLONE_THREAD)) {
+        return CLASS_THREADS;
+    }
+    return syscall->class;
+}
+
+static void add_to_group(struct groups *groups, const struct pattern *pattern,
+                         const char *prefix)
+{
+    AUTO_TEXT call = {0};
+
+    text_add(&call, "%s", prefix);
+    notation_format(pattern, &call);
+    words_add(&groups->calls[classify(pattern)], call.data);
+}
+
+static void add_abilities(struct groups *groups, const struct table *table,
+                          struct page *page)
+{
+    json_object *rows = page_add_table(page, table);
+
+    for (enum syscall_class class = 0; class < CLASS_COUNT; class ++) {
+        if (groups->calls[class].count) {
+            words_sort(&groups->calls[class]);
+            json_set(page_add_row(rows, "ability", abilities[class], "class",
+                                  syscall_class_names[class]),
+                     "calls", json_new_words(&groups->calls[class]));
+        }
+        words_done(&groups->calls[class]);
+    }
+}
+
+#define ABILITY_TABLE(key, title, if_empty)       \
+    {                                             \
+        key, title, if_empty,                     \
+        {                                         \
+            {"ability", "Ability", COLUMN_PLAIN}, \
+            {                                     \
+                "calls", "Calls", COLUMN_PLAIN    \
+            }                                     \
+        }                                         \
+    }
+
+static void add_workloads(const struct trace *trace, struct page *page)
+{
+    static const struct table table = {
+        "workloads",
+        "Workloads, and the new rules that each added",
+        NULL,
+        {{"label", "Workload", COLUMN_PLAIN},
+         {"backend", "Back end", COLUMN_PLAIN},
+         {"calls", "Calls", COLUMN_PLAIN},
+         {"added", "New", COLUMN_BAR}}};
+    AUTO_FREE uint64_t *added =
+        memory_zeroed(trace->workloads.count, sizeof *added);
+    json_object *rows = page_add_table(page, &table);
+
+    array_each(sighting, &trace->sightings) {
+        added[sighting->workloads.items[0]]++;
+    }
+    array_each(workload, &trace->workloads) {
+        json_object *row = page_add_row(rows, "label", workload->label,
+                                        "backend", workload->backend);
+
+        json_set(row, "calls", json_new_unsigned(workload->calls));
+        json_set(row, "added",
+                 json_new_unsigned(added[workload - trace->workloads.items]));
+        array_each(gap, &workload->incomplete) {
+            page_note(page, "Workload '%s' is incomplete: %s.", workload->label,
+                      *gap);
+        }
+        if (workload->attached) {
+            page_note(page, "Workload '%s' lacks start-up.", workload->label);
+        }
+    }
+}
+
+static char *describe_abi(const struct trace *trace,
+                          const struct sighting *sighting)
+{
+    bool native = sighting->key.abi == trace->architecture;
+
+    return string_format("%s%s%s", native ? "" : abi_names[sighting->key.abi],
+                         native ? "" : " ",
+                         sighting->key.nscd_probe ? "nscd probe " : "");
+}
+
+static void show_trace(const struct trace *trace, struct page *page)
+{
+    static const struct table table =
+        ABILITY_TABLE("abilities", "What the tool did", "It holds no call.");
+    struct groups groups = {0};
+
+    array_each(sighting, &trace->sightings) {
+        AUTO_FREE char *prefix = describe_abi(trace, sighting);
+
+        add_to_group(&groups, &sighting->key.pattern, prefix);
+    }
+    add_abilities(&groups, &table, page);
+    add_workloads(trace, page);
+}
+
+static void add_rule(json_object *rows, const struct rule *rule)
+{
+    AUTO_TEXT call = {0};
+    AUTO_TEXT action = {0};
+
+    notation_format(&rule->pattern, &call);
+    action_describe(rule->action, &action);
+    page_add_row(rows, "call", call.data, "action", action.data, "origin",
+                 origin_names[rule->origin], "reason", rule->comment);
+}
+
+#define RULE_TABLE(key, title, if_empty)            \
+    {                                               \
+        key, title, if_empty,                       \
+        {                                           \
+            {"call", "Call", COLUMN_PLAIN},         \
+                {"action", "Action", COLUMN_PLAIN}, \
+                {"origin", "Origin", COLUMN_PLAIN}, \
+            {                                       \
+                "reason", "Reason", COLUMN_PLAIN    \
+            }                                       \
+        }                                           \
+    }
+
+static void show_profile(const struct subject *subject, struct page *page)
+{
+    static const struct table tables[VIEW_COUNT] = {
+        ABILITY_TABLE("abilities", "What the tool can do", NULL),
+        ABILITY_TABLE("containerAbilities",
+                      "What it can also do in a container", NULL)};
+    static const struct table refusals =
+        RULE_TABLE("refusals", "What is refused by a rule", NULL);
+    enum abi host = subject->profile.host;
+
+    for (enum policy_view view = 0; view < VIEW_COUNT; view++) {
+        struct groups groups = {0};
+
+        array_each(clause, &subject->policies[view].sections[host].clauses) {
+            if (action_permits(clause->action) &&
+                (clause->rule->origin == ORIGIN_RUNTIME) ==
+                    (view == VIEW_ENGINE)) {
+                add_to_group(&groups, &clause->pattern, "");
+            }
+        }
+        add_abilities(&groups, &tables[view], page);
+    }
+    json_object *rows = page_add_table(page, &refusals);
+    array_each(clause, &subject->policies[VIEW_SNUG].sections[host].clauses) {
+        if (!action_permits(clause->action)) {
+            add_rule(rows, clause->rule);
+        }
+    }
+}
+
+static bool is_asked(const pattern_list *patterns,
+                     const struct pattern *pattern)
+{
+    array_each(asked, patterns) {
+        if (pattern_overlaps(asked, pattern)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void explain_sighting(const struct trace *trace,
+                             const struct sighting *sighting, json_object *rows)
+{
+    AUTO_FREE char *prefix = describe_abi(trace, sighting);
+    AUTO_WORDS labels = {0};
+    AUTO_TEXT call = {0};
+
+    text_add(&call, "%s", prefix);
+    notation_format(&sighting->key.pattern, &call);
+    array_each(workload, &sighting->workloads) {
+        words_add(&labels, trace->workloads.items[*workload].label);
+    }
+    json_object *row =
+        page_add_row(rows, "call", call.data, "program", sighting->program);
+    json_set(row, "workloads", json_new_words(&labels));
+    json_set(row, "stack", stack_to_json(&sighting->stack));
+    json_object *lines = json_set(row, "frames", json_new_array());
+    array_each(frame, &sighting->stack) {
+        AUTO_TEXT line = {0};
+
+        stack_describe_frame(frame, &line);
+        json_append(lines, json_new_string(line.data));
+    }
+}
+
+static void explain(const struct subject *subject, const pattern_list *patterns,
+                    struct page *page)
+{
+    static const struct table rules =
+        RULE_TABLE("rules", "Rules", "No rule names it.");
+    static const struct table sightings = {
+        "sightings",
+        "Sightings",
+        "No workload made this call.",
+        {{"call", "Call", COLUMN_PLAIN},
+         {"workloads", "Workloads", COLUMN_LINES},
+         {"program", "Program", COLUMN_PLAIN},
+         {"frames", "First seen at", COLUMN_LINES}}};
+    json_object *rows = page_add_table(
+        page, subject->trace.workloads.count ? &sightings : &rules);
+
+    array_each(sighting, &subject->trace.sightings) {
+        if (is_asked(patterns, &sighting->key.pattern)) {
+            explain_sighting(&subject->trace, sighting, rows);
+        }
+    }
+    array_each(rule, &subject->profile.rules) {
+        if (is_asked(patterns, &rule->pattern)) {
+            add_rule(rows, rule);
+        }
+    }
+}
+
+void review_show(const struct subject *subject, const pattern_list *patterns,
+                 struct page *page)
+{
+    bool trace = subject->trace.workloads.count > 0;
+    const char *host =
+        abi_names[trace ? subject->trace.architecture : subject->profile.host];
+    AUTO_TEXT action = {0};
+
+    page_start(page, "snug-show", "%s: a %s for %s", subject->path,
+               trace ? "trace" : "profile", host);
+    json_set(page->document, "kind",
+             json_new_string(trace ? "trace" : "profile"));
+    json_set(page->document, "architecture", json_new_string(host));
+    if (patterns->count) {
+        explain(subject, patterns, page);
+    } else if (trace) {
+        show_trace(&subject->trace, page);
+    } else {
+        show_profile(subject, page);
+    }
+    if (!trace) {
+        action_describe(subject->profile.default_action, &action);
+        json_set(page->document, "defaultAction", json_new_string(action.data));
+        page_note(page, "For any other call: %s.", action.data);
+    }
+}
