@@ -27,14 +27,14 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -pthread -pie -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
 LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LDLIBS)
 
-PART_SOURCES = $(wildcard core/*/*.c tracer/*.c gen/*.c runner/*.c review/*.c)
+PART_SOURCES = $(wildcard core/*/*.c tracer/*.c tracer/scan/*.c gen/*.c runner/*.c review/*.c)
 SOURCES = $(PART_SOURCES) $(wildcard cli/*.c)
 PART_OBJECTS = $(PART_SOURCES:%.c=$(BUILD)/%.o)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 MANUALS = $(patsubst %.scd,$(BUILD)/%,$(wildcard man/*.scd))
 
 BUILD_PACKAGES = gcc libc6-dev pkg-config libseccomp-dev libjson-c-dev \
-	libdw-dev libelf-dev libbpf-dev clang scdoc
+	libdw-dev libelf-dev libbpf-dev libcapstone-dev clang scdoc
 DEMO_PACKAGES = jq
 
 .PHONY: all deps demo install uninstall clean

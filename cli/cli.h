@@ -48,6 +48,7 @@ extern const struct subcommand subcommand_check;
 extern const struct subcommand subcommand_show;
 extern const struct subcommand subcommand_diff;
 extern const struct subcommand subcommand_audit;
+extern const struct subcommand subcommand_scan;
 
 /* Gives the words that are not options. It exits after --help. */
 int cli_parse(const struct subcommand *subcommand,

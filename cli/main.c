@@ -7,7 +7,7 @@
 
 static const struct subcommand *const subcommands[] = {
     &subcommand_trace, &subcommand_gen,  &subcommand_run,   &subcommand_check,
-    &subcommand_show,  &subcommand_diff, &subcommand_audit,
+    &subcommand_show,  &subcommand_diff, &subcommand_audit, &subcommand_scan,
 };
 
 static int failure_status = STATUS_FAILED;

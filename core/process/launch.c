@@ -44,8 +44,7 @@ static int check_executable(const char *path)
     return S_ISREG(status.st_mode) && eaccess(path, X_OK) == 0 ? 0 : -EPERM;
 }
 
-static int find_program(const char *name, char **ret_path,
-                        struct launch_failure *failure)
+int launch_find_program(const char *name, char **ret_path)
 {
     AUTO_FREE char *directories =
         string_copy(getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin");
@@ -67,9 +66,22 @@ static int find_program(const char *name, char **ret_path,
         }
         forbidden |= result == -EPERM;
     }
-    failure->status = forbidden ? STATUS_CANNOT_EXECUTE : STATUS_NOT_FOUND;
-    return error_set(&failure->error, ENOENT, "%s: %s", name,
-                     forbidden ? "not executable" : "command not found");
+    return forbidden ? -EPERM : -ENOENT;
+}
+
+static int find_program(const char *name, char **ret_path,
+                        struct launch_failure *failure)
+{
+    int result = launch_find_program(name, ret_path);
+
+    if (result < 0) {
+        failure->status =
+            result == -EPERM ? STATUS_CANNOT_EXECUTE : STATUS_NOT_FOUND;
+        error_describe(&failure->error, 0, "%s: %s", name,
+                       result == -EPERM ? "not executable"
+                                        : "command not found");
+    }
+    return result;
 }
 
 static int load_filter(const struct launch_plan *plan,

@@ -38,6 +38,10 @@ struct outcome {
 
 #define AUTO_LAUNCH CLEANUP(launch_done) struct launch
 
+/* Searches PATH as a shell does. Gives -EPERM if all that it finds is not
+ * executable. */
+int launch_find_program(const char *name, char **ret_path);
+
 /* Forks a child that waits for launch_release. From here on the caller has
  * every signal blocked. */
 int launch_start(const struct launch_plan *plan, struct launch *launch,

@@ -1,0 +1,93 @@
+#include "tracer/scan/decode.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define QUOTE(word) #word
+#define LIBRARY_NAME(version) "libcapstone.so." QUOTE(version)
+#define FUNCTION(decoder, name) \
+    ((__typeof__(name) *)dlsym((decoder)->library, #name))
+
+const struct convention conventions[ABI_COUNT] = {
+    /* Registers are numbered as instructions encode them. */
+    [ABI_X86_64] = {0, 0xf028, 0x0803, 8},
+    [ABI_AARCH64] = {8, 0x3ff80000, 0x1, 0},
+};
+
+int decoder_open(struct decoder *decoder, enum abi abi, struct error *error)
+{
+    bool x86 = abi == ABI_X86_64;
+
+    decoder->abi = abi;
+    decoder->library = dlopen(LIBRARY_NAME(CS_API_MAJOR), RTLD_NOW);
+    if (!decoder->library) {
+        error_describe(error, 0, "cannot load the disassembler: %s", dlerror());
+        error_advise(error, "install Capstone %d", CS_API_MAJOR);
+        return -ENOENT;
+    }
+    if (FUNCTION(decoder, cs_open)(x86 ? CS_ARCH_X86 : CS_ARCH_ARM64,
+                                   x86 ? CS_MODE_64 : CS_MODE_ARM,
+                                   &decoder->handle) != CS_ERR_OK) {
+        return error_set(error, ENOTSUP, "this Capstone cannot read %s",
+                         abi_names[abi]);
+    }
+    FUNCTION(decoder, cs_option)(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+    decoder->instruction =
+        memory_checked(FUNCTION(decoder, cs_malloc)(decoder->handle));
+    decoder->next = FUNCTION(decoder, cs_disasm_iter);
+    decoder->registers_used = FUNCTION(decoder, cs_regs_access);
+    return 0;
+}
+
+void decoder_close(struct decoder *decoder)
+{
+    if (decoder->instruction) {
+        FUNCTION(decoder, cs_free)(decoder->instruction, 1);
+        FUNCTION(decoder, cs_close)(&decoder->handle);
+    }
+    *decoder = (struct decoder){0};
+}
+
+void decode_spoiled(const struct decoder *decoder, int (*number)(unsigned),
+                    struct step *step)
+{
+    cs_regs read;
+    cs_regs written;
+    uint8_t read_count = 0;
+    uint8_t count = 0;
+
+    decoder->registers_used(decoder->handle, decoder->instruction, read,
+                            &read_count, written, &count);
+    for (uint8_t i = 0; i < count; i++) {
+        step->spoiled |= number(written[i]) < 0 ? 0 : 1U << number(written[i]);
+    }
+}
+
+void decoder_read(struct decoder *decoder, const struct image *image,
+                  uint64_t start, uint64_t end, struct body *body)
+{
+    const struct area *area = image_area(image, start);
+    const uint8_t *bytes = area->bytes + (start - area->address);
+    uint64_t available = area->address + area->size - start;
+    size_t left = end - start < available ? end - start : available;
+    size_t unit = decoder->abi == ABI_X86_64 ? 1 : 4;
+
+    memset(decoder->pages, 0, sizeof decoder->pages);
+    for (uint64_t address = start; left >= unit;) {
+        struct step *step = array_push(&body->steps);
+
+        step->address = address;
+        if (!decoder->next(decoder->handle, &bytes, &left, &address,
+                           decoder->instruction)) {
+            /* An instruction newer than Capstone; the stream soon realigns. */
+            step->spoiled = UINT32_MAX;
+            bytes += unit;
+            address += unit;
+            left -= unit;
+        } else if (decoder->abi == ABI_X86_64) {
+            decode_x86_64(decoder, image->fixed, step);
+        } else {
+            decode_aarch64(decoder, step);
+        }
+    }
+}

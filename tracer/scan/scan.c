@@ -1,0 +1,150 @@
+#include "tracer/scan/program.h"
+
+#include <inttypes.h>
+
+enum {
+    ROUTE_LIMIT = 64
+};
+
+static void graph_done(struct program_graph *graph)
+{
+    array_each(image, &graph->images) {
+        array_each(function, &(*image)->functions) {
+            free(function->callers.items);
+            free(function->body ? function->body->steps.items : NULL);
+            free(function->body);
+        }
+        image_done(*image);
+        free(*image);
+    }
+    decoder_close(&graph->decoder);
+    free(graph->images.items);
+    free(graph->reached.items);
+    free(graph->sites.items);
+}
+
+void program_name_function(const struct function *function, struct text *out)
+{
+    if (function->name) {
+        text_add(out, "%s", function->name);
+    } else {
+        text_add(out, "%s+%#" PRIx64, string_basename(function->image->path),
+                 function->start);
+    }
+}
+
+void program_note_gap(struct program_graph *graph, const char *format, ...)
+{
+    AUTO_TEXT gap = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    text_add_list(&gap, format, arguments);
+    va_end(arguments);
+    words_add(&graph->scan->unresolved, gap.data);
+}
+
+/* Keeps the named functions, and those at which the route leaves a file. */
+static void write_route(const struct function *function, word_list *route)
+{
+    const struct function *chain[ROUTE_LIMIT];
+    size_t count = 0;
+
+    for (; function && count < ROUTE_LIMIT; function = function->parent) {
+        chain[count++] = function;
+    }
+    while (count-- > 0) {
+        AUTO_TEXT name = {0};
+
+        if (chain[count]->name || count == 0 ||
+            chain[count - 1]->image != chain[count]->image) {
+            program_name_function(chain[count], &name);
+            words_add(route, name.data);
+        }
+    }
+}
+
+void program_note_call(struct program_graph *graph, uint32_t number,
+                       const struct function *function)
+{
+    array_each(call, &graph->scan->calls) {
+        if (call->number == number) {
+            return;
+        }
+    }
+    if (number < SYSCALL_NUMBER_LIMIT) {
+        struct reachable *call = array_push(&graph->scan->calls);
+
+        call->number = number;
+        write_route(function, &call->route);
+    }
+}
+
+static void note_other_code(struct program_graph *graph)
+{
+    static const char *const interpreters[] = {"cpython", "v8", "jvm"};
+    const struct image *program = graph->images.items[0];
+
+    for (size_t i = 0; i < COUNT_OF(interpreters); i++) {
+        if (words_contain(&program->traits, interpreters[i])) {
+            program_note_gap(graph,
+                             "it is an interpreter (%s), so its scripts decide "
+                             "which calls it makes",
+                             interpreters[i]);
+        }
+    }
+    array_each(image, &graph->images) {
+        if ((*image)->imports.count) {
+            program_note_gap(graph, "%s can load other code with dlopen",
+                             string_basename((*image)->path));
+        }
+    }
+    if (words_contain(&program->traits, "glibc")) {
+        program_note_gap(
+            graph,
+            "glibc can load modules, to look up names and to convert text");
+    }
+    array_each(call, &graph->scan->calls) {
+        const struct syscall *syscall =
+            syscall_by_number(program->abi, call->number);
+
+        if (syscall && syscall->class == CLASS_EXEC) {
+            program_note_gap(graph, "it can execute other programs");
+        }
+    }
+}
+
+static int compare_calls(const void *a, const void *b)
+{
+    return ORDER(((const struct reachable *)a)->number,
+                 ((const struct reachable *)b)->number);
+}
+
+int scan_program(const char *path, struct scan *scan, struct error *error)
+{
+    CLEANUP(graph_done) struct program_graph graph = {.scan = scan};
+
+    TRY(libraries_load(&graph, path, error));
+    scan->abi = graph.images.items[0]->abi;
+    TRY(decoder_open(&graph.decoder, scan->abi, error));
+    array_each(image, &graph.images) {
+        words_add(&scan->files, (*image)->path);
+    }
+    reach_all(&graph);
+    array_each(site, &graph.sites) {
+        values_resolve(&graph, site);
+    }
+    note_other_code(&graph);
+    array_sort(&scan->calls, compare_calls);
+    return 0;
+}
+
+void scan_done(struct scan *scan)
+{
+    array_each(call, &scan->calls) {
+        words_done(&call->route);
+    }
+    free(scan->calls.items);
+    words_done(&scan->files);
+    words_done(&scan->unresolved);
+}
