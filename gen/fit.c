@@ -151,6 +151,7 @@ static int add_tool_rules(const struct gen_request *request,
     if (request->fit == FIT_PORTABLE) {
         TRY(apply(data_portable, facts, ORIGIN_MARGIN, profile, error));
     }
+    TRY(import_trim_margin(request, profile, error));
     import_refusals(request, profile);
     TRY(import_denials(request, true, profile, error));
     profile_drop_wide_masks(profile);

@@ -95,17 +95,18 @@ void import_grants(const struct gen_request *request, bool margin,
     }
 }
 
-static bool is_denial(const struct rule *rule)
+static bool is_denial(const struct profile *input, const struct rule *rule)
 {
-    return string_equal(rule->comment ?: "", DENIAL_COMMENT) &&
-           !action_permits(rule->action);
+    return !action_permits(rule->action) && rule->origin == ORIGIN_USER &&
+           (action_is_fatal(rule->action) ||
+            (rule->snug_only && rule->action == input->default_action));
 }
 
 void import_refusals(const struct gen_request *request, struct profile *profile)
 {
     array_each(input, &request->profiles) {
         array_each(rule, &input->rules) {
-            if (!action_permits(rule->action) && !is_denial(rule) &&
+            if (!action_permits(rule->action) && !is_denial(input, rule) &&
                 rule->action != input->default_action &&
                 (rule->origin != ORIGIN_MARGIN || request->fit != FIT_EXACT)) {
                 profile_merge(profile, &rule->pattern, rule->action,
@@ -115,13 +116,43 @@ void import_refusals(const struct gen_request *request, struct profile *profile)
     }
 }
 
+int import_trim_margin(const struct gen_request *request,
+                       struct profile *profile, struct error *error)
+{
+    AUTO_PROFILE margin = {0};
+
+    for (size_t i = profile->rules.count; i-- > 0;) {
+        const struct rule *rule = &profile->rules.items[i];
+
+        if (rule->origin == ORIGIN_MARGIN) {
+            profile_add(&margin, &rule->pattern, rule->action, rule->origin,
+                        rule->comment);
+            profile_remove(profile, i);
+        }
+    }
+    array_each(input, &request->profiles) {
+        array_each(rule, &input->rules) {
+            if (rule->origin == ORIGIN_USER && !action_permits(rule->action) &&
+                !is_denial(input, rule)) {
+                TRY(profile_carve(&margin, &rule->pattern, true, error));
+                TRY(profile_carve(&margin, &rule->pattern, false, error));
+            }
+        }
+    }
+    array_each(rule, &margin.rules) {
+        profile_add(profile, &rule->pattern, rule->action, rule->origin,
+                    rule->comment);
+    }
+    return 0;
+}
+
 /* A new --allow overrides an old denial, and a new --deny overrides both. */
 static int gather_denials(const struct gen_request *request,
                           struct profile *denials, struct error *error)
 {
     array_each(input, &request->profiles) {
         array_each(rule, &input->rules) {
-            if (is_denial(rule)) {
+            if (is_denial(input, rule)) {
                 profile_merge(denials, &rule->pattern, SECCOMP_RET_KILL_PROCESS,
                               ORIGIN_USER, NULL);
             }

@@ -15,5 +15,7 @@ void import_grants(const struct gen_request *request, bool margin,
 void import_refusals(const struct gen_request *request,
                      struct profile *profile);
 /* Takes out what is denied. The last time, it warns and records the denials. */
+int import_trim_margin(const struct gen_request *request,
+                       struct profile *profile, struct error *error);
 int import_denials(const struct gen_request *request, bool last,
                    struct profile *profile, struct error *error);
