@@ -67,10 +67,9 @@ static void summarise(const struct arguments *arguments,
                 arguments->profile);
         return;
     }
-    cli_say(
-        "%zu distinct call%s outside %s went through; check does not confine",
-        violations->count, string_plural(violations->count),
-        arguments->profile);
+    cli_say("%zu distinct call%s outside %s; check does not confine",
+            violations->count, string_plural(violations->count),
+            arguments->profile);
     suggest_mending(arguments);
 }
 

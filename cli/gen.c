@@ -48,6 +48,9 @@ static int parse(int count, char **words, struct arguments *arguments,
                   error));
     TRY(cli_parse_rules("--allow", &allowed, &request->allowed, error));
     TRY(cli_parse_rules("--deny", &denied, &request->denied, error));
+    array_each(pattern, &request->denied) {
+        notation_ignore_other_flags(pattern);
+    }
     request->on_violation = (enum on_violation)arguments->on_violation;
     request->fit = (enum fit)arguments->fit;
     request->runtime = formats[arguments->format].for_containers

@@ -66,7 +66,8 @@ static int widen(struct profile *profile, const word_list *rules,
         TRY(profile_carve(profile, pattern, false, error));
         profile_merge(profile, pattern, SECCOMP_RET_ALLOW, ORIGIN_USER, NULL);
     }
-    profile_drop_wide_masks(profile);
+    profile_excuse_probe(profile);
+    profile_drop_wide_masks(profile, cli_warn);
     return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "gen/gvisor.h"
 #include "gen/import.h"
 #include "gen/observed.h"
+#include "gen/twins.h"
 
 const char *const on_violation_names[ON_VIOLATION_COUNT] = {
     [ON_VIOLATION_KILL] = "kill",
@@ -62,36 +63,18 @@ static void gather_facts(const struct gen_request *request,
     }
 }
 
-/* Gives each call of the group the grants of the others. Twins filter at most
- * one argument, though not at the same place. */
-static void add_twins(const pattern_list *group, const char *why,
-                      struct profile *profile)
+static void add_twins(struct stanza *stanza, struct profile *profile)
 {
-    AUTO_ARRAY pattern_list grants = {0};
+    AUTO_ARRAY pattern_list twins = {0};
 
-    array_each(member, group) {
-        array_each(rule, &profile->rules) {
-            if (rule->pattern.syscall == member->syscall &&
-                action_permits(rule->action)) {
-                *array_push(&grants) = rule->pattern;
-            }
+    array_each(rule, &profile->rules) {
+        if (action_permits(rule->action)) {
+            twins_list(&(stanza_list){stanza, 1}, &rule->pattern, &twins);
         }
     }
-    array_each(grant, &grants) {
-        array_each(member, group) {
-            struct pattern rest = *grant;
-            struct pattern twin = *member;
-
-            if (syscall_filtered_count(member->syscall)) {
-                twin.conditions[member->syscall->filtered[0].index] =
-                    TAKE(rest.conditions[grant->syscall->filtered[0].index],
-                         (struct condition){0});
-            }
-            if (!pattern_is_conditional(&rest)) {
-                profile_merge(profile, &twin, SECCOMP_RET_ALLOW, ORIGIN_MARGIN,
-                              why);
-            }
-        }
+    array_each(twin, &twins) {
+        profile_merge(profile, twin, SECCOMP_RET_ALLOW, ORIGIN_MARGIN,
+                      stanza->why);
     }
 }
 
@@ -111,9 +94,7 @@ static int apply(const char *content, const word_list *facts,
         if (!stanza_applies(stanza, facts, is_allowed, profile)) {
             continue;
         }
-        array_each(group, &stanza->twins) {
-            add_twins(group, stanza->why, profile);
-        }
+        add_twins(stanza, profile);
         array_each(pattern, &stanza->subjects) {
             profile_merge(profile, pattern, stanza->action, origin,
                           stanza->why);
@@ -153,8 +134,9 @@ static int add_tool_rules(const struct gen_request *request,
     }
     TRY(import_trim_margin(request, profile, error));
     import_refusals(request, profile);
+    profile_excuse_probe(profile);
     TRY(import_denials(request, true, profile, error));
-    profile_drop_wide_masks(profile);
+    profile_drop_wide_masks(profile, request->warn);
     return 0;
 }
 

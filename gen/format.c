@@ -39,6 +39,9 @@ void format_warn_of_unnamed(const struct format_job *job, const char *enforcer)
         "%s with an older libseccomp will skip these rules, and so not allow "
         "the calls",
         enforcer);
+    AUTO_FREE char *open = string_format(
+        "%s with an older libseccomp will not refuse these", enforcer);
+    AUTO_WORDS denied = {0};
     AUTO_WORDS numbers = {0};
     AUTO_WORDS recent = {0};
 
@@ -46,12 +49,18 @@ void format_warn_of_unnamed(const struct format_job *job, const char *enforcer)
         const struct syscall *syscall = rule->pattern.syscall;
         AUTO_TEXT name = {0};
 
-        if (action_permits(rule->action) &&
-            (!syscall || syscall_is_recent(syscall))) {
-            describe_name(syscall, rule->pattern.number, &name);
+        if (syscall && !syscall_is_recent(syscall)) {
+            continue;
+        }
+        describe_name(syscall, rule->pattern.number, &name);
+        if (action_permits(rule->action)) {
             words_add(syscall ? &recent : &numbers, name.data);
+        } else if (rule->origin == ORIGIN_USER &&
+                   action_permits(job->profile->default_action)) {
+            words_add(&denied, name.data);
         }
     }
     format_warn(job, &numbers, never);
     format_warn(job, &recent, maybe);
+    format_warn(job, &denied, open);
 }

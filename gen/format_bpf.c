@@ -8,9 +8,14 @@ int format_bpf(const struct format_job *job, struct error *error)
     AUTO_PROFILE profile = {0};
     AUTO_POLICY policy = {0};
     AUTO_FILTER filter = {0};
+    bool allowed = false;
 
     TRY(profile_flatten(job->profile, &profile, error));
-    if (!profile_allows_some(&profile, &exec)) {
+    array_each(rule, &profile.rules) {
+        allowed |= action_permits(rule->action) &&
+                   pattern_covers(&rule->pattern, &exec);
+    }
+    if (!allowed) {
         job->warn("the filter also allows execve, which its loader needs to "
                   "start the tool");
     }

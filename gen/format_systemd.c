@@ -148,6 +148,7 @@ static void add_families(const struct profile *profile, struct text *out)
         }
         words_add(&families, name.data);
     }
+    text_add(out, "%s", families.count ? "RestrictAddressFamilies=\n" : "");
     add_setting("RestrictAddressFamilies=", &families, out);
 }
 

@@ -27,9 +27,6 @@ enum on_violation {
     ON_VIOLATION_COUNT,
 };
 
-/* By this a later run of gen knows the entry for a denial. */
-#define DENIAL_COMMENT "given with --deny"
-
 extern const char *const on_violation_names[ON_VIOLATION_COUNT];
 extern const char *const fit_names[FIT_COUNT];
 extern const char *const runtime_names[RUNTIME_COUNT];

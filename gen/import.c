@@ -1,12 +1,26 @@
 #include "gen/import.h"
 
 #include "core/profile/edit.h"
+#include "core/profile/policy.h"
 #include "core/syscall/notation.h"
+#include "gen/data.h"
+#include "gen/twins.h"
 
 enum {
     LABELS_SHOWN = 3,
     CALLS_SHOWN = 6,
 };
+
+static int withdraw(struct profile *profile, const struct pattern *pattern,
+                    struct error *error)
+{
+    struct pattern indirect = *pattern;
+
+    TRY(profile_carve(profile, pattern, true, error));
+    return policy_multiplex(&indirect)
+               ? profile_carve(profile, &indirect, true, error)
+               : 0;
+}
 
 static int invert(struct profile *flat, struct error *error)
 {
@@ -26,7 +40,7 @@ static int invert(struct profile *flat, struct error *error)
                     "a deny-list left it allowed");
     }
     array_each(pattern, &refused) {
-        TRY(profile_carve(flat, pattern, true, error));
+        TRY(withdraw(flat, pattern, error));
     }
     return 0;
 }
@@ -116,10 +130,51 @@ void import_refusals(const struct gen_request *request, struct profile *profile)
     }
 }
 
+/* A new --allow overrides an old denial, and a new --deny overrides both. */
+static int gather_denials(const struct gen_request *request,
+                          struct profile *denials, struct error *error)
+{
+    array_each(input, &request->profiles) {
+        array_each(rule, &input->rules) {
+            if (is_denial(input, rule)) {
+                profile_merge(denials, &rule->pattern, SECCOMP_RET_KILL_PROCESS,
+                              ORIGIN_USER, NULL);
+            }
+        }
+    }
+    array_each(pattern, &request->allowed) {
+        TRY(profile_carve(denials, pattern, false, error));
+    }
+    array_each(pattern, &request->denied) {
+        profile_merge(denials, pattern, SECCOMP_RET_KILL_PROCESS, ORIGIN_USER,
+                      NULL);
+    }
+    return 0;
+}
+
+static int trim_denied_twins(const struct gen_request *request,
+                             struct profile *margin, struct error *error)
+{
+    AUTO_PROFILE denials = {.abis = margin->abis,
+                            .default_action = SECCOMP_RET_ALLOW};
+    AUTO_ARRAY pattern_list twins = {0};
+    AUTO_STANZAS stanzas = {0};
+
+    TRY(gather_denials(request, &denials, error));
+    TRY(stanzas_parse(data_portable, "portable", &stanzas, error));
+    array_each(rule, &denials.rules) {
+        twins_list(&stanzas, &rule->pattern, &twins);
+    }
+    array_each(twin, &twins) {
+        TRY(profile_carve(margin, twin, true, error));
+    }
+    return 0;
+}
+
 int import_trim_margin(const struct gen_request *request,
                        struct profile *profile, struct error *error)
 {
-    AUTO_PROFILE margin = {0};
+    AUTO_PROFILE margin = {.abis = profile->abis};
 
     for (size_t i = profile->rules.count; i-- > 0;) {
         const struct rule *rule = &profile->rules.items[i];
@@ -139,31 +194,10 @@ int import_trim_margin(const struct gen_request *request,
             }
         }
     }
+    TRY(trim_denied_twins(request, &margin, error));
     array_each(rule, &margin.rules) {
         profile_add(profile, &rule->pattern, rule->action, rule->origin,
                     rule->comment);
-    }
-    return 0;
-}
-
-/* A new --allow overrides an old denial, and a new --deny overrides both. */
-static int gather_denials(const struct gen_request *request,
-                          struct profile *denials, struct error *error)
-{
-    array_each(input, &request->profiles) {
-        array_each(rule, &input->rules) {
-            if (is_denial(input, rule)) {
-                profile_merge(denials, &rule->pattern, SECCOMP_RET_KILL_PROCESS,
-                              ORIGIN_USER, NULL);
-            }
-        }
-    }
-    array_each(pattern, &request->allowed) {
-        TRY(profile_carve(denials, pattern, false, error));
-    }
-    array_each(pattern, &request->denied) {
-        profile_merge(denials, pattern, SECCOMP_RET_KILL_PROCESS, ORIGIN_USER,
-                      NULL);
     }
     return 0;
 }
@@ -204,14 +238,14 @@ int import_denials(const struct gen_request *request, bool last,
 
     TRY(gather_denials(request, &denials, error));
     array_each(rule, &denials.rules) {
-        TRY(profile_carve(profile, &rule->pattern, true, error));
+        TRY(withdraw(profile, &rule->pattern, error));
         if (last && logging) {
             TRY(profile_carve(profile, &rule->pattern, false, error));
         }
         if (last) {
             profile_add(profile, &rule->pattern,
                         logging ? rule->action : profile->default_action,
-                        ORIGIN_USER, DENIAL_COMMENT)
+                        ORIGIN_USER, "given with --deny")
                 ->snug_only = !logging;
         }
     }

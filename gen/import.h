@@ -14,8 +14,9 @@ void import_grants(const struct gen_request *request, bool margin,
                    struct profile *profile);
 void import_refusals(const struct gen_request *request,
                      struct profile *profile);
-/* Takes out what is denied. The last time, it warns and records the denials. */
+/* Takes out of the margin what the user refused, however it is spelt. */
 int import_trim_margin(const struct gen_request *request,
                        struct profile *profile, struct error *error);
+/* Takes out what is denied. The last time, it warns and records the denials. */
 int import_denials(const struct gen_request *request, bool last,
                    struct profile *profile, struct error *error);

@@ -126,8 +126,8 @@ static void warn_of_denied_needs(const struct gen_request *request,
             AUTO_TEXT call = {0};
 
             if (need->origin == ORIGIN_RUNTIME &&
-                action_permits(need->action) &&
-                string_equal(rule->comment ?: "", DENIAL_COMMENT) &&
+                action_permits(need->action) && rule->origin == ORIGIN_USER &&
+                !action_permits(rule->action) &&
                 pattern_overlaps(&need->pattern, &rule->pattern)) {
                 notation_format(&need->pattern, &call);
                 words_add(&calls, call.data);

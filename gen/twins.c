@@ -1,7 +1,8 @@
 #include "gen/twins.h"
 
 /* Twins filter at most one argument, though not at the same place. */
-static void add_group(const pattern_list *group, const struct pattern *pattern, pattern_list *twins)
+static void add_group(const pattern_list *group, const struct pattern *pattern,
+                      pattern_list *twins)
 {
     array_each(member, group) {
         struct pattern rest = *pattern;
@@ -9,7 +10,8 @@ static void add_group(const pattern_list *group, const struct pattern *pattern, 
 
         if (syscall_filtered_count(member->syscall)) {
             twin.conditions[member->syscall->filtered[0].index] =
-                TAKE(rest.conditions[pattern->syscall->filtered[0].index], (struct condition){0});
+                TAKE(rest.conditions[pattern->syscall->filtered[0].index],
+                     (struct condition){0});
         }
         if (!pattern_is_conditional(&rest)) {
             *array_push(twins) = twin;
@@ -17,7 +19,8 @@ static void add_group(const pattern_list *group, const struct pattern *pattern, 
     }
 }
 
-void twins_list(const stanza_list *stanzas, const struct pattern *pattern, pattern_list *twins)
+void twins_list(const stanza_list *stanzas, const struct pattern *pattern,
+                pattern_list *twins)
 {
     array_each(stanza, stanzas) {
         array_each(group, &stanza->twins) {

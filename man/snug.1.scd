@@ -157,11 +157,13 @@ A rule is a syscall (*read*), a class (*@network*), or a call with values
 (*'socket(AF_INET6)'*). The values stand for the call's filtered arguments, in
 the order that *snug-profile*(5) gives. Each is a constant, a number, or several
 joined by *|*. A star, or a value left off the end, is any value. *+FLAG* tests
-that flag alone, as in *'clone(+CLONE_NEWUSER)'*.
+that flag alone, as in *'clone(+CLONE_NEWUSER)'*. A denial reads flags that way
+already, so *--deny 'openat(O_CREAT)'* stops every open that creates.
 
 The classes are @descriptors, @polling, @async-io, @files, @file-changes,
 @memory, @threads, @processes, @exec, @signals, @time, @network, @ipc,
 @information, @settings, @privilege, @sandbox, @debug, @admin and @obsolete.
+A read-only open is in @files, and any other in @file-changes.
 
 # REPORT
 

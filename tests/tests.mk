@@ -1,8 +1,8 @@
 TEST_PACKAGES = bats libcmocka-dev clang libclang-rt-dev musl-tools python3 \
 	git curl golang-go procps bubblewrap ripgrep sqlite3 nodejs nginx-light \
-	redis-server redis-tools
+	redis-server redis-tools openssl python3-yaml
 SLOW_PACKAGES = docker.io runc crun podman conmon tini busybox-static runsc \
-	systemd default-jdk-headless python3-yaml
+	systemd default-jdk-headless containerd
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy
 
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))

@@ -395,7 +395,7 @@ static int check_kernel(pid_t id, struct error *error)
     if (registers_request(PTRACE_INTERRUPT, id, 0, 0) == 0 &&
         waitid(P_PID, (id_t)id, &info, WEXITED | WSTOPPED | WNOWAIT | __WALL) ==
             0 &&
-        (registers_abi(id) != ABI_COUNT || info.si_code == CLD_KILLED)) {
+        (registers_abi(id) != ABI_COUNT || errno == ESRCH)) {
         return 0;
     }
     error_describe(error, 0, "this kernel's ptrace cannot describe a call");

@@ -4,6 +4,9 @@
 #include "core/syscall/describe.h"
 #include "core/syscall/region.h"
 
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
 bool profile_allows_some(const struct profile *profile,
                          const struct pattern *pattern)
 {
@@ -158,6 +161,25 @@ int profile_carve(struct profile *profile, const struct pattern *pattern,
     return 0;
 }
 
+void profile_excuse_probe(struct profile *profile)
+{
+    const struct pattern probe = pattern_of_call(
+        &(struct call){ABI_NATIVE, SYS_socket, {AF_UNIX, SOCK_STREAM}});
+    const struct pattern next = {.syscall = syscall_by_name("connect")};
+    bool granted = false;
+
+    array_each(rule, &profile->rules) {
+        granted |= rule->origin == ORIGIN_USER &&
+                   action_permits(rule->action) &&
+                   pattern_overlaps(&rule->pattern, &probe);
+    }
+    if (granted && action_is_fatal(profile->default_action) &&
+        profile->abis == ABI_BIT(profile->host)) {
+        profile_merge(profile, &next, ACTION_ERRNO(EACCES), ORIGIN_MARGIN,
+                      "libc may look for nscd, and copes without it");
+    }
+}
+
 static bool rests_on_high_half(const struct pattern *pattern)
 {
     for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
@@ -171,15 +193,25 @@ static bool rests_on_high_half(const struct pattern *pattern)
     return false;
 }
 
-void profile_drop_wide_masks(struct profile *profile)
+void profile_drop_wide_masks(struct profile *profile, notify_fn *warn)
 {
+    AUTO_WORDS names = {0};
+    AUTO_TEXT list = {0};
+
     for (size_t i = profile->rules.count;
          profile->abis != ABI_BIT(profile->host) && i-- > 0;) {
         const struct rule *rule = &profile->rules.items[i];
 
         if (action_permits(rule->action) &&
             rests_on_high_half(&rule->pattern)) {
+            words_add(&names, rule->pattern.syscall->name);
             profile_remove(profile, i);
         }
+    }
+    if (names.count) {
+        words_join(&names, names.count, &list);
+        warn("beside a 32-bit ABI, grants that rest on an argument's high half "
+             "are lost: %s",
+             list.data);
     }
 }

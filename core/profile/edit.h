@@ -22,6 +22,9 @@ int profile_flatten(const struct profile *profile, struct profile *flat,
  * them, or out of each that does not. */
 int profile_carve(struct profile *profile, const struct pattern *pattern,
                   bool permitting, struct error *error);
+/* With the user's grant of Unix sockets, libc's probe of nscd gets as far as
+ * connect. This refuses that, where it would otherwise be a violation. */
+void profile_excuse_probe(struct profile *profile);
 /* A 32-bit ABI sees only the low half of a mask, so there a grant that rests on
  * the high half would admit too much. This drops such grants. */
-void profile_drop_wide_masks(struct profile *profile);
+void profile_drop_wide_masks(struct profile *profile, notify_fn *warn);

@@ -41,6 +41,12 @@ int entry_check_keys(const struct node *object, const char *const *keys,
                           : json_object_is_type(value, json_type_string);
         int result = node_reject_key(object, name, meant, error);
 
+        /* The key may hold the name that the entry lacks. */
+        if (!meant && node_member(object, "action").value &&
+            !node_member(object, "name").value &&
+            !node_member(object, "names").value) {
+            note = false;
+        }
         if (!extension && !note) {
             return result;
         }

@@ -9,10 +9,16 @@ enum {
     CONDITIONAL_RULES_A_SYSCALL = 2048
 };
 
-static bool is_visible(const struct rule *rule, enum policy_view view)
+/* Leaving out a runtime's refusal must not allow the call. */
+static bool is_visible(const struct profile *profile, const struct rule *rule,
+                       enum policy_view view)
 {
-    return view == VIEW_ENGINE ? !rule->snug_only
-                               : rule->origin != ORIGIN_RUNTIME;
+    if (view == VIEW_ENGINE) {
+        return !rule->snug_only;
+    }
+    return rule->origin != ORIGIN_RUNTIME ||
+           (action_permits(profile->default_action) &&
+            !action_permits(rule->action));
 }
 
 /* Engines cut the constants, not the comparison, to the ABI's width. */
@@ -24,26 +30,24 @@ static void narrow(struct pattern *pattern)
     }
 }
 
-/* On i386 a rule also reaches its call through socketcall or ipc. */
-static void add_multiplexed(struct section *section, struct clause clause)
+bool policy_multiplex(struct pattern *pattern)
 {
-    const char *name = clause.pattern.syscall->name;
-
     for (const char *const *way = (const char *[]){"socketcall", "ipc", NULL};
-         *way; way++) {
+         pattern->syscall && *way; way++) {
         const struct syscall *multiplexer = syscall_by_name(*way);
         const struct constant_set *calls = multiplexer->filtered[0].names;
 
         for (size_t i = 0; i < calls->count; i++) {
-            if (strcasecmp(strchr(calls->items[i].name, '_') + 1, name) == 0) {
-                clause.number = multiplexer->numbers[ABI_I386];
-                clause.pattern.syscall = multiplexer;
-                clause.pattern.conditions[0] = (struct condition){
+            if (strcasecmp(strchr(calls->items[i].name, '_') + 1,
+                           pattern->syscall->name) == 0) {
+                pattern->syscall = multiplexer;
+                pattern->conditions[0] = (struct condition){
                     COMPARE_BITS, UINT32_MAX, calls->items[i].value};
-                *array_push(&section->clauses) = clause;
+                return true;
             }
         }
     }
+    return false;
 }
 
 static void add_clauses(struct section *section, enum abi abi,
@@ -62,8 +66,9 @@ static void add_clauses(struct section *section, enum abi abi,
     if (syscall ? clause.number != SYSCALL_ABSENT : rule->pattern.abi == abi) {
         *array_push(&section->clauses) = clause;
     }
-    if (syscall && abi == ABI_I386) {
-        add_multiplexed(section, clause);
+    if (abi == ABI_I386 && policy_multiplex(&clause.pattern)) {
+        clause.number = syscall_number(clause.pattern.syscall, abi);
+        *array_push(&section->clauses) = clause;
     }
 }
 
@@ -178,7 +183,8 @@ static int build_section(const struct profile *profile, enum policy_view view,
     section->enosys_above = find_stub(profile, abi);
     array_each(rule, &profile->rules) {
         /* Engines skip an entry that repeats the default action. */
-        if (is_visible(rule, view) && rule->action != profile->default_action) {
+        if (is_visible(profile, rule, view) &&
+            rule->action != profile->default_action) {
             add_clauses(section, abi, rule);
         }
     }

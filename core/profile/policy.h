@@ -48,6 +48,10 @@ int policy_build_native(const struct profile *profile, struct policy *policy,
                         struct error *error);
 void policy_done(struct policy *policy);
 
+/* On i386 a rule also reaches its call through socketcall or ipc. Turns the
+ * pattern into that way's, if there is one. */
+bool policy_multiplex(struct pattern *pattern);
+
 struct clause_span policy_clauses(const struct policy *policy, enum abi abi,
                                   uint32_t number);
 /* The action for a call that no clause admits. */

@@ -99,6 +99,34 @@ static int parse_values(char *values, struct pattern *pattern,
     return 0;
 }
 
+/* An open belongs to two classes, according to its flags. */
+static void add_member(const char *class, const struct syscall *syscall,
+                       pattern_list *patterns)
+{
+    const struct argument *flags = &syscall->filtered[0];
+    bool opens = syscall->class == CLASS_FILES && flags->names == &open_flags;
+    bool changes =
+        opens && string_equal(class, syscall_class_names[CLASS_FILE_CHANGES]);
+    bool named = string_equal(class, syscall_class_names[syscall->class]);
+    struct pattern pattern = {.syscall = syscall};
+
+    if (!opens || flags->kind == ARGUMENT_POINTED) {
+        if (opens ? changes : named) {
+            *array_push(patterns) = pattern;
+        }
+        return;
+    }
+    if (named) {
+        pattern.conditions[flags->index].mask = flags->mask;
+        *array_push(patterns) = pattern;
+    }
+    for (uint64_t rest = changes ? flags->mask : 0; rest; rest &= rest - 1) {
+        pattern.conditions[flags->index] =
+            (struct condition){COMPARE_BITS, rest & -rest, rest & -rest};
+        *array_push(patterns) = pattern;
+    }
+}
+
 static int parse_class(const char *name, pattern_list *patterns,
                        struct error *error)
 {
@@ -107,9 +135,7 @@ static int parse_class(const char *name, pattern_list *patterns,
     size_t before = patterns->count;
 
     for (size_t i = 0; i < syscall_count; i++) {
-        if (string_equal(name, syscall_class_names[syscalls[i].class])) {
-            array_push(patterns)->syscall = &syscalls[i];
-        }
+        add_member(name, &syscalls[i], patterns);
     }
     if (patterns->count > before) {
         return 0;
@@ -155,6 +181,21 @@ int notation_parse(const char *word, pattern_list *patterns,
     }
     *array_push(patterns) = pattern;
     return 0;
+}
+
+void notation_ignore_other_flags(struct pattern *pattern)
+{
+    for (size_t i = 0; i < syscall_filtered_count(pattern->syscall); i++) {
+        const struct argument *argument = &pattern->syscall->filtered[i];
+        struct condition *condition = &pattern->conditions[argument->index];
+        uint64_t field = argument->names ? argument->names->field : UINT32_MAX;
+
+        if (argument->kind == ARGUMENT_BITS && condition->value &&
+            condition->mask != condition->value) {
+            condition->mask =
+                condition->value | (condition->value & field ? field : 0);
+        }
+    }
 }
 
 int notation_parse_list(const char *words, pattern_list *patterns,

@@ -15,6 +15,9 @@ int notation_parse(const char *word, pattern_list *patterns,
 int notation_parse_list(const char *words, pattern_list *patterns,
                         struct error *error);
 
+/* For a denial: the flags named match with any others beside them. */
+void notation_ignore_other_flags(struct pattern *pattern);
+
 void notation_format(const struct pattern *pattern, struct text *out);
 /* The condition on one argument: "AF_INET", "*", "arg0 < 38". */
 void notation_format_condition(const struct pattern *pattern, unsigned index,

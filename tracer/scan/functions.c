@@ -25,10 +25,16 @@ static void read_unwind_records(struct image *image, const struct area *area)
 {
     for (uint64_t at = 0, length; (length = read_at(area, at, 4));
          at += 4 + length) {
-        if (read_at(area, at + 4, 4)) {
+        uint64_t back = read_at(area, at + 4, 4);
+        /* A signal handler returns to code whose record starts a byte early. */
+        bool early =
+            image->abi == ABI_X86_64 &&
+            read_at(area, at + 4 - back + 9, 3) == ('z' | 'R' << 8 | 'S' << 16);
+
+        if (back) {
             image_add_function(image,
                                area->address + at + 8 +
-                                   (int32_t)read_at(area, at + 8, 4),
+                                   (int32_t)read_at(area, at + 8, 4) + early,
                                NULL);
         }
     }
