@@ -56,20 +56,54 @@ static void suggest_mending(const struct arguments *arguments)
                profile.data, trace.data);
 }
 
-static void summarise(const struct arguments *arguments,
-                      const violation_list *violations)
+/* Returns how many calls, files and ports the profile would stop. */
+static size_t list_outside(const violation_list *violations,
+                           const struct workload *workload,
+                           const word_list *rules)
 {
+    AUTO_WORDS expanded = {0};
+    AUTO_WORDS denied = {0};
+
     array_each(violation, violations) {
         report_say("outside the profile:", violation);
     }
-    if (violations->count == 0) {
+    array_each(rule, rules) {
+        AUTO_FREE char *whole = access_expand(*rule, &workload->places);
+        AUTO_FREE char *path =
+            whole ? access_decode(access_target(whole)) : NULL;
+        AUTO_FREE char *resolved =
+            path && *path == '/'
+                ? file_resolve(path,
+                               !string_starts(access_target(*rule), "$PWD"))
+                : NULL;
+        AUTO_FREE char *target = resolved ? access_encode(resolved) : NULL;
+
+        *array_push(&expanded) = target
+                                     ? access_make(access_kind(*rule), target)
+                                     : string_copy(*rule);
+    }
+    array_each(use, &workload->uses) {
+        AUTO_FREE char *need = access_need(*use);
+        AUTO_FREE char *shown = access_abbreviate(need, &workload->places);
+
+        if (access_kind(*use) != ACCESS_VANISHED &&
+            !access_any_covers(&expanded, need) &&
+            denied.count < ACCESS_RULE_LIMIT && words_add(&denied, shown)) {
+            cli_say("outside the profile: %s", shown);
+        }
+    }
+    return violations->count + denied.count;
+}
+
+static void summarise(const struct arguments *arguments, size_t outside)
+{
+    if (outside == 0) {
         cli_say("every call fits %s; check does not confine",
                 arguments->profile);
         return;
     }
-    cli_say("%zu distinct call%s outside %s; check does not confine",
-            violations->count, string_plural(violations->count),
-            arguments->profile);
+    cli_say("%zu distinct call%s outside %s; check does not confine", outside,
+            string_plural(outside), arguments->profile);
     suggest_mending(arguments);
 }
 
@@ -103,11 +137,14 @@ static int check(int count, char **words, violation_list *violations,
     if (arguments.output) {
         TRY(trace_store_open(&store, arguments.output, error));
     }
+    request.access = profile.access.enforced;
     TRY(tracer_run(&request, &trace, outcome, error));
     struct outcome own = TAKE(*outcome, ((struct outcome){STATUS_FAILED, 0}));
     const word_list *gaps = &trace.workloads.items[0].incomplete;
-    if (violations->count || !gaps->count) {
-        summarise(&arguments, violations);
+    size_t outside = list_outside(violations, &trace.workloads.items[0],
+                                  &profile.access.rules);
+    if (outside || !gaps->count) {
+        summarise(&arguments, outside);
     }
     if (arguments.output) {
         TRY(trace_store_save(&store, &trace, error));
@@ -116,7 +153,7 @@ static int check(int count, char **words, violation_list *violations,
         return error_set(error, EIO, "the check is incomplete: %s",
                          gaps->items[0]);
     }
-    *outcome = violations->count ? (struct outcome){STATUS_VIOLATION, 0} : own;
+    *outcome = outside ? (struct outcome){STATUS_VIOLATION, 0} : own;
     return 0;
 }
 

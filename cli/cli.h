@@ -59,7 +59,8 @@ int cli_misuse(const struct subcommand *subcommand, struct error *error,
 
 /* Parses what was given with --allow or --deny. */
 int cli_parse_rules(const char *option, const word_list *rules,
-                    pattern_list *patterns, struct error *error);
+                    pattern_list *patterns, word_list *access,
+                    struct error *error);
 
 /* Each writes one line to standard error, with control characters escaped. */
 void cli_say(const char *format, ...) PRINTF_LIKE(1);

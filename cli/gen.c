@@ -32,7 +32,7 @@ static int parse(int count, char **words, struct arguments *arguments,
          "what any other call gets (default: kill)", on_violation_names,
          ON_VIOLATION_COUNT},
         {"allow", 0, OPTION_LIST, &allowed, "RULE",
-         .help = "also allow a name, a @class or 'call(VALUE)'"},
+         .help = "also allow a name, a @class, 'call(VALUE)' or read:PATH"},
         {"deny", 0, OPTION_LIST, &denied, "RULE",
          .help = "take it out, whatever the traces hold"},
         {"runtime", 0, OPTION_CHOICE, &arguments->runtime, NULL,
@@ -46,8 +46,10 @@ static int parse(int count, char **words, struct arguments *arguments,
 
     TRY(cli_parse(&subcommand_gen, options, count, words, &arguments->inputs,
                   error));
-    TRY(cli_parse_rules("--allow", &allowed, &request->allowed, error));
-    TRY(cli_parse_rules("--deny", &denied, &request->denied, error));
+    TRY(cli_parse_rules("--allow", &allowed, &request->allowed,
+                        &request->access_allowed, error));
+    TRY(cli_parse_rules("--deny", &denied, &request->denied,
+                        &request->access_denied, error));
     array_each(pattern, &request->denied) {
         notation_ignore_other_flags(pattern);
     }
@@ -94,6 +96,11 @@ static void summarise(const struct profile *profile,
         action_describe(profile->default_action, &action);
         cli_detail("for any other call: %s", action.data);
     }
+    if (profile->access.enforced) {
+        cli_detail("%zu file and network rules, which Docker ignores; a port "
+                   "rule allows every address",
+                   profile->access.rules.count);
+    }
     if (summary_container(profile, &wider)) {
         cli_detail("only in a container, for its runtime: %s", wider.data);
     }
@@ -121,6 +128,10 @@ static int generate(int count, char **words, struct error *error)
     job.name = output.path ? output.name : *arguments.inputs;
     TRY(gen_fit(&request, &profile, error));
     TRY(summary_warn(&request, &profile, error));
+    if (profile.access.enforced && !formats[arguments.format].holds_access) {
+        cli_warn("this format cannot hold the file and network rules, so they "
+                 "are lost");
+    }
     TRY(formats[arguments.format].write(&job, error));
     TRY(output_write(&output, &content, error));
     summarise(&profile, &output);

@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include "core/access/access.h"
+
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -202,14 +204,21 @@ int cli_parse(const struct subcommand *subcommand,
 }
 
 int cli_parse_rules(const char *option, const word_list *rules,
-                    pattern_list *patterns, struct error *error)
+                    pattern_list *patterns, word_list *access,
+                    struct error *error)
 {
     array_each(rule, rules) {
-        int result = notation_parse(*rule, patterns, error);
+        AUTO_FREE char *parsed = NULL;
+        int result = strchr(*rule, ':')
+                         ? access_parse(*rule, &parsed, error)
+                         : notation_parse(*rule, patterns, error);
 
         if (result < 0) {
             error_prefix(error, "%s '%s'", option, *rule);
             return result;
+        }
+        if (parsed) {
+            words_add(access, parsed);
         }
     }
     return 0;

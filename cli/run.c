@@ -8,6 +8,8 @@ struct arguments {
     const char *profile;
     const char *report;
     bool unsupervised;
+    bool best_effort;
+    struct sandbox sandbox;
     word_list allowed;
     char **command;
 };
@@ -27,6 +29,14 @@ static int parse(int count, char **words, struct arguments *arguments,
          .help = "write the result there as JSON"},
         {"allow", 0, OPTION_LIST, &arguments->allowed, "RULE",
          .help = "also allow this, for this run"},
+        {"best-effort", 0, OPTION_FLAG, &arguments->best_effort,
+         .help = "drop file and network rules that the kernel cannot enforce"},
+        {"ephemeral", 0, OPTION_FLAG, &arguments->sandbox.wanted,
+         .help = "run in a fresh sandbox, and destroy it"},
+        {"keep", 0, OPTION_STRING, &arguments->sandbox.keep, "DIR",
+         .help = "let the sandbox write to this directory"},
+        {"network", 0, OPTION_FLAG, &arguments->sandbox.network,
+         .help = "give the sandbox the host's network"},
         {"no-supervise", 0, OPTION_FLAG, &arguments->unsupervised,
          .help = "load the filter and exec, without ptrace"},
         {0},
@@ -38,6 +48,15 @@ static int parse(int count, char **words, struct arguments *arguments,
         return cli_misuse(&subcommand_run, error, "name a %s",
                           arguments->profile ? "command to run"
                                              : "profile with -p");
+    }
+    if (arguments->sandbox.wanted
+            ? arguments->unsupervised
+            : arguments->sandbox.keep || arguments->sandbox.network) {
+        return cli_misuse(
+            &subcommand_run, error, "%s",
+            arguments->sandbox.wanted
+                ? "--ephemeral needs a supervisor, to destroy the sandbox"
+                : "--keep and --network need --ephemeral");
     }
     if (arguments->report && arguments->unsupervised) {
         return cli_misuse(&subcommand_run, error,
@@ -56,7 +75,8 @@ static int widen(struct profile *profile, const word_list *rules,
 {
     AUTO_ARRAY pattern_list patterns = {0};
 
-    TRY(cli_parse_rules("--allow", rules, &patterns, error));
+    TRY(cli_parse_rules("--allow", rules, &patterns, &profile->access.rules,
+                        error));
     if (patterns.count == 0) {
         return 0;
     }
@@ -78,6 +98,8 @@ static int confine(const struct arguments *arguments, struct run_result *result,
     const struct run_request request = {.command = arguments->command,
                                         .profile = &profile,
                                         .profile_name = arguments->profile,
+                                        .best_effort = arguments->best_effort,
+                                        .sandbox = arguments->sandbox,
                                         .notify = cli_say};
 
     TRY(profile_load(arguments->profile, cli_warn, &profile, error));

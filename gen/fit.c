@@ -2,6 +2,7 @@
 #include "core/process/traits.h"
 #include "core/profile/edit.h"
 #include "core/profile/stanza.h"
+#include "gen/access.h"
 #include "gen/data.h"
 #include "gen/gen.h"
 #include "gen/gvisor.h"
@@ -161,6 +162,7 @@ int gen_fit(const struct gen_request *request, struct profile *profile,
     }
     gather_facts(request, profile, &facts);
     TRY(add_tool_rules(request, &facts, profile, error));
+    TRY(access_fit(request, profile, error));
     TRY(apply(data_runtime, &facts, ORIGIN_RUNTIME, profile, error));
     if (request->runtime == RUNTIME_GVISOR) {
         TRY(gvisor_adapt(profile, request->warn, error));

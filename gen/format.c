@@ -2,23 +2,44 @@
 
 #include "core/syscall/describe.h"
 
+#include <ctype.h>
+
 enum {
-    NAMES_SHOWN = 16
+    NAMES_SHOWN = 16,
+    NAME_LIMIT = 63,
 };
 
 const char *const format_names[FORMAT_COUNT] = {
     [FORMAT_DOCKER] = "docker",   [FORMAT_C] = "c",
     [FORMAT_BPF] = "bpf",         [FORMAT_KUBERNETES] = "kubernetes",
-    [FORMAT_SYSTEMD] = "systemd",
+    [FORMAT_SYSTEMD] = "systemd", [FORMAT_APPARMOR] = "apparmor",
 };
 
 const struct format_info formats[FORMAT_COUNT] = {
-    [FORMAT_DOCKER] = {format_docker, .for_containers = true},
+    [FORMAT_DOCKER] = {format_docker, .for_containers = true,
+                       .holds_access = true},
     [FORMAT_C] = {format_c},
     [FORMAT_BPF] = {format_bpf, .binary = true},
     [FORMAT_KUBERNETES] = {format_kubernetes, .for_containers = true},
     [FORMAT_SYSTEMD] = {format_systemd},
+    [FORMAT_APPARMOR] = {format_apparmor, .holds_access = true},
 };
+
+void format_add_plain_name(const char *path, struct text *out)
+{
+    AUTO_TEXT name = {0};
+    bool gap = false;
+
+    for (const char *at = string_basename(path);
+         *at && *at != '.' && name.length < NAME_LIMIT - 1; at++) {
+        if (isalnum((unsigned char)*at)) {
+            text_add(&name, "%s%c", gap && name.length ? "-" : "",
+                     tolower((unsigned char)*at));
+        }
+        gap = !isalnum((unsigned char)*at);
+    }
+    text_add(out, "%s", name.length ? name.data : "snug-profile");
+}
 
 void format_warn(const struct format_job *job, const word_list *names,
                  const char *what)

@@ -10,6 +10,7 @@ enum format {
     FORMAT_BPF,
     FORMAT_KUBERNETES,
     FORMAT_SYSTEMD,
+    FORMAT_APPARMOR,
     FORMAT_COUNT,
 };
 
@@ -26,6 +27,7 @@ struct format_info {
     format_fn *write;
     bool for_containers; /* so it carries the runtime's needs */
     bool binary;
+    bool holds_access; /* it can carry file and network rules */
 };
 
 extern const char *const format_names[FORMAT_COUNT];
@@ -36,7 +38,10 @@ format_fn format_c;
 format_fn format_bpf;
 format_fn format_kubernetes;
 format_fn format_systemd;
+format_fn format_apparmor;
 
+/* "My_Tool.seccomp.yaml" becomes "my-tool". */
+void format_add_plain_name(const char *path, struct text *out);
 /* Says "WHAT: a, b and c", unless there are no names. */
 void format_warn(const struct format_job *job, const word_list *names,
                  const char *what);

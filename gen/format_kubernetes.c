@@ -7,28 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    NAME_LIMIT = 63
-};
-
 static const uint64_t sign_bit = 1ULL << 63;
-
-/* "My_Tool.seccomp.yaml" becomes "my-tool". */
-static void add_resource_name(const char *path, struct text *out)
-{
-    AUTO_TEXT name = {0};
-    bool gap = false;
-
-    for (const char *at = string_basename(path);
-         *at && *at != '.' && name.length < NAME_LIMIT - 1; at++) {
-        if (isalnum((unsigned char)*at)) {
-            text_add(&name, "%s%c", gap && name.length ? "-" : "",
-                     tolower((unsigned char)*at));
-        }
-        gap = !isalnum((unsigned char)*at);
-    }
-    text_add(out, "\"%s\"", name.length ? name.data : "snug-profile");
-}
 
 static void add_tests(const struct pattern *pattern, struct text *out)
 {
@@ -130,9 +109,9 @@ int format_kubernetes(const struct format_job *job, struct error *error)
                   "EPERM");
     }
     text_add(out, "apiVersion: security-profiles-operator.x-k8s.io/v1beta1\n"
-                  "kind: SeccompProfile\nmetadata:\n  name: ");
-    add_resource_name(job->name, out);
-    text_add(out, "\nspec:\n  defaultAction: %s\n  architectures:\n",
+                  "kind: SeccompProfile\nmetadata:\n  name: \"");
+    format_add_plain_name(job->name, out);
+    text_add(out, "\"\nspec:\n  defaultAction: %s\n  architectures:\n",
              action_name(profile->default_action));
     for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
         if (profile->abis & ABI_BIT(abi)) {

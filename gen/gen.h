@@ -37,6 +37,8 @@ struct gen_request {
     enum abi host; /* that of the inputs; ABI_COUNT before the first */
     pattern_list allowed;
     pattern_list denied;
+    word_list access_allowed;
+    word_list access_denied;
     enum on_violation on_violation; /* the count, to follow the profiles */
     enum fit fit;
     enum runtime runtime;

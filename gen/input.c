@@ -11,6 +11,8 @@ void gen_request_done(struct gen_request *request)
     free(request->profiles.items);
     free(request->allowed.items);
     free(request->denied.items);
+    words_done(&request->access_allowed);
+    words_done(&request->access_denied);
     trace_done(&request->trace);
 }
 

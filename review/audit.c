@@ -1,6 +1,7 @@
 #include "core/base/embed.h"
 #include "core/profile/stanza.h"
 #include "core/syscall/notation.h"
+#include "review/access.h"
 #include "review/dialects.h"
 #include "review/grants.h"
 #include "review/review.h"
@@ -81,6 +82,10 @@ static unsigned judge(const struct subject *subject,
         const struct inquiry inquiry = {&subject->policies[view], &own};
 
         gather_facts(inquiry.policy, &facts);
+        if (view == VIEW_SNUG) {
+            access_gather_facts(&subject->profile.access, &facts);
+            access_add_evidence(&subject->profile.access, stanza->id, &own);
+        }
         if (stanza_applies(stanza, &facts, is_open, &inquiry)) {
             views |= 1U << view;
             array_each(call, &own) {

@@ -1,5 +1,6 @@
 #include "core/syscall/describe.h"
 #include "core/syscall/notation.h"
+#include "review/access.h"
 #include "review/grants.h"
 #include "review/review.h"
 
@@ -220,6 +221,19 @@ static int compare_policies(struct comparison_state *state, enum abi host,
     return 0;
 }
 
+static void compare_access(struct comparison_state *state,
+                           const struct access_rules *more,
+                           const struct access_rules *less,
+                           enum change_kind kind)
+{
+    AUTO_WORDS excess = {0};
+
+    access_list_excess(more, less, &excess);
+    array_each(rule, &excess) {
+        note(state, kind, *rule);
+    }
+}
+
 static int compare_changes(const void *first, const void *second)
 {
     const struct change *a = first;
@@ -268,6 +282,11 @@ int review_diff(const struct subject *old, const struct subject *new,
         state.new = &new->policies[state.view];
         TRY(compare_policies(&state, new->profile.host, error));
     }
+    state.view = VIEW_SNUG;
+    compare_access(&state, &new->profile.access, &old->profile.access,
+                   CHANGE_ADDED);
+    compare_access(&state, &old->profile.access, &new->profile.access,
+                   CHANGE_REMOVED);
     array_sort(&state.changes, compare_changes);
     *ret_wider =
         state.changes.count && state.changes.items[0].kind <= CHANGE_WIDENED;

@@ -1,5 +1,5 @@
 #include "core/syscall/notation.h"
-#include "review/review.h"
+#include "review/access.h"
 
 #include <fcntl.h>
 #include <linux/sched.h>
@@ -285,6 +285,9 @@ void review_show(const struct subject *subject, const pattern_list *patterns,
         show_trace(&subject->trace, page);
     } else {
         show_profile(subject, page);
+    }
+    if (!patterns->count) {
+        access_show(subject, page);
     }
     if (!trace) {
         action_describe(subject->profile.default_action, &action);

@@ -1,24 +1,13 @@
 #include "runner/confinement.h"
 
 #include "core/filter/compile.h"
+#include "runner/gaps.h"
+#include "runner/landlock.h"
 
 #include <linux/capability.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-/* From Linux 6.12, and so in few distributions' headers. */
-enum {
-    LANDLOCK_SCOPING_ABI = 6,
-    LANDLOCK_ASK_VERSION = 1,
-    LANDLOCK_SIGNAL_SCOPE = 2,
-};
-
-struct landlock_ruleset {
-    uint64_t files;
-    uint64_t network;
-    uint64_t scopes;
-};
 
 /* With it, a tool that runs as root could write to its supervisor's memory. */
 static int drop_ptrace_capability(struct error *error)
@@ -43,31 +32,32 @@ static int drop_ptrace_capability(struct error *error)
     return 0;
 }
 
-static int scope_signals(struct error *error)
-{
-    const struct landlock_ruleset scope = {.scopes = LANDLOCK_SIGNAL_SCOPE};
-
-    if (syscall(SYS_landlock_create_ruleset, NULL, 0L, LANDLOCK_ASK_VERSION) <
-        LANDLOCK_SCOPING_ABI) {
-        return 0;
-    }
-    AUTO_CLOSE int ruleset =
-        (int)syscall(SYS_landlock_create_ruleset, &scope, sizeof scope, 0L);
-    if (ruleset < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0 ||
-        syscall(SYS_landlock_restrict_self, ruleset, 0L) < 0) {
-        return error_system(error, "cannot keep signals inside the tree");
-    }
-    return 0;
-}
-
 static int prepare(void *context, struct error *error)
 {
     const struct confinement *confinement = context;
+    const struct run_request *request = confinement->request;
 
+    if (confinement->sandbox.wanted) {
+        TRY(sandbox_enter(&confinement->sandbox, error));
+    }
     if (confinement->supervised) {
         TRY(drop_ptrace_capability(error));
     }
-    return confinement->scope_signals ? scope_signals(error) : 0;
+    if (confinement->scope_signals || confinement->sandbox.wanted) {
+        TRY(landlock_scope_signals(error));
+    }
+    if (request->profile->access.enforced && confinement->landlock_abi) {
+        TRY(landlock_apply(&request->profile->access.rules, request->notify,
+                           error));
+    } else if (confinement->sandbox.wanted) {
+        TRY(landlock_hide_sockets(error));
+    }
+    if (confinement->gaps.code.count &&
+        (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0 ||
+         filter_load(&confinement->gaps) < 0)) {
+        return error_system(error, "the kernel refused the seccomp filter");
+    }
+    return 0;
 }
 
 static bool sends_signal(const struct syscall *syscall)
@@ -130,17 +120,26 @@ int confinement_plan(const struct run_request *request,
         return result;
     }
     TRY(check_kernel(error));
+    confinement->request = request;
+    confinement->sandbox = request->sandbox;
+    confinement->landlock_abi = landlock_abi();
+    TRY(gaps_close(request, &confinement->policy, confinement->landlock_abi,
+                   &confinement->gaps, error));
     confinement->filter.flags = request->profile->filter_flags;
     confinement->scope_signals = should_scope_signals(request->profile);
     *ret_plan = (struct launch_plan){.command = request->command,
                                      .filter = &confinement->filter,
                                      .prepare = prepare,
                                      .context = confinement};
-    return 0;
+    return request->sandbox.wanted
+               ? sandbox_prepare(&confinement->sandbox, &ret_plan->namespaces,
+                                 error)
+               : 0;
 }
 
 void confinement_done(struct confinement *confinement)
 {
     policy_done(&confinement->policy);
     filter_done(&confinement->filter);
+    filter_done(&confinement->gaps);
 }

@@ -7,6 +7,10 @@
 struct confinement {
     struct policy policy;
     struct filter filter;
+    struct filter gaps; /* may be empty */
+    const struct run_request *request;
+    struct sandbox sandbox;
+    int landlock_abi;
     bool supervised;
     bool scope_signals;
 };

@@ -115,7 +115,9 @@ int runner_supervise(const struct run_request *request,
     result->outcome = (struct outcome){.status = STATUS_FAILED};
     TRY(confinement_plan(request, &confinement, &plan, error));
     int ran = tree_run(&supervisor.tree, &plan, &result->outcome, error);
-    if (ran == -EPERM) {
+    if (ran == -EUSERS) {
+        sandbox_advise(error);
+    } else if (ran == -EPERM) {
         error_advise(error, "--no-supervise confines the command without it, "
                             "but cannot explain a violation");
     }

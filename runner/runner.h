@@ -3,11 +3,14 @@
 
 #include "core/process/relay.h"
 #include "core/profile/violation.h"
+#include "runner/sandbox.h"
 
 struct run_request {
     char *const *command;
     const struct profile *profile;
     const char *profile_name;
+    bool best_effort; /* file and network rules may be dropped */
+    struct sandbox sandbox;
     notify_fn *notify;
 };
 

@@ -3,6 +3,7 @@
 #include "core/filter/compile.h"
 #include "core/process/proc.h"
 #include "core/process/unwind.h"
+#include "tracer/access.h"
 
 #include <linux/sched.h>
 #include <sys/prctl.h>
@@ -66,6 +67,14 @@ static void emit_watches(const struct check *check, enum abi abi,
             filter_emit_test(filter, watches[i].test, watches[i].value, 0, 1);
         }
         filter_emit(filter, BPF_RET, check->stop);
+    }
+    filter_emit_load(filter, offsetof(struct seccomp_data, nr));
+    for (size_t i = 0; check->access && i < syscall_count; i++) {
+        if (access_steps(&syscalls[i])) {
+            filter_emit_test(filter, BPF_JEQ, syscall_number(&syscalls[i], abi),
+                             0, 1);
+            filter_emit(filter, BPF_RET, check->stop);
+        }
     }
 }
 

@@ -11,6 +11,7 @@ struct check {
     struct policy lenient;
     const struct policy *policy;
     uint32_t stop;
+    bool access; /* the tracer must see each use of a file or port */
     struct album album;
     violation_list *violations;
 };

@@ -274,7 +274,9 @@ int ebpf_trace(struct recorder *recorder, bool *ret_loaded,
                   .context = &watcher}};
 
     settings->target = choose_target(request);
-    settings->selective = request->only || request->container;
+    settings->selective =
+        request->only || request->container || request->access;
+    settings->access = request->access;
     TRY(proc_check(error));
     TRY(ebpf_load(&watcher.program, settings, error));
     watcher.events =

@@ -95,18 +95,17 @@ static int open_program(const struct listener *listener,
     return open(path, O_PATH | O_CLOEXEC);
 }
 
-static bool is_selected(const struct listener *listener,
-                        const struct ebpf_context_event *event,
-                        const char *path)
+static char *find_exec_path(const struct ebpf_context_event *event)
 {
-    const struct recorder *recorder = listener->recorder;
     AUTO_FREE char *directory = join_path(&event->directory);
-    AUTO_FREE char *name = string_format(
-        "%s/%s", event->exec_name[0] == '/' ? "" : directory ?: "",
-        event->exec_name + (event->exec_name[0] == '/'));
+    const char *name = event->exec_name;
 
-    return !recorder->request->only || recorder_selects(recorder, path) ||
-           recorder_selects(recorder, name);
+    if (!*name || string_starts(name, "/proc/self/") ||
+        string_starts(name, "/dev/fd/")) {
+        return NULL;
+    }
+    return *name == '/' ? string_copy(name)
+                        : string_format("%s/%s", directory ?: "", name);
 }
 
 static bool is_in_container(struct listener *listener,
@@ -146,12 +145,14 @@ static void on_context(struct listener *listener,
     listener->container.started = true;
     AUTO_FREE char *path =
         join_path(&event->executable) ?: proc_link(pid, "exe") ?: proc_name(pid);
+    AUTO_FREE char *given = find_exec_path(event);
     if (context->standing == STANDING_RECORDED ||
-        is_selected(listener, event, path)) {
+        recorder_selects(recorder, path, given)) {
         AUTO_CLOSE int file = open_program(listener, event, path);
 
         context->standing = STANDING_RECORDED;
         context->program = recorder_add_program(recorder, path, file);
+        recorder_note_exec(recorder, path, given);
     }
 }
 
@@ -244,6 +245,34 @@ static void on_call(struct listener *listener,
     }
 }
 
+static void on_access(struct listener *listener,
+                      const struct ebpf_access_event *event)
+{
+    const struct ebpf_access_head *head = &event->head;
+    const struct access_step *steps = access_steps(
+        syscall_by_number(ebpf_abi(head->call.convention), head->call.number));
+    bool whole = event->size > 0 && event->size < EBPF_PATH_BYTES;
+    char bytes[EBPF_PATH_BYTES + 1] = "";
+    AUTO_FREE char *base = join_path(&event->base);
+
+    if (listener_standing(listener, head->context) != STANDING_RECORDED) {
+        return;
+    }
+    /* A pipe, socket or file in memory has a name but no place. */
+    if (base && steps[head->step].way <= WAY_OPEN_HOW &&
+        !strchr(base + 1, '/') &&
+        (S_ISFIFO(head->mode) || S_ISSOCK(head->mode) ||
+         !(head->mode & S_IFMT))) {
+        return;
+    }
+    memcpy(bytes, event->bytes, whole ? (size_t)event->size : 0);
+    access_log_reading(
+        &listener->recorder->log,
+        &(struct access_reading){&steps[head->step], head->result, head->flags,
+                                 (uint32_t)head->mode, base, bytes,
+                                 whole ? (size_t)event->size : 0});
+}
+
 int listener_on_event(void *context, void *event, size_t size)
 {
     (void)size;
@@ -253,6 +282,9 @@ int listener_on_event(void *context, void *event, size_t size)
         break;
     case EBPF_EVENT_CONTEXT:
         on_context(context, event);
+        break;
+    case EBPF_EVENT_ACCESS:
+        on_access(context, event);
         break;
     case EBPF_EVENT_FILE:
         on_file(context, event);

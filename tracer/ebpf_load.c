@@ -1,7 +1,7 @@
 #include "tracer/ebpf_load.h"
 
 #include "core/base/text.h"
-#include "core/syscall/table.h"
+#include "tracer/access.h"
 
 #include <bpf/bpf.h>
 #include <stdio.h>
@@ -17,6 +17,9 @@ extern const char ebpf_object[] __attribute__((visibility("hidden")));
 extern const char ebpf_object_end[] __attribute__((visibility("hidden")));
 
 _Static_assert((int)EBPF_NUMBERS == (int)SYSCALL_NUMBER_LIMIT, "one table");
+_Static_assert((int)EBPF_WAY_MESSAGE == (int)WAY_MESSAGE &&
+                   (int)EBPF_STEPS == (int)ACCESS_STEP_LIMIT,
+               "one table");
 
 static const char kernel_types[] = "/sys/kernel/btf/vmlinux";
 
@@ -53,6 +56,11 @@ static struct ebpf_syscall make_row(const struct syscall *syscall)
         } else {
             row.low_presence |= bit;
         }
+    }
+    const struct access_step *steps = access_steps(syscall);
+    for (size_t i = 0; steps && i < EBPF_STEPS; i++) {
+        row.steps[i] = (struct ebpf_step){(uint8_t)steps[i].way, steps[i].index,
+                                          steps[i].descriptor, 0};
     }
     for (size_t role = 0; role < COUNT_OF(roles); role++) {
         if (roles[role] && syscall_is(syscall, roles[role])) {
@@ -139,8 +147,9 @@ int ebpf_load(struct ebpf_program *program, struct ebpf_settings *settings,
         return error_system(error, "cannot map the eBPF program's state");
     }
     program->shared = shared;
-    program->shared->watch_exits =
-        settings->target != EBPF_COMMAND || prctl(PR_GET_SECCOMP) != 0;
+    program->shared->watch_exits = settings->target != EBPF_COMMAND ||
+                                   settings->access ||
+                                   prctl(PR_GET_SECCOMP) != 0;
     return 0;
 }
 

@@ -31,21 +31,20 @@ static void on_birth(struct tree *tree, struct task *born,
     }
 }
 
-static bool is_selected(const struct recorder *recorder, pid_t task,
-                        const char *executable)
+/* What the task gave to exec, which for a script is the script. */
+static char *find_exec_path(pid_t task)
 {
-    if (!recorder->request->only || recorder_selects(recorder, executable)) {
-        return true;
-    }
     enum abi abi = registers_abi(task);
     AUTO_FREE char *name =
         proc_exec_name(task, abi < ABI_COUNT && abis[abi].narrow);
-    if (!name) {
-        return false;
+    AUTO_FREE char *directory =
+        name && *name != '/' ? proc_link(task, "cwd") : NULL;
+
+    if (!name || string_starts(name, "/proc/self/") ||
+        string_starts(name, "/dev/fd/")) {
+        return NULL;
     }
-    AUTO_FREE char *path = string_format("/proc/%d/%s/%s", task,
-                                         *name == '/' ? "root" : "cwd", name);
-    return recorder_selects(recorder, path);
+    return string_format("%s%s%s", directory ?: "", directory ? "/" : "", name);
 }
 
 static void note_lost_privilege(struct recorder *recorder, pid_t task,
@@ -73,12 +72,17 @@ static void on_exec(struct tree *tree, struct task *executed)
     AUTO_FREE char *path =
         proc_link(executed->id, "exe") ?: proc_name(executed->id);
 
+    const struct trace_request *request = recorder->request;
+    AUTO_FREE char *given =
+        request->only || request->access ? find_exec_path(executed->id) : NULL;
+
     note_lost_privilege(recorder, executed->id, link, path);
-    if (task->recording || is_selected(recorder, executed->id, path)) {
+    if (task->recording || recorder_selects(recorder, path, given)) {
         AUTO_CLOSE int handle = open(link, O_PATH | O_CLOEXEC);
 
         task->recording = true;
         task->program = recorder_add_program(recorder, path, handle);
+        recorder_note_exec(recorder, path, given);
     }
 }
 
@@ -95,7 +99,8 @@ static int trace_command(struct ptracer *ptracer, struct outcome *ret_outcome,
     struct launch_plan plan = recorder_plan(request);
     AUTO_CHECK check = {.policy = request->policy,
                         .stop = PTRACE_STOP_ACTION,
-                        .violations = request->violations};
+                        .violations = request->violations,
+                        .access = request->access};
     AUTO_FILTER filter = {0};
 
     if (request->policy) {

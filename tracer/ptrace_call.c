@@ -111,6 +111,11 @@ static void judge(struct ptracer *ptracer, struct traced_task *task,
     } else if (action_is_errno(verdict)) {
         task->refusal = verdict;
     }
+    if (ptracer->recorder->request->access &&
+        access_steps(syscall_by_number(call->abi, call->number))) {
+        task->task.leaving = true;
+        task->leaving_call = *call;
+    }
 }
 
 /* Another filter's refusal outranks snug's stop, and would hide the call. */
@@ -210,8 +215,13 @@ static void intervene(struct ptracer *ptracer, struct traced_task *task,
     }
 }
 
-static void leave_call(struct traced_task *task)
+static void leave_call(struct ptracer *ptracer, struct traced_task *task,
+                       int64_t result)
 {
+    if (TAKE(task->task.leaving, false) && !task->refusal) {
+        ptrace_log_access(&ptracer->recorder->log, task->task.id,
+                          &task->leaving_call, result);
+    }
     /* A filter around snug may have changed the refused call's errno. */
     if (task->refusal) {
         registers_set_error(task->task.id,
@@ -243,7 +253,7 @@ void ptrace_on_call(struct tree *tree, struct task *stopped)
         return;
     }
     if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
-        leave_call(task);
+        leave_call(ptracer, task, info.exit.rval);
         return;
     }
     bool entry = info.op == PTRACE_SYSCALL_INFO_ENTRY;

@@ -19,6 +19,7 @@ struct traced_task {
     bool deferred;    /* its last call opened what may be a probe of nscd */
     struct call deferred_call;
     struct snapshot deferred_snapshot;
+    struct call leaving_call;
     const char *program;
 };
 
@@ -30,6 +31,8 @@ struct ptracer {
     bool foreign_filter; /* some task carries another */
 };
 
+void ptrace_log_access(struct access_log *log, pid_t task,
+                       const struct call *call, int64_t result);
 void ptrace_on_call(struct tree *tree, struct task *task);
 void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
                             bool nscd_probe);

@@ -1,5 +1,6 @@
 #include "tracer/recorder.h"
 
+#include "core/base/file.h"
 #include "core/process/proc.h"
 #include "core/process/traits.h"
 #include "core/process/unwind.h"
@@ -21,6 +22,12 @@ void recorder_start(struct recorder *recorder,
                                   .workload = array_push(&trace->workloads)};
     recorder->workload->label = string_copy(request->label);
     recorder->workload->attached = !request->command;
+    recorder->workload->access = request->access;
+    recorder->log.workload = recorder->workload;
+    if (request->access) {
+        places_find(&recorder->workload->places,
+                    request->user ? user_home(request->user) : NULL);
+    }
     trace->architecture = ABI_NATIVE;
 }
 
@@ -62,6 +69,16 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
     const char *only = recorder->request->only;
 
     add_stacks(recorder);
+    access_log_finish(&recorder->log);
+    array_each(use, &recorder->workload->uses) {
+        if (access_is_engine_socket(*use)) {
+            recorder_say_once(
+                recorder,
+                "WARNING: THE WORKLOAD REACHED FOR %s; a container engine's "
+                "socket gives control of the host",
+                access_target(*use));
+        }
+    }
     array_sort(&recorder->workload->programs, compare_programs);
     if (recorder->workload->programs.count > 0) {
         return 0;
@@ -96,6 +113,9 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
 
 void recorder_done(struct recorder *recorder)
 {
+    if (recorder->log.seen) {
+        access_log_finish(&recorder->log);
+    }
     words_done(&recorder->said);
     album_done(&recorder->album);
     free(recorder->pictured.items);
@@ -149,31 +169,32 @@ const char *recorder_add_program(struct recorder *recorder, const char *path,
     return last->path;
 }
 
-/* The file may be gone already, or be one in a container. */
-static char *resolve(const char *path)
+static bool names(const char *only, const char *path)
 {
-    const char *name = string_basename(path);
-    AUTO_FREE char *whole = realpath(path, NULL);
-    AUTO_FREE char *folder = string_format("%.*s.", (int)(name - path), path);
-    AUTO_FREE char *resolved = whole ? NULL : realpath(folder, NULL);
-
-    if (resolved) {
-        return string_format("%s/%s", resolved[1] ? resolved : "", name);
-    }
-    return string_copy(whole ?: path);
-}
-
-bool recorder_selects(const struct recorder *recorder, const char *path)
-{
-    const char *only = recorder->request->only;
-
     if (!strchr(only, '/')) {
         return string_equal(only, string_basename(path));
     }
     /* Resolved each time, since a test suite may build or relink it. */
-    AUTO_FREE char *wanted = resolve(only);
-    AUTO_FREE char *given = resolve(path);
+    AUTO_FREE char *wanted = file_resolve(only, true);
+    AUTO_FREE char *given = file_resolve(path, true);
     return string_equal(wanted, given);
+}
+
+bool recorder_selects(const struct recorder *recorder, const char *path,
+                      const char *given)
+{
+    const char *only = recorder->request->only;
+
+    return !only || names(only, path) || (given && names(only, given));
+}
+
+void recorder_note_exec(struct recorder *recorder, const char *path,
+                        const char *given)
+{
+    if (recorder->request->access) {
+        access_log_exec(&recorder->log, path);
+        access_log_exec(&recorder->log, given ?: path);
+    }
 }
 
 void recorder_say_once(struct recorder *recorder, const char *format, ...)

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "core/process/snapshot.h"
+#include "tracer/access.h"
 #include "tracer/tracer.h"
 
 struct recorder {
     const struct trace_request *request;
     struct trace *trace;
     struct workload *workload;
+    struct access_log log;
     struct album album;
     ARRAY(struct sighting_key) pictured; /* one for each snapshot */
     word_list said;                      /* each note is given once */
@@ -33,8 +35,11 @@ struct snapshot *recorder_note(struct recorder *recorder,
  * descriptor or -1. Returns the workload's own copy of the path. */
 const char *recorder_add_program(struct recorder *recorder, const char *path,
                                  int handle);
-/* Whether --only names the program at this path. */
-bool recorder_selects(const struct recorder *recorder, const char *path);
+/* These two take the program's path, and the one given to exec or NULL. */
+bool recorder_selects(const struct recorder *recorder, const char *path,
+                      const char *given);
+void recorder_note_exec(struct recorder *recorder, const char *path,
+                        const char *given);
 void recorder_say_once(struct recorder *recorder, const char *format, ...)
     PRINTF_LIKE(2);
 

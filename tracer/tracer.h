@@ -21,6 +21,7 @@ struct trace_request {
     const char *cgroup;
 
     bool container;   /* the command is a client that runs one */
+    bool access;      /* also record files, ports and Unix sockets */
     const char *user; /* may be NULL */
     const char *label;
     const char *only; /* may be NULL */

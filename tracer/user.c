@@ -30,6 +30,14 @@ int user_check(const char *name, struct error *error)
     return 0;
 }
 
+const char *user_home(const char *name)
+{
+    const struct passwd *user = NULL;
+    struct error ignored;
+
+    return find_user(name, &user, &ignored) == 0 ? user->pw_dir : NULL;
+}
+
 int user_become(void *context, struct error *error)
 {
     const struct passwd *user = NULL;

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -295,4 +296,29 @@ int output_update(const struct output *output, output_update_fn *update,
         result = try_update(output, update, context, error);
     }
     return result < 0 ? result : 0;
+}
+
+char *file_resolve(const char *path, bool last_too)
+{
+    AUTO_FREE char *folder = string_copy(path);
+    size_t length = strlen(folder);
+
+    while (length > 1 && folder[length - 1] == '/') {
+        folder[--length] = '\0';
+    }
+    AUTO_FREE char *name = string_copy(string_basename(folder));
+    bool dots = string_equal(name, ".") || string_equal(name, "..");
+    char *whole = last_too || dots || !*name ? realpath(folder, NULL) : NULL;
+    if (whole || !*name || string_equal(folder, ".")) {
+        return whole ?: string_copy(path);
+    }
+    folder[length - strlen(name)] = '\0';
+    AUTO_FREE char *above = file_resolve(*folder ? folder : ".", true);
+    if (dots) {
+        size_t keep = name[1] ? (size_t)(string_basename(above) - above)
+                              : strlen(above) + 1;
+
+        return string_format("%.*s", (int)(keep > 1 ? keep - 1 : keep), above);
+    }
+    return string_format("%s/%s", string_equal(above, "/") ? "" : above, name);
 }

@@ -11,6 +11,9 @@ enum {
 int file_read(const char *path, struct text *out, struct error *error);
 int file_read_descriptor(int descriptor, const char *path, struct text *out,
                          struct error *error);
+/* Resolves links as far as the path exists, the last name only if asked.
+ * Returns a new string. */
+char *file_resolve(const char *path, bool last_too);
 bool file_same(const char *a, const char *b);
 
 /* A destination that is checked before the work and written after it. */

@@ -275,3 +275,10 @@ void words_join(const word_list *words, size_t limit, struct text *out)
         text_add(out, "%s", words->items[i]);
     }
 }
+
+void words_append(word_list *words, const word_list *more)
+{
+    array_each(word, more) {
+        *array_push(words) = string_copy(*word);
+    }
+}

@@ -58,6 +58,8 @@ void words_done(word_list *words);
 bool words_contain(const word_list *words, const char *word);
 /* Returns whether the word was new. */
 bool words_add(word_list *words, const char *word);
+/* Copies each, whether or not it is there already. */
+void words_append(word_list *words, const word_list *more);
 void words_sort(word_list *words);
 /* Writes "a, b and c", or past the limit "a, b and 5 more". */
 void words_join(const word_list *words, size_t limit, struct text *out);

@@ -235,7 +235,14 @@ int launch_start(const struct launch_plan *plan, struct launch *launch,
     AUTO_CLOSE int waiting = gate[0];
     launch->gate = gate[1];
     relay_block_signals();
-    launch->pid = fork();
+    launch->pid = plan->namespaces
+                      ? (pid_t)syscall(SYS_clone, plan->namespaces | SIGCHLD,
+                                       0L, 0L, 0L, 0L)
+                      : fork();
+    if (launch->pid < 0 && plan->namespaces) {
+        error_describe(error, errno, "cannot make a sandbox");
+        return -EUSERS;
+    }
     if (launch->pid < 0) {
         return error_system(error, "cannot start a process");
     }

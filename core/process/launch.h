@@ -20,6 +20,8 @@ struct launch_plan {
     const struct filter *filter; /* may be NULL */
     /* Lets setuid programs work, if the caller is privileged enough. */
     bool keep_privileges;
+    /* If any, the child is a sandbox's first process, and prepare forks. */
+    unsigned long namespaces;
     launch_prepare_fn *prepare; /* may be NULL */
     void *context;
 };

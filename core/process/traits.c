@@ -1,7 +1,12 @@
 #include "core/process/traits.h"
 
+#include "core/process/proc.h"
+
+#include <fcntl.h>
 #include <gelf.h>
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 enum place {
     IN_INTERPRETER, /* anywhere in the loader's path */
@@ -121,4 +126,32 @@ void traits_read(int descriptor, word_list *traits)
     }
     elf_end(elf);
     words_sort(traits);
+}
+
+char *traits_find_interpreter(const char *path)
+{
+    AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
+    AUTO_CLOSE int file = proc_reopen_regular(handle);
+    char start[PATH_MAX] = "";
+    GElf_Phdr segment;
+    char *found = NULL;
+
+    if (file < 0 || pread(file, start, sizeof start - 1, 0) < 0) {
+        return NULL;
+    }
+    if (string_starts(start, "#!")) {
+        const char *name = start + 2 + strspn(start + 2, " \t");
+
+        return string_format("%.*s", (int)strcspn(name, " \t\n"), name);
+    }
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ, NULL);
+    for (int i = 0; !found && gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_INTERP &&
+            pread(file, start, sizeof start - 1, (off_t)segment.p_offset) > 0) {
+            found = string_copy(start);
+        }
+    }
+    elf_end(elf);
+    return found;
 }

@@ -83,7 +83,7 @@ static void list_processes(void *context, pid_list *processes)
     const struct tree *tree = context;
 
     array_each(task, &tree->tasks) {
-        if ((*task)->id == (*task)->process) {
+        if ((*task)->id == (*task)->process && (*task)->id != tree->reaper) {
             *array_push(processes) = (*task)->id;
         }
     }
@@ -144,6 +144,9 @@ static void handle_birth(struct tree *tree, const struct task *parent)
     pid_t id = read_event_task(parent);
     struct task *child = tree_find(tree, id);
 
+    if (parent->id == tree->reaper) {
+        tree->relay.root = id;
+    }
     /* The child may have been killed and reaped already. */
     if (child ? child->held_at != 0 : is_traced(id)) {
         introduce(tree, child ?: add_task(tree, id), parent);
@@ -191,7 +194,8 @@ static void handle_stop(struct tree *tree, struct task *task, int status)
     if (tree->relay.killing) {
         kill(task->id, SIGKILL);
     }
-    int request = task->stepping ? PTRACE_SYSCALL : PTRACE_CONT;
+    int request =
+        task->stepping || task->leaving ? PTRACE_SYSCALL : PTRACE_CONT;
     /* It fails only if the task was killed, and then another event follows. */
     registers_request(task->stop_signal ? PTRACE_LISTEN : request, task->id, 0,
                       (uint64_t)delivered);
@@ -416,6 +420,7 @@ static int start(struct tree *tree, const struct launch_plan *plan,
         return -EPERM;
     }
     TRY(check_kernel(launch->pid, error));
+    tree->reaper = plan->namespaces ? launch->pid : 0;
     TRY(relay_open(&tree->relay, launch->pid, error));
     launch_release(launch);
     return 0;

@@ -8,6 +8,7 @@ struct task {
     pid_t id;
     pid_t process;
     bool stepping;   /* it stops on entering and on leaving each call */
+    bool leaving;    /* it stops on leaving the call that it is in */
     int stop_signal; /* not zero while job control has it stopped */
     int64_t held_at; /* not zero while its parent is unknown */
     int held_status;
@@ -36,6 +37,7 @@ struct tree {
     struct relay relay;
     ARRAY(struct task *) tasks; /* in order of id */
     size_t held;
+    pid_t reaper;  /* a sandbox's first process, which starts the root */
     bool owned;    /* snug started it */
     bool spinning; /* polls briefly before it sleeps */
 };

@@ -116,6 +116,9 @@ int profile_flatten(const struct profile *profile, struct profile *flat,
     *flat = *profile;
     flat->rules.items = NULL;
     flat->rules.count = 0;
+    flat->access = (struct access_rules){.enforced = profile->access.enforced};
+    words_append(&flat->access.rules, &profile->access.rules);
+    words_append(&flat->access.denied, &profile->access.denied);
     TRY(policy_build(profile, VIEW_SNUG, &policy, error));
     for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
         array_each(clause, &policy.sections[abi].clauses) {

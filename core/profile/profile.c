@@ -15,6 +15,8 @@ void profile_done(struct profile *profile)
         free(rule->comment);
     }
     free(profile->rules.items);
+    words_done(&profile->access.rules);
+    words_done(&profile->access.denied);
     *profile = (struct profile){0};
 }
 

@@ -1,6 +1,7 @@
 /* What is allowed: a profile's rules, as its file gives them. */
 #pragma once
 
+#include "core/access/access.h"
 #include "core/profile/action.h"
 #include "core/syscall/pattern.h"
 
@@ -36,6 +37,7 @@ struct profile {
      * numbers without a name. It keeps the meaning fixed as the table grows. */
     uint32_t newest_known;
     ARRAY(struct rule) rules;
+    struct access_rules access;
 };
 
 #define AUTO_PROFILE CLEANUP(profile_done) struct profile

@@ -104,17 +104,32 @@ static int read_flag(const struct node *node, void *context,
     return 0;
 }
 
+static int read_access(const struct node *node, struct access_rules *access,
+                       struct error *error)
+{
+    struct node rules = node_member(node, "access");
+
+    access->enforced = rules.value != NULL;
+    TRY(access_read_list(&rules, false, &access->rules, error));
+    return access_read_list(MEMBER(node, "deniedAccess"), false,
+                            &access->denied, error);
+}
+
 static int read_extension(const struct node *node, struct entry_reader reader,
                           struct error *error)
 {
     struct node newest = node_member(node, "enosysAbove");
     uint64_t number = 0;
 
-    TRY(node_object(node, KEYS("version", "enosysAbove", "syscalls"), error));
+    TRY(node_object(
+        node,
+        KEYS("version", "enosysAbove", "syscalls", "access", "deniedAccess"),
+        error));
     if (newest.value) {
         TRY(node_unsigned(&newest, UINT32_MAX, &number, error));
     }
     reader.profile->newest_known = (uint32_t)number;
+    TRY(read_access(node, &reader.profile->access, error));
     reader.snug_only = true;
     return node_each(MEMBER(node, "syscalls"), PROFILE_RULE_LIMIT, entry_read,
                      &reader, error);

@@ -92,6 +92,13 @@ static json_object *new_extension(const struct profile *profile)
                  json_new_unsigned(profile->newest_known));
     }
     json_set(extension, "syscalls", new_entries(profile, true));
+    if (profile->access.enforced) {
+        json_set(extension, "access", json_new_words(&profile->access.rules));
+    }
+    if (profile->access.denied.count) {
+        json_set(extension, "deniedAccess",
+                 json_new_words(&profile->access.denied));
+    }
     return extension;
 }
 

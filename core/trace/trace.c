@@ -10,6 +10,8 @@ static void workload_done(struct workload *workload)
     }
     free(workload->programs.items);
     words_done(&workload->incomplete);
+    words_done(&workload->uses);
+    places_done(&workload->places);
     free(workload->label);
     free(workload->backend);
 }

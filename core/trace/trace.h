@@ -1,7 +1,7 @@
 /* What happened: workloads, and each distinct call that they made. */
 #pragma once
 
-#include "core/base/error.h"
+#include "core/access/access.h"
 #include "core/syscall/pattern.h"
 #include "core/trace/stack.h"
 
@@ -23,6 +23,9 @@ struct workload {
     bool attached;        /* it was running already, so start-up is missing */
     word_list incomplete; /* each way in which calls may have been missed */
     ARRAY(struct program) programs;
+    bool access; /* its uses were recorded */
+    struct places places;
+    word_list uses; /* sorted */
 };
 
 /* What tells one sighting from another. */

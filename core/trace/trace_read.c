@@ -40,22 +40,50 @@ static int read_program(const struct node *node, void *context,
     return node_words(MEMBER(node, "traits"), &program->traits, error);
 }
 
+static int read_access(const struct node *node, struct workload *workload,
+                       struct error *error)
+{
+    struct node uses = node_member(node, "access");
+    struct node places = node_member(node, "directories");
+
+    workload->access = uses.value != NULL;
+    if (!uses.value) {
+        return 0;
+    }
+    TRY(node_object(&places, KEYS("PWD", "HOME", "TMPDIR"), error));
+    for (enum variable i = 0; i < VARIABLE_COUNT; i++) {
+        struct node place = node_member(&places, variable_names[i] + 1);
+
+        if (place.value) {
+            TRY(copy_string(&places, variable_names[i] + 1,
+                            &workload->places.paths[i], error));
+        }
+        if (place.value && *workload->places.paths[i] != '/') {
+            return node_fail(&place, error, "expected an absolute path");
+        }
+    }
+    TRY(access_read_list(&uses, true, &workload->uses, error));
+    words_sort(&workload->uses);
+    return 0;
+}
+
 static int read_workload(const struct node *node, void *context,
                          struct error *error)
 {
     struct trace *trace = context;
     struct workload *workload = array_push(&trace->workloads);
 
-    TRY(node_object(
-        node,
-        KEYS("label", "backend", "calls", "attached", "incomplete", "programs"),
-        error));
+    TRY(node_object(node,
+                    KEYS("label", "backend", "calls", "attached", "incomplete",
+                         "programs", "directories", "access"),
+                    error));
     TRY(copy_string(node, "label", &workload->label, error));
     TRY(copy_string(node, "backend", &workload->backend, error));
     TRY(node_unsigned(MEMBER(node, "calls"), UINT64_MAX, &workload->calls,
                       error));
     TRY(node_flag(MEMBER(node, "attached"), &workload->attached, error));
     TRY(node_words(MEMBER(node, "incomplete"), &workload->incomplete, error));
+    TRY(read_access(node, workload, error));
     return node_each(MEMBER(node, "programs"), TRACE_PROGRAM_LIMIT,
                      read_program, workload, error);
 }

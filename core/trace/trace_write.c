@@ -22,6 +22,16 @@ static json_object *new_workload(const struct workload *workload)
         json_set(item, "path", json_new_string(program->path));
         json_set(item, "traits", json_new_words(&program->traits));
     }
+    if (workload->access) {
+        json_object *places =
+            json_set(object, "directories", json_new_object());
+
+        for (enum variable i = 0; i < VARIABLE_COUNT; i++) {
+            json_set(places, variable_names[i] + 1,
+                     json_new_string(workload->places.paths[i]));
+        }
+        json_set(object, "access", json_new_words(&workload->uses));
+    }
     return object;
 }
 

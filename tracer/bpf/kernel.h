@@ -43,6 +43,7 @@ struct super_block {
 };
 
 struct inode {
+    unsigned short i_mode;
     struct super_block *i_sb;
     unsigned long i_ino;
     __u32 i_generation;
@@ -77,6 +78,15 @@ struct file {
 struct vm_area_struct {
     unsigned long vm_start, vm_end, vm_pgoff, vm_flags;
     struct file *vm_file;
+};
+
+struct fdtable {
+    unsigned int max_fds;
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
 };
 
 struct fs_struct {
@@ -153,6 +163,7 @@ struct task_struct {
     struct pid *thread_pid;
     struct mm_struct *mm;
     struct fs_struct *fs;
+    struct files_struct *files;
     struct nsproxy *nsproxy;
     struct signal_struct *signal;
     struct css_set *cgroups;

@@ -10,6 +10,7 @@ enum {
     EBPF_COUNTERS = 64,
     EBPF_PATH_BYTES = 2048,
     EBPF_NAME_BYTES = 256,
+    EBPF_STEPS = 2,
     EBPF_MAPPINGS = 12,
     EBPF_PAGE_BYTES = 4096,
     EBPF_STACK_PAGES = 6,
@@ -46,6 +47,23 @@ enum ebpf_role {
     EBPF_ROLE_PIVOT_ROOT,
 };
 
+/* As enum access_way. */
+enum ebpf_way {
+    EBPF_WAY_NONE,
+    EBPF_WAY_OPEN,
+    EBPF_WAY_OPEN_HOW,
+    EBPF_WAY_NAME,
+    EBPF_WAY_ADDRESS,
+    EBPF_WAY_MESSAGE,
+};
+
+struct ebpf_step {
+    __u8 way;
+    __u8 index;
+    __u8 descriptor;
+    __u8 padding;
+};
+
 /* A row of the syscall table. */
 struct ebpf_syscall {
     __u32 masks[EBPF_ARGUMENTS];
@@ -54,6 +72,7 @@ struct ebpf_syscall {
     __u8 full_presence; /* the same for all 64 bits */
     __u8 pointed;       /* the index of the argument that points to flags */
     __u32 pointed_mask;
+    struct ebpf_step steps[EBPF_STEPS];
 };
 
 struct ebpf_settings {
@@ -63,6 +82,8 @@ struct ebpf_settings {
     __u32 selective;
     __u32 pid_namespace;
     __u32 own_pid;
+    __u32 access;
+    __u32 padding;
     struct ebpf_syscall syscalls[EBPF_CONVENTIONS][EBPF_NUMBERS];
 };
 
@@ -105,6 +126,7 @@ enum ebpf_event_kind {
     EBPF_EVENT_NEW_ROOT,
     EBPF_EVENT_FILE,
     EBPF_EVENT_STACK,
+    EBPF_EVENT_ACCESS,
 };
 
 enum {
@@ -158,4 +180,21 @@ struct ebpf_context_event {
     char exec_name[EBPF_PATH_BYTES];
     struct ebpf_path executable;
     struct ebpf_path directory;
+};
+
+struct ebpf_access_head {
+    __u32 kind;
+    __u32 step;
+    __u64 context;
+    __s64 result;
+    __u64 flags;
+    __u64 mode;
+    struct ebpf_call call;
+};
+
+struct ebpf_access_event {
+    struct ebpf_access_head head;
+    __s64 size; /* negative if the bytes could not be read */
+    char bytes[EBPF_PATH_BYTES];
+    struct ebpf_path base;
 };

@@ -1,6 +1,6 @@
 /* Folds repeated calls in the kernel, so that only a first sighting reaches
  * the loader and a flood cannot crowd out the rare call. */
-#include "tracer/bpf/stacks.h"
+#include "tracer/bpf/access.h"
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
@@ -240,6 +240,32 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
     note(&event, true);
 }
 
+INLINE void record_access(const struct ebpf_task *state,
+                          const struct task_struct *task,
+                          const struct pt_regs *regs, __u32 number,
+                          __s64 result)
+{
+    struct ebpf_access_head head = {
+        EBPF_EVENT_ACCESS, 0, state->context, result,
+        .call = {.number = number,
+                 .convention = find_convention(task, number)}};
+    const volatile struct ebpf_syscall *row =
+        find_row(head.call.convention, number);
+
+    if (head.call.convention == EBPF_NARROW) {
+        head.result = (__s32)result;
+    }
+    read_arguments(regs, &head.call);
+#pragma unroll
+    for (__u32 i = 0; i < EBPF_STEPS; i++) {
+        head.step = i;
+        if (row->steps[i].way) {
+            send_access(&head, row->steps[i].way, row->steps[i].index,
+                        row->steps[i].descriptor);
+        }
+    }
+}
+
 SEC("tp_btf/sys_enter")
 int on_enter(const __u64 *hook)
 {
@@ -275,6 +301,9 @@ int on_exit(const __u64 *hook)
         }
         if (state->unread) {
             settle_held(state, 0);
+        }
+        if (settings.access) {
+            record_access(state, task, regs, number, (__s64)hook[1]);
         }
         state->entered = task->seccomp.mode == SECCOMP_DEAD;
     } else if (settings.target == EBPF_CONTAINER &&

@@ -1,0 +1,26 @@
+/* A throw-away view of the system, in namespaces that need no privilege. */
+#pragma once
+
+#include "core/base/error.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct sandbox {
+    bool wanted;
+    bool network;
+    const char *keep; /* a directory that stays writable; may be NULL */
+    /* Set by sandbox_prepare. */
+    uid_t user;
+    gid_t group;
+};
+
+/* Gives the clone flags for the first process. */
+int sandbox_prepare(struct sandbox *sandbox, unsigned long *ret_namespaces,
+                    struct error *error);
+/* Runs in that process, which stays behind to reap. It returns in a child that
+ * has no capabilities. */
+int sandbox_enter(const struct sandbox *sandbox, struct error *error);
+void sandbox_advise(struct error *error);
+
+int sandbox_mount(const struct sandbox *sandbox, struct error *error);

@@ -1,0 +1,221 @@
+#include "core/access/access.h"
+#include "runner/sandbox.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A mount that is taken aside before the system is covered or made read-only,
+ * and put back afterwards. */
+struct graft {
+    char *path;
+    int tree;
+};
+
+typedef ARRAY(struct graft) graft_list;
+
+static void grafts_done(graft_list *grafts)
+{
+    array_each(graft, grafts) {
+        free(graft->path);
+        descriptor_release(&graft->tree);
+    }
+    free(grafts->items);
+}
+
+static int take_aside(graft_list *grafts, const char *path, struct error *error)
+{
+    char *resolved = realpath(path, NULL);
+    int tree =
+        resolved ? open_tree(AT_FDCWD, resolved,
+                             OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE)
+                 : -1;
+
+    *array_push(grafts) = (struct graft){resolved, tree};
+    return tree < 0
+               ? error_system(error, "cannot bring %s into the sandbox", path)
+               : 0;
+}
+
+/* Whatever fails here shows when something is mounted there. */
+static void make_place(const char *path, bool directory)
+{
+    AUTO_FREE char *copy = string_copy(path);
+
+    for (char *slash = copy; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(copy, ACCESSPERMS);
+        *slash = '/';
+    }
+    if (directory) {
+        mkdir(path, ACCESSPERMS);
+    } else {
+        mknod(path, S_IFREG | DEFFILEMODE, 0);
+    }
+}
+
+static int put_back(const graft_list *grafts, struct error *error)
+{
+    array_each(graft, grafts) {
+        struct stat status = {0};
+
+        fstat(graft->tree, &status);
+        make_place(graft->path, S_ISDIR(status.st_mode));
+        if (move_mount(graft->tree, "", AT_FDCWD, graft->path,
+                       MOVE_MOUNT_F_EMPTY_PATH) < 0) {
+            return error_system(error, "cannot mount %s in the sandbox",
+                                graft->path);
+        }
+    }
+    return 0;
+}
+
+static int mount_fresh(const char *type, const char *path, unsigned long flags,
+                       const char *options, struct error *error)
+{
+    make_place(path, true);
+    if (mount(type, path, type, MS_NOSUID | flags, options) < 0) {
+        int result = error_system(error, "cannot mount %s on %s in the sandbox",
+                                  type, path);
+
+        sandbox_advise(error);
+        return result;
+    }
+    return 0;
+}
+
+/* The layer that takes the writes lies in a tmpfs that is then covered. */
+static int overlay_here(graft_list *grafts, struct error *error)
+{
+    AUTO_CLOSE int lower = open(".", O_PATH | O_CLOEXEC);
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    AUTO_FREE char *options =
+        string_format("lowerdir=/proc/self/fd/%d,upperdir=/dev/upper,workdir=/"
+                      "dev/work,userxattr",
+                      lower);
+    struct stat status;
+
+    if (!here || fstat(lower, &status) < 0) {
+        return error_system(error, "cannot find the working directory");
+    }
+    TRY(mount_fresh("tmpfs", "/dev", 0, NULL, error));
+    mkdir("/dev/upper", S_IRWXU);
+    chmod("/dev/upper", (status.st_mode & ALLPERMS) | S_IRWXU);
+    mkdir("/dev/work", S_IRWXU);
+    mkdir("/dev/merged", S_IRWXU);
+    if (!here[1] ||
+        mount("overlay", "/dev/merged", "overlay", MS_NOSUID, options) < 0) {
+        error_describe(error, here[1] ? errno : 0,
+                       "cannot lay a throw-away layer over %s", here);
+        error_advise(error, "run it in a directory with no mount below it, on "
+                            "Linux 5.12 or later");
+        return -EINVAL;
+    }
+    TRY(take_aside(grafts, "/dev/merged", error));
+    free(grafts->items[grafts->count - 1].path);
+    grafts->items[grafts->count - 1].path = TAKE(here, NULL);
+    return 0;
+}
+
+static int take_system_aside(const struct sandbox *sandbox, graft_list *grafts,
+                             struct error *error)
+{
+    static const char *const devices[] = {"/dev/null",    "/dev/zero",
+                                          "/dev/full",    "/dev/random",
+                                          "/dev/urandom", "/dev/tty"};
+    AUTO_FREE char *resolver =
+        sandbox->network ? realpath("/etc/resolv.conf", NULL) : NULL;
+
+    for (size_t i = 0; i < COUNT_OF(devices); i++) {
+        if (access(devices[i], F_OK) == 0) {
+            TRY(take_aside(grafts, devices[i], error));
+        }
+    }
+    if (resolver && access_path_within(resolver, "/run")) {
+        TRY(take_aside(grafts, resolver, error));
+    }
+    /* Through a writable mount, root could change the real files' modes. */
+    array_each(graft, grafts) {
+        struct mount_attr read_only = {.attr_set = MOUNT_ATTR_RDONLY};
+
+        if (mount_setattr(graft->tree, "", AT_EMPTY_PATH, &read_only,
+                          sizeof read_only) < 0) {
+            return error_system(error, "cannot make %s read-only", graft->path);
+        }
+    }
+    return 0;
+}
+
+static int mount_private(struct error *error)
+{
+    static const struct {
+        const char *type;
+        const char *path;
+        unsigned long flags;
+        const char *options;
+    } mounts[] = {
+        {"tmpfs", "/tmp", MS_NODEV, "mode=1777"},
+        {"tmpfs", "/run", MS_NODEV, "mode=755"},
+        {"tmpfs", "/dev", MS_NODEV, "mode=755"},
+        {"tmpfs", "/dev/shm", MS_NODEV, "mode=1777"},
+        {"devpts", "/dev/pts", MS_NOEXEC, "newinstance,ptmxmode=666"},
+        /* Read-only, since root may write to much of it without a capability.
+         */
+        {"proc", "/proc", MS_NODEV | MS_NOEXEC | MS_RDONLY, NULL},
+    };
+    static const char *const links[][2] = {
+        {"/proc/self/fd", "/dev/fd"},       {"/proc/self/fd/0", "/dev/stdin"},
+        {"/proc/self/fd/1", "/dev/stdout"}, {"/proc/self/fd/2", "/dev/stderr"},
+        {"pts/ptmx", "/dev/ptmx"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(mounts); i++) {
+        if (access(mounts[i].path, F_OK) == 0 ||
+            string_starts(mounts[i].path, "/dev/")) {
+            TRY(mount_fresh(mounts[i].type, mounts[i].path, mounts[i].flags,
+                            mounts[i].options, error));
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        if (symlink(links[i][0], links[i][1]) < 0) {
+            return error_system(error, "cannot make %s in the sandbox",
+                                links[i][1]);
+        }
+    }
+    return 0;
+}
+
+int sandbox_mount(const struct sandbox *sandbox, struct error *error)
+{
+    struct mount_attr read_only = {
+        .attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV};
+    CLEANUP(grafts_done) graft_list grafts = {0};
+    CLEANUP(grafts_done) graft_list kept = {0};
+    AUTO_FREE char *here = getcwd(NULL, 0);
+
+    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0) {
+        int result = error_system(error, "cannot change mounts in the sandbox");
+
+        sandbox_advise(error);
+        return result;
+    }
+    TRY(take_system_aside(sandbox, &grafts, error));
+    if (sandbox->keep) {
+        TRY(take_aside(&kept, sandbox->keep, error));
+    }
+    TRY(overlay_here(&grafts, error));
+    if (mount_setattr(AT_FDCWD, "/", AT_RECURSIVE, &read_only,
+                      sizeof read_only) < 0) {
+        return error_system(
+            error, "cannot make the system read-only, which needs Linux 5.12");
+    }
+    TRY(mount_private(error));
+    TRY(put_back(&grafts, error));
+    TRY(put_back(&kept, error));
+    /* The old working directory lies beneath the new mounts. */
+    return here && chdir(here) == 0
+               ? 0
+               : error_system(error, "cannot enter the working directory");
+}
