@@ -13,12 +13,17 @@ struct arguments {
     int fit;
     int runtime;
     int on_violation;
+    int architecture;
     char **inputs;
 };
 
 static int parse(int count, char **words, struct arguments *arguments,
                  struct gen_request *request, struct error *error)
 {
+    static const char *const architectures[] = {"x86_64", "aarch64", "amd64",
+                                                "arm64"};
+    static const enum abi targets[] = {ABI_X86_64, ABI_AARCH64, ABI_X86_64,
+                                       ABI_AARCH64};
     AUTO_WORDS allowed = {0};
     AUTO_WORDS denied = {0};
     const struct cli_option options[] = {
@@ -35,6 +40,9 @@ static int parse(int count, char **words, struct arguments *arguments,
          .help = "also allow a name, a @class, 'call(VALUE)' or read:PATH"},
         {"deny", 0, OPTION_LIST, &denied, "RULE",
          .help = "take it out, whatever the traces hold"},
+        {"arch", 0, OPTION_CHOICE, &arguments->architecture, NULL,
+         "translate the traces to this machine", architectures,
+         COUNT_OF(architectures)},
         {"runtime", 0, OPTION_CHOICE, &arguments->runtime, NULL,
          "whose start-up calls to add (default: any)", runtime_names,
          RUNTIME_COUNT},
@@ -54,6 +62,10 @@ static int parse(int count, char **words, struct arguments *arguments,
         notation_ignore_other_flags(pattern);
     }
     request->on_violation = (enum on_violation)arguments->on_violation;
+    request->target = arguments->architecture < 0
+                          ? ABI_COUNT
+                          : targets[arguments->architecture];
+    request->one_host = !formats[arguments->format].for_containers;
     request->fit = (enum fit)arguments->fit;
     request->runtime = formats[arguments->format].for_containers
                            ? (enum runtime)arguments->runtime
@@ -109,8 +121,9 @@ static void summarise(const struct profile *profile,
 static int generate(int count, char **words, struct error *error)
 {
     CLEANUP(gen_request_done)
-    struct gen_request request = {.host = ABI_COUNT, .warn = cli_warn};
+    struct gen_request request = {.warn = cli_warn};
     struct arguments arguments = {.fit = FIT_SAFE,
+                                  .architecture = -1,
                                   .on_violation = ON_VIOLATION_COUNT};
     AUTO_OUTPUT output = OUTPUT_UNOPENED;
     AUTO_PROFILE profile = {0};

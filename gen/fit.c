@@ -141,25 +141,37 @@ static int add_tool_rules(const struct gen_request *request,
     return 0;
 }
 
+static void choose_abis(const struct gen_request *request,
+                        struct profile *profile)
+{
+    enum abi other = ABI_NATIVE == ABI_X86_64 ? ABI_AARCH64 : ABI_X86_64;
+
+    profile->host = request->hosts & ABI_BIT(ABI_NATIVE) ? ABI_NATIVE : other;
+    profile->host =
+        request->target == ABI_COUNT ? profile->host : request->target;
+    profile->abis = request->hosts;
+    array_each(sighting, &request->trace.sightings) {
+        profile->abis |= ABI_BIT(sighting->key.abi);
+    }
+    array_each(input, &request->profiles) {
+        profile->abis |= input->abis;
+    }
+    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+        if (abis[abi].host != profile->host &&
+            (request->one_host || request->target != ABI_COUNT)) {
+            profile->abis &= ~ABI_BIT(abi);
+        }
+    }
+}
+
 int gen_fit(const struct gen_request *request, struct profile *profile,
             struct error *error)
 {
     AUTO_WORDS facts = {0};
 
-    profile->host = request->host;
-    profile->abis = ABI_BIT(profile->host);
+    choose_abis(request, profile);
     profile->default_action = import_default_action(request);
     profile->newest_known = syscall_newest_number();
-    array_each(sighting, &request->trace.sightings) {
-        profile->abis |= ABI_BIT(sighting->key.abi);
-    }
-    array_each(input, &request->profiles) {
-        for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
-            profile->abis |= abis[abi].host == profile->host
-                                 ? input->abis & ABI_BIT(abi)
-                                 : 0;
-        }
-    }
     gather_facts(request, profile, &facts);
     TRY(add_tool_rules(request, &facts, profile, error));
     TRY(access_fit(request, profile, error));

@@ -34,7 +34,9 @@ extern const char *const runtime_names[RUNTIME_COUNT];
 struct gen_request {
     struct trace trace;             /* every workload */
     ARRAY(struct profile) profiles; /* flat allowlists */
-    enum abi host; /* that of the inputs; ABI_COUNT before the first */
+    unsigned hosts;  /* the machines of the inputs: a set of ABI_BIT */
+    enum abi target; /* the one machine wanted, or ABI_COUNT */
+    bool one_host;   /* the format cannot serve two */
     pattern_list allowed;
     pattern_list denied;
     word_list access_allowed;

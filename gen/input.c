@@ -2,6 +2,7 @@
 #include "core/profile/profile_json.h"
 #include "core/trace/trace_json.h"
 #include "gen/import.h"
+#include "gen/translate.h"
 
 void gen_request_done(struct gen_request *request)
 {
@@ -38,33 +39,43 @@ static int check_workloads(const struct gen_request *request,
     return 0;
 }
 
-static int agree_on_host(struct gen_request *request, enum abi host,
-                         struct error *error)
-{
-    if (request->host != ABI_COUNT && request->host != host) {
-        error_describe(error, 0, "it is for %s, but an earlier file is for %s",
-                       abi_names[host], abi_names[request->host]);
-        error_advise(error, "make one profile for each architecture");
-        return -EINVAL;
-    }
-    request->host = host;
-    return 0;
-}
-
 static int take_trace(struct gen_request *request, struct trace *trace,
-                      struct error *error)
+                      const char *path, struct error *error)
 {
-    TRY(agree_on_host(request, trace->architecture, error));
+    if (request->target != ABI_COUNT &&
+        trace->architecture != request->target) {
+        TRY(translate_trace(trace, request->target, path, request->warn,
+                            error));
+    }
+    request->hosts |= ABI_BIT(trace->architecture);
+    /* Each call says its own ABI, so traces from both machines can merge. */
+    request->trace.architecture = trace->architecture;
     return trace_absorb(&request->trace, trace, error);
 }
 
-static int take_profile(struct gen_request *request,
-                        const struct profile *profile, const char *path,
-                        struct error *error)
+static int take_profile(struct gen_request *request, struct profile *profile,
+                        const char *path, struct error *error)
 {
     struct profile *flat = array_push(&request->profiles);
 
-    TRY(agree_on_host(request, profile->host, error));
+    if (request->target != ABI_COUNT && request->target != profile->host &&
+        !(profile->newest_known &&
+          (profile->abis & ABI_BIT(request->target)))) {
+        error_describe(
+            error, 0,
+            "it is a profile for %s, and only a trace can be translated",
+            abi_names[profile->host]);
+        error_advise(error, "give the traces that it was made from");
+        return -EINVAL;
+    }
+    /* Other profiles list every machine, but were read for this one. */
+    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+        if (abis[abi].host != profile->host && !profile->newest_known) {
+            profile->abis &= ~ABI_BIT(abi);
+        }
+        request->hosts |=
+            profile->abis & ABI_BIT(abi) ? ABI_BIT(abis[abi].host) : 0;
+    }
     TRY(profile_flatten(profile, flat, error));
     return import_prepare(flat, path, request->warn, error);
 }
@@ -81,7 +92,7 @@ int gen_add_input(struct gen_request *request, const char *path,
     if (trace_recognise(document)) {
         TRY(trace_read(document, path, &trace, error));
         TRY(check_workloads(request, &trace, path, error));
-        result = take_trace(request, &trace, error);
+        result = take_trace(request, &trace, path, error);
     } else {
         TRY(profile_read(document, path, request->warn, &profile, error));
         result = take_profile(request, &profile, path, error);

@@ -56,6 +56,34 @@ What only *snug run* applies.
 	Entries as above: refusals that a runtime's needs displaced, and denials.
 	In place of *names*, an entry may have *numbers* and an *abi*.
 
+*access*
+	If present, the only files, ports and Unix sockets that the tool may use.
+
+*deniedAccess*
+	Rules from *--deny*, which a later run of gen will not grant.
+
+# FILE AND NETWORK RULES
+
+[[ *Rule*
+:[ *Allows*
+|  read:PATH
+:  reading files and listing directories
+|  list:PATH
+:  listing directories
+|  write:PATH
+:  writing, creating, renaming and removing
+|  exec:PATH
+:  executing, and so reading, files
+|  unix:PATH
+:  connecting to a Unix socket; unix:@NAME allows every abstract one
+|  connect:PORT, bind:PORT
+:  that TCP port at any address; PORT/udp is UDP
+
+A rule for a directory covers everything below it. A path is absolute, or starts
+with $PWD, $HOME or $TMPDIR, which *snug run* fills in; a relative one is under
+$PWD. A backslash, or a byte that is not printable UTF-8, is written \\xNN. A path
+that does not exist when the tool starts grants nothing.
+
 # FILTERED ARGUMENTS
 
 snug learns these, and a rule gives their values in this order. Flags are

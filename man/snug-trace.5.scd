@@ -8,7 +8,8 @@ snug-trace - what a tool's workloads called
 
 A trace is one JSON object, written by *snug trace* and read by *snug gen*,
 which may run on another machine. It holds no buffer contents, command line or
-environment. It does hold the paths of programs.
+environment. It does hold the paths of programs and source files, and with
+*--access* those of the files used.
 
 *format*, *version*
 	"snug-trace" and 1. A later snug reads every earlier version, and refuses a
@@ -37,6 +38,11 @@ environment. It does hold the paths of programs.
 	the margin: glibc, musl, go, rust, cpython, v8, jvm, threads (it imports a
 	way to start one) and nss (it looks up users or groups).
 
+*directories*, *access*
+	With *--access*: the values of PWD, HOME and TMPDIR, and each use, resolved
+	and written like a rule in *snug-profile*(5). A use may also be *create:*,
+	*remove:*, or *vanished:* for a path that was gone at the end.
+
 # CALLS
 
 There is one for each distinct ABI, number and set of filtered argument values.
@@ -58,7 +64,8 @@ There is one for each distinct ABI, number and set of filtered argument values.
 	The positions, from 0, of the workloads that made it.
 
 *site*
-	Where it was first seen: the *program*.
+	Where it was first seen: the *program*, and its *stack*, innermost first.
+	A frame is as in the report that *snug*(1) describes.
 
 # SEE ALSO
 

@@ -16,6 +16,14 @@ snug - make seccomp profiles that fit, and run tools under them
 
 *snug check -p* _profile_ [_option_...] *--* _command_...
 
+*snug show* _file_ [_syscall_]
+
+*snug diff* [*--sites* _trace_] _old_ _new_
+
+*snug audit* [*--fail-on* _level_] _profile_
+
+*snug scan* [*-p* _profile_] _program_
+
 # DESCRIPTION
 
 snug watches a tool do its job, writes the smallest allowlist of syscalls and
@@ -44,6 +52,9 @@ workload, still gives a whole trace. See *snug-trace*(5).
 	Record only from each exec of this program onward, with its descendants. A
 	path is resolved at each exec, and may be a script's; a bare name matches in
 	any directory. It is an error if the program never runs.
+
+*--access*
+	Also record the files, ports and Unix sockets that the command uses.
 
 *--backend* *auto*|*ebpf*|*ptrace*
 	*auto* takes eBPF where it loads, and otherwise ptrace. eBPF needs root, or
@@ -83,13 +94,13 @@ hand-written rules. See *snug-profile*(5).
 *-o*, *--output* _file_
 	Where to write. The default is standard output.
 
-*--format* *docker*|*c*|*bpf*|*kubernetes*|*systemd*
+*--format* *docker*|*c*|*bpf*|*kubernetes*|*systemd*|*apparmor*
 	*docker*, the default, serves *snug run*, Docker, Podman and containerd.
 	*c* is libseccomp source that defines *int snug_install_filter(unsigned
 	flags)*; it returns 0 or a negative errno, and takes *SNUG_ALLOW_EXEC* (1)
 	when a launcher calls it. *bpf* is a raw filter, as for *bwrap --seccomp*.
 	*kubernetes* is a SeccompProfile resource, named after the file. *systemd*
-	is a unit drop-in. Where a form cannot say a rule, gen warns.
+	is a unit drop-in. *apparmor* holds the file and network rules alone. Where a form cannot say a rule, gen warns.
 
 *--fit* *exact*|*safe*|*portable*
 	*exact* allows just what was seen. *safe*, the default, adds a margin for
@@ -104,6 +115,11 @@ hand-written rules. See *snug-profile*(5).
 *--allow* _rule_, *--deny* _rule_
 	Add or take out calls; see *RULES*. *--deny* outranks *--allow*, and both
 	are kept when the profile is given to gen again.
+
+*--arch* *x86_64*|*aarch64*
+	Translate traces from the other architecture, as from open to openat.
+	*amd64* and *arm64* mean the same. Without this, traces from both merge into
+	one profile for a multi-architecture image.
 
 *--runtime* *any*|*runc*|*crun*|*gvisor*|*none*
 	Whose start-up calls to add, for the *docker* and *kubernetes* forms. The
@@ -131,6 +147,19 @@ a signal that the tool ignores can still interrupt *epoll_wait*(2).
 *--allow* _rule_
 	Also allow this, for this run.
 
+*--best-effort*
+	Where the kernel cannot enforce a file or network rule, say so and go on.
+	Without this, the command does not start.
+
+*--ephemeral*
+	Run in a fresh sandbox and then destroy it. The system is read-only, writes
+	to the working directory are discarded, /tmp, /run, /dev and the processes
+	are private, and the only network is its own loopback. It needs user
+	namespaces, but not root.
+
+*--keep* _dir_, *--network*
+	Let the sandbox write to this directory, or use the host's network.
+
 *--no-supervise*
 	Load the filter and exec. This serves a tool that uses ptrace itself, and
 	places where ptrace is forbidden. A violation then kills only the offending
@@ -140,7 +169,8 @@ a signal that the tool ignores can still interrupt *epoll_wait*(2).
 
 A dry run and a CI gate. *It does not confine.* The profile's errno rules
 apply, but a call outside it goes through, and at the end each such call is
-listed once.
+listed once. File and network rules are not applied; each use outside them is
+listed too.
 
 *-p*, *--profile* _profile_
 	The profile to check against.
@@ -150,6 +180,23 @@ listed once.
 
 *--only* _program_, *--linger* _seconds_
 	As for trace. Other programs are neither judged nor refused anything.
+
+# SHOW, DIFF, AUDIT AND SCAN
+
+These write to standard output, and take *--format* *text*|*json*|*markdown*.
+
+*show* summarises a trace or profile by what the tool can do. Given a syscall or
+rule, it says why that is there: the workloads, the program and the call stack.
+
+*diff* compares the meaning of two profiles, under *snug run* and in a
+container. *--sites* _trace_ adds where that trace made each new call.
+
+*audit* says what a profile leaves open, and which entry points of known kernel
+vulnerabilities it closes. *--fail-on* *low*|*medium*|*high* makes a finding at
+that level or above fail.
+
+*scan* finds the syscalls that a program can reach, without running it. With
+*-p*, *--profile* it lists those for which the profile has no rule.
 
 # RULES
 
@@ -164,6 +211,9 @@ The classes are @descriptors, @polling, @async-io, @files, @file-changes,
 @memory, @threads, @processes, @exec, @signals, @time, @network, @ipc,
 @information, @settings, @privilege, @sandbox, @debug, @admin and @obsolete.
 A read-only open is in @files, and any other in @file-changes.
+
+A file or network rule is *read:*, *list:*, *write:*, *exec:* or *unix:* with a
+path, or *connect:* or *bind:* with a port. See *snug-profile*(5).
 
 # REPORT
 
@@ -200,9 +250,17 @@ These outrank it:
 *126*, *127*
 	The command cannot be executed, or was not found.
 
-The other subcommands give 0, or 2 for a failure.
+The other subcommands give 0, or 2 for a failure. They give 1 when *diff* finds
+that the new profile allows more, *audit* reaches its level, or *scan -p* finds a
+gap.
 
 # ENVIRONMENT
+
+*NO_COLOR*
+	If not empty, turns off colour, which is used only on a terminal.
+
+*HOME*, *TMPDIR*
+	The values of $HOME and $TMPDIR in file rules.
 
 *SNUG_EBPF_LOG*
 	If set, show why the kernel refuses the eBPF program.

@@ -111,7 +111,6 @@ int profile_flatten(const struct profile *profile, struct profile *flat,
 {
     AUTO_FREE bool *done =
         memory_zeroed(profile->rules.count + 1, sizeof *done);
-    AUTO_POLICY policy = {0};
 
     *flat = *profile;
     flat->rules.items = NULL;
@@ -119,8 +118,13 @@ int profile_flatten(const struct profile *profile, struct profile *flat,
     flat->access = (struct access_rules){.enforced = profile->access.enforced};
     words_append(&flat->access.rules, &profile->access.rules);
     words_append(&flat->access.denied, &profile->access.denied);
-    TRY(policy_build(profile, VIEW_SNUG, &policy, error));
     for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+        struct profile there = *profile;
+        AUTO_POLICY policy = {0};
+
+        there.host = abis[abi].host;
+        there.abis &= ABI_BIT(abi);
+        TRY(policy_build(&there, VIEW_SNUG, &policy, error));
         array_each(clause, &policy.sections[abi].clauses) {
             const struct rule *rule = clause->rule;
 

@@ -1,0 +1,136 @@
+/* No filtered bit differs between x86-64 and arm64: the open flags that do,
+ * such as O_DIRECTORY, lie outside the mask. So only names need translating. */
+#include "gen/translate.h"
+
+#include "core/syscall/notation.h"
+
+enum {
+    NAMES_SHOWN = 8
+};
+
+/* An x86-64 call that arm64 lacks, and what libc calls there instead. */
+static const char *const pairs[][2] = {
+    {"access", "faccessat"},
+    {"alarm", "setitimer"},
+    {"chmod", "fchmodat"},
+    {"chown", "fchownat"},
+    {"creat", "openat(O_WRONLY|O_CREAT|O_TRUNC)"},
+    {"dup2", "dup3"},
+    {"epoll_create", "epoll_create1"},
+    {"epoll_wait", "epoll_pwait"},
+    {"eventfd", "eventfd2"},
+    {"fork", "clone(0)"},
+    {"futimesat", "utimensat"},
+    {"getdents", "getdents64"},
+    {"getpgrp", "getpgid"},
+    {"inotify_init", "inotify_init1"},
+    {"lchown", "fchownat"},
+    {"link", "linkat"},
+    {"lstat", "newfstatat"},
+    {"mkdir", "mkdirat"},
+    {"mknod", "mknodat"},
+    {"open", "openat"},
+    {"pause", "ppoll"},
+    {"pipe", "pipe2"},
+    {"poll", "ppoll"},
+    {"readlink", "readlinkat"},
+    {"rename", "renameat"},
+    {"rmdir", "unlinkat"},
+    {"select", "pselect6"},
+    {"signalfd", "signalfd4"},
+    {"stat", "newfstatat"},
+    {"symlink", "symlinkat"},
+    {"time", "clock_gettime"},
+    {"unlink", "unlinkat"},
+    {"utime", "utimensat"},
+    {"utimes", "utimensat"},
+    {"vfork", "clone(0)"},
+    /* Each of these sets up the first thread. */
+    {"arch_prctl(ARCH_SET_FS)", "set_tid_address"},
+};
+
+/* Adds the counterpart of the pattern, if it is on the given side of a pair. */
+static int add_counterpart(const char *const pair[2], bool to_arm,
+                           const struct pattern *pattern, pattern_list *results,
+                           struct error *error)
+{
+    AUTO_ARRAY pattern_list sides = {0};
+
+    TRY(notation_parse(pair[!to_arm], &sides, error));
+    TRY(notation_parse(pair[to_arm], &sides, error));
+    const struct pattern *from = &sides.items[0];
+    struct pattern *to = &sides.items[1];
+    if (!pattern_overlaps(from, pattern)) {
+        return 0;
+    }
+    if (syscall_filtered_count(from->syscall) &&
+        syscall_filtered_count(to->syscall)) {
+        to->conditions[to->syscall->filtered[0].index] =
+            pattern->conditions[from->syscall->filtered[0].index];
+    }
+    *array_push(results) = *to;
+    return 0;
+}
+
+static int translate_pattern(const struct pattern *pattern, enum abi target,
+                             pattern_list *results, struct error *error)
+{
+    if (pattern->syscall &&
+        pattern->syscall->numbers[target] != SYSCALL_ABSENT) {
+        *array_push(results) = *pattern;
+    }
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        TRY(add_counterpart(pairs[i], target == ABI_AARCH64, pattern, results,
+                            error));
+    }
+    return 0;
+}
+
+int translate_trace(struct trace *trace, enum abi target, const char *path,
+                    notify_fn *warn, struct error *error)
+{
+    AUTO_TRACE source = {.architecture = TAKE(trace->architecture, target),
+                         .sightings.items = trace->sightings.items,
+                         .sightings.count = trace->sightings.count};
+    AUTO_WORDS lost = {0};
+    AUTO_TEXT list = {0};
+
+    trace->sightings.items = NULL;
+    trace->sightings.count = 0;
+    array_each(sighting, &source.sightings) {
+        AUTO_ARRAY pattern_list results = {0};
+        AUTO_TEXT call = {0};
+
+        if (sighting->key.abi == source.architecture) {
+            TRY(translate_pattern(&sighting->key.pattern, target, &results,
+                                  error));
+        }
+        if (results.count == 0) {
+            notation_format(&sighting->key.pattern, &call);
+            words_add(&lost, call.data);
+        }
+        array_each(result, &results) {
+            array_each(workload, &sighting->workloads) {
+                trace_note(trace,
+                           &(struct sighting_key){target, *result,
+                                                  sighting->key.nscd_probe},
+                           *workload, NULL);
+            }
+        }
+    }
+    warn("%s is translated from %s to %s, where the tool may differ; run snug "
+         "check there",
+         path, abi_names[source.architecture], abi_names[target]);
+    words_join(&lost, NAMES_SHOWN, &list);
+    if (lost.count) {
+        warn("%s has no counterpart of %s", abi_names[target], list.data);
+    }
+    array_each(workload, &trace->workloads) {
+        if (workload->access) {
+            warn(
+                "paths in file rules are not translated, such as the loader's");
+            break;
+        }
+    }
+    return 0;
+}
