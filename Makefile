@@ -2,6 +2,9 @@ VERSION = 0.1.0
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
+BASHDIR ?= $(PREFIX)/share/bash-completion/completions
+ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
+FISHDIR ?= $(PREFIX)/share/fish/vendor_completions.d
 BUILD ?= build
 
 PKG_CONFIG ?= pkg-config
@@ -74,6 +77,7 @@ deps:
 	@.ci/install-packages $(BUILD_PACKAGES) $(DEMO_PACKAGES) \
 		$(if $(filter check%,$(MAKECMDGOALS)),$(TEST_PACKAGES)) \
 		$(if $(filter check-slow,$(MAKECMDGOALS)),$(SLOW_PACKAGES)) \
+		$(if $(filter deb,$(MAKECMDGOALS)),$(DEB_PACKAGES)) \
 		$(if $(filter bench,$(MAKECMDGOALS)),$(BENCH_PACKAGES)) \
 		$(if $(filter lint format,$(MAKECMDGOALS)),$(LINT_PACKAGES))
 
@@ -85,13 +89,17 @@ installed_manual = "$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $
 install: all
 	install -D -m 755 $(BUILD)/snug "$(DESTDIR)$(BINDIR)/snug"
 	$(foreach page,$(MANUALS),install -D -m 644 $(page) $(call installed_manual,$(page)) &&) :
+	install -D -m 644 packaging/completions/snug.bash "$(DESTDIR)$(BASHDIR)/snug"
+	install -D -m 644 packaging/completions/_snug "$(DESTDIR)$(ZSHDIR)/_snug"
+	install -D -m 644 packaging/completions/snug.fish "$(DESTDIR)$(FISHDIR)/snug.fish"
 
 uninstall:
-	rm -f "$(DESTDIR)$(BINDIR)/snug" \
+	rm -f "$(DESTDIR)$(BINDIR)/snug" "$(DESTDIR)$(BASHDIR)/snug" \
+		"$(DESTDIR)$(ZSHDIR)/_snug" "$(DESTDIR)$(FISHDIR)/snug.fish" \
 		$(foreach page,$(MANUALS),$(call installed_manual,$(page)))
 
 clean:
 	rm -rf $(BUILD)
 
--include tests/tests.mk examples/examples.mk bench/bench.mk
+-include tests/tests.mk examples/examples.mk bench/bench.mk packaging/packaging.mk
 -include $(OBJECTS:.o=.d)

@@ -26,11 +26,11 @@ exec bpftrace -q -o /dev/null -c "$(command -v "$1") $2 $3" \\
 """
 TIMED_SCRIPT = """start=$(date +%s%N); sh "$1" >/dev/null || exit; echo "$(($(date +%s%N) - start))e-9" """
 JOBS = {
-    "a C build": f"cc -O2 -c -D_GNU_SOURCE -I{ROOT} {ROOT}/core/base/*.c {ROOT}/core/syscall/*.c",
+    "a C build": f"cc -O2 -c -D_GNU_SOURCE -I{ROOT} {ROOT}/core/base/*.c",
     "redis-benchmark": """redis-server --port 0 --unixsocket r.sock --save '' &
         until redis-cli -s r.sock ping 2>/dev/null; do sleep 0.01; done
-        redis-benchmark -s r.sock -q -n 60000 -t set,get; redis-cli -s r.sock shutdown; wait""",
-    "tar of a large tree": "for i in 1 2 3; do tar -cf - -C /usr include share | cat >/dev/null; done",
+        redis-benchmark -s r.sock -q -n 20000 -t set,get; redis-cli -s r.sock shutdown; wait""",
+    "tar of a large tree": "tar -cf - -C /usr include lib/gcc | cat >/dev/null",
 }
 
 Measure = Callable[[str], float]
@@ -40,7 +40,7 @@ class Row(NamedTuple):
     title: str
     measure: Measure
     contenders: Dict[str, str]  # The first is the base of each ratio.
-    rounds: int = 9
+    rounds: int = 21
 
 
 def execute(command: str) -> str:
@@ -95,7 +95,7 @@ def beside(work: str, wrappers: Dict[str, str]) -> Dict[str, str]:
 def ebpf_rows() -> Iterator[Row]:
     rivals = {"native": "", "snug": EBPF, "bpftrace": BPFTRACE}
     for kind in ("getppid", "futex", "ioctl"):
-        yield Row(f"eBPF, `{kind}` loop", inside, beside(f"loop {kind} 3000000", rivals))
+        yield Row(f"eBPF, `{kind}` loop", inside, beside(f"loop {kind} 300000", rivals))
     for index, title in enumerate(JOBS):
         yield Row(f"eBPF, {title}", inside, beside(f"sh timed.sh job{index}.sh", {"native": "", "snug": EBPF}))
     yield Row("eBPF, start-up and finish", outside, {"snug": f"{EBPF} true"})
@@ -108,20 +108,20 @@ def ebpf_rows() -> Iterator[Row]:
 def other_rows() -> Iterator[Row]:
     rivals = {"snug": PTRACE, "strace": STRACE}
     pinned = {name: f"taskset -c {min(os.sched_getaffinity(0))} {tool}" for name, tool in rivals.items()}
-    yield Row("ptrace, `getppid` loop", inside, beside("loop getppid 50000", rivals))
-    yield Row("ptrace, on one CPU", inside, beside("loop getppid 50000", pinned))
-    yield Row("ptrace, 64 busy threads", inside, beside("loop getppid 64000 64", rivals))
+    yield Row("ptrace, `getppid` loop", inside, beside("loop getppid 10000", rivals))
+    yield Row("ptrace, on one CPU", inside, beside("loop getppid 10000", pinned))
+    yield Row("ptrace, 64 busy threads", inside, beside("loop getppid 12800 64", rivals))
     yield Row("ptrace, memory", peak_mib, {
         "100,000 calls": f"{PTRACE} sh sized.sh futex 100000",
         "1 million": f"{PTRACE} sh sized.sh futex 1000000",
         "1,000 processes": f"{PTRACE} sh sized.sh fork 1000", "10,000": f"{PTRACE} sh sized.sh fork 10000"}, 1)
     for kind in ("getppid", "futex", "ioctl"):
-        yield Row(f"run, `{kind}` loop", inside, {"libseccomp": f"loop {kind} 2000000 1 filtered < rules",
-                                                  "snug": f"snug run -p p.json -- loop {kind} 2000000"}, 15)
+        yield Row(f"run, `{kind}` loop", inside, {"libseccomp": f"loop {kind} 200000 1 filtered < rules",
+                                                  "snug": f"snug run -p p.json -- loop {kind} 200000"}, 41)
     yield Row("run, `true`", outside, {"bwrap": "bwrap --dev-bind / / true",
                                        "snug": "snug run -p p.json -- true"}, 201)
     yield Row("check, a `futex` loop that fits", outside, beside(
-        "-p p.json -- loop futex 2000000", {"run": "snug run", "check": "snug check"}), 15)
+        "-p p.json -- loop futex 200000", {"run": "snug run", "check": "snug check"}), 41)
 
 
 def spread(values: List[float]) -> str:

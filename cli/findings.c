@@ -1,6 +1,7 @@
 #include "cli/findings.h"
 
 #include "core/base/file.h"
+#include "core/base/progress.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -24,6 +25,7 @@ static int print(struct findings *findings, struct error *error)
         style.width =
             window.ws_col >= SMALLEST_WIDTH ? window.ws_col : style.width;
     }
+    progress_clear();
     page_write(&findings->page, &style, &content);
     TRY(output_open(NULL, &output, error));
     return output_write(&output, &content, error);

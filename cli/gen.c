@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 #include "core/base/file.h"
+#include "core/base/progress.h"
 #include "gen/format.h"
 #include "gen/summary.h"
 
@@ -82,6 +83,7 @@ static int read_inputs(const struct arguments *arguments,
     for (char **input = arguments->inputs; *input; input++) {
         size_t before = request->trace.workloads.count;
 
+        progress_show("reading file %td", input - arguments->inputs + 1);
         TRY(gen_add_input(request, *input, error));
         if (request->trace.workloads.count > before && arguments->path &&
             file_same(arguments->path, *input)) {
@@ -133,6 +135,7 @@ static int generate(int count, char **words, struct error *error)
 
     TRY(parse(count, words, &arguments, &request, error));
     TRY(read_inputs(&arguments, &request, error));
+    progress_clear();
     TRY(output_open(arguments.path, &output, error));
     if (formats[arguments.format].binary && isatty(output.stream)) {
         return cli_misuse(&subcommand_gen, error,

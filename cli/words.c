@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "core/base/file.h"
+#include "core/base/progress.h"
 
 #include <unistd.h>
 
@@ -12,6 +13,7 @@ speak(const char *prefix, const char *format, va_list arguments)
     AUTO_TEXT line = {0};
     struct error ignored;
 
+    progress_clear();
     text_add_list(&raw, format, arguments);
     text_add(&line, "%s", prefix);
     text_add_printable(&line, text_string(&raw));

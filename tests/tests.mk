@@ -2,7 +2,7 @@ TEST_PACKAGES = bats libcmocka-dev clang libclang-rt-dev musl-tools python3 \
 	git curl golang-go procps bubblewrap ripgrep sqlite3 nodejs nginx-light \
 	redis-server redis-tools openssl python3-yaml
 SLOW_PACKAGES = docker.io runc crun podman conmon tini busybox-static runsc \
-	systemd default-jdk-headless containerd
+	systemd default-jdk-headless containerd $(DEB_PACKAGES) lintian zsh fish
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy
 
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
@@ -11,7 +11,8 @@ C_FILES = $(wildcard cli/*.[ch] core/*/*.[ch] gen/*.[ch] runner/*.[ch] \
 	review/*.[ch] tracer/*.[ch] tracer/*/*.[ch] examples/*.c examples/*/*.c \
 	bench/*.c tests/*/*.[ch] tests/acceptance/*/*.c)
 SHELL_FILES = .ci/run .ci/install-packages tests/run $(wildcard examples/*.sh \
-	examples/*/*.sh tests/*.bash tests/*.bats tests/slow/*.bash tests/slow/*.bats)
+	examples/*/*.sh tests/*.bash tests/*.bats tests/slow/*.bash tests/slow/*.bats \
+	tests/slow/*/*.sh packaging/completions/*.bash)
 PYTHON_SOURCES = $(wildcard examples/*.py examples/*/*.py bench/*.py)
 PYTHON_FILES = $(PYTHON_SOURCES) $(wildcard tests/*/*.py tests/*/*/*.py)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -35,7 +36,8 @@ check: test-build
 	@tests/run $(BUILD) check $(UNIT_TESTS) $(wildcard tests/*.bats)
 
 check-slow: test-build
-	@tests/run $(BUILD) slow $(wildcard tests/slow/*.bats)
+	@tests/run $(BUILD) slow $(wildcard tests/slow/*.bats \
+	tests/slow/*/*.sh packaging/completions/*.bash)
 
 check-sanitized:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized \

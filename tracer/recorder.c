@@ -1,6 +1,7 @@
 #include "tracer/recorder.h"
 
 #include "core/base/file.h"
+#include "core/base/progress.h"
 #include "core/process/proc.h"
 #include "core/process/traits.h"
 #include "core/process/unwind.h"
@@ -130,6 +131,11 @@ struct snapshot *recorder_note(struct recorder *recorder,
     if (!trace_note(recorder->trace, key, 0, program)) {
         words_add(&recorder->workload->incomplete,
                   "it made more distinct calls than a trace can hold");
+    }
+    /* A command owns the terminal, but a target that was running does not. */
+    if (recorder->workload->attached) {
+        progress_show("%zu distinct calls so far",
+                      recorder->trace->sightings.count);
     }
     if (recorder->trace->sightings.count == before ||
         recorder->pictured.count == STACK_LIMIT) {
