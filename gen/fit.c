@@ -144,9 +144,8 @@ static int add_tool_rules(const struct gen_request *request,
 static void choose_abis(const struct gen_request *request,
                         struct profile *profile)
 {
-    enum abi other = ABI_NATIVE == ABI_X86_64 ? ABI_AARCH64 : ABI_X86_64;
-
-    profile->host = request->hosts & ABI_BIT(ABI_NATIVE) ? ABI_NATIVE : other;
+    profile->host =
+        request->hosts & ABI_BIT(ABI_NATIVE) ? ABI_NATIVE : ABI_OTHER_HOST;
     profile->host =
         request->target == ABI_COUNT ? profile->host : request->target;
     profile->abis = request->hosts;

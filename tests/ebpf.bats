@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # Scripts in single quotes are for the workload.
 
 load helpers
+load tracing
 
 TRACE=(snug trace --backend ebpf)
 
@@ -24,32 +25,6 @@ teardown() {
 
 trace() {
     "${TRACE[@]}" -o t.json "$@"
-}
-
-start() {
-    "${TRACE[@]}" -o t.json "$@" >out 2>err 3>&- &
-    tracer=$!
-}
-
-# Usage: finish STATUS
-finish() {
-    local actual=0
-
-    wait "$tracer" || actual=$?
-    tracer=
-    same "$actual" "$1"
-}
-
-same() {
-    [[ $1 == "$2" ]] || {
-        printf 'expected: %s\ngot: %s\n' "$2" "$1"
-        return 1
-    }
-}
-
-# Usage: holds QUERY JSON
-holds() {
-    same "$(jq -c "$1" t.json)" "$2"
 }
 
 # Usage: marks_are NAMES [TRACE]   The calls that only trace_work makes.

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # Scripts in single quotes are for the workload.
 
 load helpers
+load tracing
 
 TRACE=(snug trace --backend ptrace)
 
@@ -15,32 +16,6 @@ teardown() {
     if [[ -n ${tracer-} ]]; then
         kill -KILL "$tracer" || true
     fi
-}
-
-start() {
-    "${TRACE[@]}" -o t.json "$@" >out 2>err 3>&- &
-    tracer=$!
-}
-
-# Usage: finish STATUS
-finish() {
-    local actual=0
-
-    wait "$tracer" || actual=$?
-    tracer=
-    same "$actual" "$1"
-}
-
-same() {
-    [[ $1 == "$2" ]] || {
-        printf 'expected: %s\ngot: %s\n' "$2" "$1"
-        return 1
-    }
-}
-
-# Usage: holds QUERY JSON
-holds() {
-    same "$(jq -c "$1" t.json)" "$2"
 }
 
 saw() {

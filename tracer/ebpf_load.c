@@ -26,7 +26,7 @@ static const char kernel_types[] = "/sys/kernel/btf/vmlinux";
 enum abi ebpf_abi(uint32_t convention)
 {
     if (convention == EBPF_NARROW) {
-        return ABI_NATIVE == ABI_X86_64 ? ABI_I386 : ABI_ARM;
+        return ABI_NATIVE_NARROW;
     }
     return convention == EBPF_X32 ? ABI_X32 : ABI_NATIVE;
 }

@@ -69,6 +69,9 @@ static void emit_search(const struct range *ranges, size_t count, bool narrow,
     AUTO_FILTER lower = {0};
     size_t half = count / 2;
 
+    if (count == 0) {
+        return;
+    }
     if (count == 1) {
         filter_emit_clauses(filter, ranges->clauses, narrow);
         filter_emit(filter, BPF_RET, ranges->action);

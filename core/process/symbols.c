@@ -108,13 +108,15 @@ Dwfl *symbols_begin(void)
 Dwfl_Module *symbols_report(Dwfl *dwfl, const struct module_file *file,
                             uint64_t bias)
 {
-    AUTO_CLOSE int copy = dup(file->descriptor);
+    int copy = dup(file->descriptor);
     Dwfl_Module *module =
         copy < 0
             ? NULL
             : dwfl_report_elf(dwfl, file->path, file->path, copy, bias, true);
 
-    copy = module ? -1 : copy;
+    if (!module) {
+        descriptor_release(&copy);
+    }
     return module;
 }
 

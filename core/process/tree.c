@@ -71,10 +71,11 @@ static void remove_task(struct tree *tree, struct task *task)
     free(task);
 }
 
-static void forget(struct tree *tree, struct task *task)
+static void call_hook(void (*hook)(struct tree *, struct task *),
+                      struct tree *tree, struct task *task)
 {
-    if (tree->hooks->forgotten) {
-        tree->hooks->forgotten(tree, task);
+    if (hook) {
+        hook(tree, task);
     }
 }
 
@@ -160,14 +161,12 @@ static void handle_exec(struct tree *tree, struct task *task)
     pid_t id = task->id;
 
     if (former && former != task) {
-        forget(tree, task);
+        call_hook(tree->hooks->forgotten, tree, task);
         memcpy(task, former, tree->hooks->task_size);
         task->id = id;
         remove_task(tree, former);
     }
-    if (tree->hooks->executed) {
-        tree->hooks->executed(tree, task);
-    }
+    call_hook(tree->hooks->executed, tree, task);
 }
 
 static void handle_stop(struct tree *tree, struct task *task, int status)
@@ -179,11 +178,11 @@ static void handle_stop(struct tree *tree, struct task *task, int status)
 
     task->stop_signal = 0;
     if (event == PTRACE_EVENT_SECCOMP || signal == SYSCALL_STOP) {
-        hooks->called(tree, task);
+        call_hook(hooks->called, tree, task);
     } else if (event == PTRACE_EVENT_EXEC) {
         handle_exec(tree, task);
     } else if (event == PTRACE_EVENT_EXIT) {
-        hooks->exiting(tree, task);
+        call_hook(hooks->exiting, tree, task);
     } else if (event == PTRACE_EVENT_STOP) {
         task->stop_signal = signal == SIGTRAP ? 0 : signal;
     } else if (event) {
@@ -213,7 +212,7 @@ static void handle_end(struct tree *tree, struct task *task,
     if (task->id == tree->relay.root && !tree->relay.ended_at) {
         relay_note_end(&tree->relay, end);
     }
-    forget(tree, task);
+    call_hook(tree->hooks->forgotten, tree, task);
     remove_task(tree, task);
 }
 
@@ -383,7 +382,7 @@ void tree_close(struct tree *tree)
 {
     relay_close(&tree->relay);
     array_each(task, &tree->tasks) {
-        forget(tree, *task);
+        call_hook(tree->hooks->forgotten, tree, *task);
         free(*task);
     }
     free(TAKE(tree->tasks.items, NULL));

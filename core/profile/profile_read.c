@@ -72,7 +72,7 @@ static int read_architectures(const struct node *root, struct profile *profile,
     profile->abis |= listed || mapped ? 0 : ABI_BIT(ABI_NATIVE);
     profile->host = ABI_NATIVE;
     if (!(profile->abis & ABI_BIT(ABI_NATIVE))) {
-        profile->host = ABI_NATIVE == ABI_X86_64 ? ABI_AARCH64 : ABI_X86_64;
+        profile->host = ABI_OTHER_HOST;
     }
     if (!(profile->abis & ABI_BIT(profile->host))) {
         node_describe(listed ? &list : &map, error,

@@ -16,8 +16,12 @@ enum abi {
 
 #if defined(__x86_64__) && !defined(__ILP32__)
 #define ABI_NATIVE ABI_X86_64
+#define ABI_NATIVE_NARROW ABI_I386
+#define ABI_OTHER_HOST ABI_AARCH64
 #elif defined(__aarch64__) && !defined(__AARCH64EB__)
 #define ABI_NATIVE ABI_AARCH64
+#define ABI_NATIVE_NARROW ABI_ARM
+#define ABI_OTHER_HOST ABI_X86_64
 #else
 #error "snug runs on x86-64 and arm64"
 #endif

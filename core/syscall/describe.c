@@ -38,7 +38,7 @@ void describe_argument(const struct call *call, unsigned index,
     uint64_t value = call->arguments[index];
     const char *letter = syscall ? &syscall->signature[index] : "p";
 
-    if (argument && argument->kind == ARGUMENT_BITS) {
+    if (syscall && argument && argument->kind == ARGUMENT_BITS) {
         struct naming naming = describe_naming(
             argument, call->arguments[syscall->filtered[0].index]);
 

@@ -10,8 +10,9 @@
 
 int main(int argc, char **argv)
 {
-    if (IS("again"))
+    if (IS("again")) {
         abort();
+    }
     SAY("ok");
     return 0;
 }

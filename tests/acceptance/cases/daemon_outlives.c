@@ -14,20 +14,25 @@ int main(int argc, char **argv)
 {
     struct statfs fs;
     pid_t p = fork();
-    if (p)
+    if (p) {
         return p < 0;
-    if (setsid() < 0)
+    }
+    if (setsid() < 0) {
         _exit(1);
-    if ((p = fork()))
+    }
+    if ((p = fork())) {
         _exit(p < 0);
+    }
     usleep(300000);
-    if (statfs("/", &fs))
+    if (statfs("/", &fs)) {
         _exit(1);
-    if (!IS("stray"))
+    }
+    if (!IS("stray")) {
         SAY("ok");
-    else if (munlockall() == 0)
+    } else if (munlockall() == 0) {
         SAY("STRAY DONE");
-    else
+    } else {
         SAY("refused");
+    }
     _exit(0);
 }

@@ -12,8 +12,9 @@ int main(void)
     struct rusage ru;
     for (int i = 0; i < 100000; i++) {
         syscall(SYS_getppid);
-        if (i == 90000 && getrusage(RUSAGE_SELF, &ru))
+        if (i == 90000 && getrusage(RUSAGE_SELF, &ru)) {
             return 1;
+        }
     }
     SAY("ok");
     return 0;

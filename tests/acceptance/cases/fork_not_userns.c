@@ -29,25 +29,30 @@ int main(int argc, char **argv)
     long p;
     int st;
     if (WITH_THREAD &&
-        (pthread_create(&t, NULL, idle, NULL) || pthread_join(t, NULL)))
+        (pthread_create(&t, NULL, idle, NULL) || pthread_join(t, NULL))) {
         return 1;
-    if (IS("stray"))
+    }
+    if (IS("stray")) {
         p = syscall(SYS_clone, (long)(CLONE_NEWUSER | SIGCHLD), 0L, 0L, 0L, 0L);
-    else if (IS("stray3"))
+    } else if (IS("stray3")) {
         p = syscall(SYS_clone3, &ca, sizeof ca);
-    else
+    } else {
         p = fork();
-    if (p == 0)
+    }
+    if (p == 0) {
         _exit(0);
+    }
     if (p < 0) {
         SAY("refused");
         return 3;
     }
-    if (waitpid(p, &st, 0) != p || st)
+    if (waitpid(p, &st, 0) != p || st) {
         return 1;
-    if (IS("stray") || IS("stray3"))
+    }
+    if (IS("stray") || IS("stray3")) {
         SAY("STRAY DONE");
-    else
+    } else {
         SAY("ok");
+    }
     return 0;
 }

@@ -12,16 +12,19 @@
 int main(int argc, char **argv)
 {
     pid_t p = fork();
-    if (p < 0)
+    if (p < 0) {
         return 1;
+    }
     if (p == 0) {
-        if (fork() == 0 && IS("stray") && munlockall() == 0)
+        if (fork() == 0 && IS("stray") && munlockall() == 0) {
             SAY("STRAY DONE");
+        }
         wait(NULL);
         _exit(0);
     }
     wait(NULL);
-    if (!IS("stray"))
+    if (!IS("stray")) {
         SAY("ok");
+    }
     return 0;
 }

@@ -19,7 +19,8 @@ int main(int argc, char **argv)
         v = r < 0 ? (struct iovec){"refused\n", 8}
                   : (struct iovec){"STRAY DONE\n", 11};
     }
-    if (writev(1, &v, 1) < 0)
+    if (writev(1, &v, 1) < 0) {
         return 1;
+    }
     return r < 0 ? 3 : 0;
 }

@@ -8,10 +8,12 @@
 
 int main(void)
 {
-    if (syscall(-1L) != -1 || errno != ENOSYS)
+    if (syscall(-1L) != -1 || errno != ENOSYS) {
         return 1;
-    if (syscall(9999L) != -1 || errno != ENOSYS)
+    }
+    if (syscall(9999L) != -1 || errno != ENOSYS) {
         return 1;
+    }
     SAY("ok");
     return 0;
 }

@@ -20,8 +20,9 @@ int main(int argc, char **argv)
     int out, fd = open("/dev/ptmx", O_RDWR | O_NOCTTY);
     long req =
         IS("again") != FLIP ? (long)(unsigned)TIOCGPTN : (long)(int)TIOCGPTN;
-    if (fd < 0 || syscall(SYS_ioctl, (long)fd, req, &out))
+    if (fd < 0 || syscall(SYS_ioctl, (long)fd, req, &out)) {
         return 1;
+    }
     if (!IS("stray")) {
         SAY("ok");
         return 0;

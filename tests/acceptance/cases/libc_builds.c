@@ -14,10 +14,12 @@ int main(int argc, char **argv)
 {
     struct stat st;
     FILE *f = fopen("/proc/self/exe", "r");
-    if (!f || stat("/proc/self/exe", &st) || fgetc(f) != 0x7f || fclose(f))
+    if (!f || stat("/proc/self/exe", &st) || fgetc(f) != 0x7f || fclose(f)) {
         return 1;
-    if (!IS("stray"))
+    }
+    if (!IS("stray")) {
         return puts("ok") < 0;
+    }
     if (munlockall()) {
         puts("refused");
         return 3;

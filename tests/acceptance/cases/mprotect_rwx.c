@@ -18,9 +18,10 @@ int main(int argc, char **argv)
         SAY("refused");
         return 3;
     }
-    if (IS("stray") || IS("straymap"))
+    if (IS("stray") || IS("straymap")) {
         SAY("STRAY DONE");
-    else
+    } else {
         SAY("ok");
+    }
     return 0;
 }

@@ -21,15 +21,19 @@ int main(int argc, char **argv)
 {
     pthread_t t;
     int busy = IS("again");
-    if (busy)
+    if (busy) {
         pthread_mutex_lock(&lock);
-    if (pthread_create(&t, NULL, worker, NULL))
+    }
+    if (pthread_create(&t, NULL, worker, NULL)) {
         return 1;
+    }
     usleep(150000);
-    if (busy)
+    if (busy) {
         pthread_mutex_unlock(&lock);
-    while (pthread_tryjoin_np(t, NULL))
+    }
+    while (pthread_tryjoin_np(t, NULL)) {
         usleep(5000); /* a plain join could use futex */
+    }
     SAY("ok");
     return 0;
 }

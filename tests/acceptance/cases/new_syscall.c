@@ -14,8 +14,9 @@
 int main(int argc, char **argv)
 {
     void *p = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (p == MAP_FAILED)
+    if (p == MAP_FAILED) {
         return 1;
+    }
     if (syscall(462, p, 4096L, 0L)) {
         SAY("mseal failed");
         return errno == ENOSYS ? 77 : 1;

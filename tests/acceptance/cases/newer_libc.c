@@ -22,8 +22,9 @@ int main(int argc, char **argv)
     long r, at = AT_FDCWD, fd = open(path, O_WRONLY | O_CREAT, 0600);
     struct statx sx;
     struct stat st;
-    if (fd < 0)
+    if (fd < 0) {
         return 1;
+    }
     bad |= EITHER(syscall(SYS_faccessat2, at, path, (long)R_OK, 0L),
                   syscall(SYS_faccessat, at, path, (long)R_OK)) < 0;
     bad |=
@@ -33,8 +34,9 @@ int main(int argc, char **argv)
                   syscall(SYS_fchmodat, at, path, 0600L)) < 0;
     bad |= EITHER(syscall(SYS_close_range, fd, fd, 0L),
                   syscall(SYS_close, fd)) < 0;
-    if (unlink(path) || bad)
+    if (unlink(path) || bad) {
         return 1;
+    }
     SAY("ok");
     return 0;
 }

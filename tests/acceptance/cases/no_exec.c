@@ -16,12 +16,12 @@ int main(int argc, char **argv)
         SAY("STRAY DONE");
         return 0;
     }
-    if (IS("stray"))
+    if (IS("stray")) {
         execve("/proc/self/exe", args, environ);
-    else if (IS("strayat"))
+    } else if (IS("strayat")) {
         syscall(SYS_execveat, (long)AT_FDCWD, "/proc/self/exe", args, environ,
                 0L);
-    else {
+    } else {
         SAY("ok");
         return 0;
     }

@@ -25,10 +25,12 @@ int main(int argc, char **argv)
     };
     struct sock_fprog prog = {sizeof code / sizeof *code, code};
     if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) ||
-        syscall(SYS_seccomp, (long)SECCOMP_SET_MODE_FILTER, 0L, &prog))
+        syscall(SYS_seccomp, (long)SECCOMP_SET_MODE_FILTER, 0L, &prog)) {
         return 1;
-    if (syscall(SYS_getppid) != -1 || errno != EACCES)
+    }
+    if (syscall(SYS_getppid) != -1 || errno != EACCES) {
         return 1;
+    }
     if (!IS("stray")) {
         SAY("ok");
         return 0;

@@ -15,11 +15,13 @@ int main(int argc, char **argv)
     char *volatile scratch = malloc(big ? 100000 : 16);
     char *volatile keep = malloc(16);
     char *buf = NULL;
-    if (!scratch || !keep)
+    if (!scratch || !keep) {
         return 1;
+    }
     for (size_t n = 64; n <= (big ? 8u << 20 : 256); n *= 2) {
-        if (!(buf = realloc(buf, n)))
+        if (!(buf = realloc(buf, n))) {
             return 1;
+        }
         ((volatile char *)buf)[n - 1] = 1;
     }
     free(buf);

@@ -15,8 +15,9 @@ static void *brief(void *p)
 int main(void)
 {
     pthread_t t;
-    if (pthread_create(&t, NULL, brief, NULL) || pthread_join(t, NULL))
+    if (pthread_create(&t, NULL, brief, NULL) || pthread_join(t, NULL)) {
         return 1;
+    }
     SAY("ok");
     return 0;
 }

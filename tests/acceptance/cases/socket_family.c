@@ -16,9 +16,10 @@ int main(int argc, char **argv)
         return 3;
     }
     close(fd);
-    if (stray)
+    if (stray) {
         SAY("STRAY DONE");
-    else
+    } else {
         SAY("ok");
+    }
     return 0;
 }

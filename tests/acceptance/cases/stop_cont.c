@@ -18,26 +18,34 @@ int main(int argc, char **argv)
         chld; /* blocked, or under ptrace it would interrupt our own sleep */
     sigemptyset(&chld);
     sigaddset(&chld, SIGCHLD);
-    if (sigprocmask(SIG_BLOCK, &chld, NULL) || pipe(go))
+    if (sigprocmask(SIG_BLOCK, &chld, NULL) || pipe(go)) {
         return 1;
+    }
     pid_t p = fork();
-    if (p < 0)
+    if (p < 0) {
         return 1;
+    }
     if (p == 0) {
         close(go[1]);
         _exit(read(go[0], &c, 1) != 1 || usleep(600000));
     }
-    if (late && write(go[1], "g", 1) != 1)
+    if (late && write(go[1], "g", 1) != 1) {
         return 1;
+    }
     usleep(200000);
-    if (kill(p, SIGSTOP) || waitpid(p, &st, WUNTRACED) != p || !WIFSTOPPED(st))
+    if (kill(p, SIGSTOP) || waitpid(p, &st, WUNTRACED) != p ||
+        !WIFSTOPPED(st)) {
         return 1;
-    if (kill(p, SIGCONT))
+    }
+    if (kill(p, SIGCONT)) {
         return 1;
-    if (!late && write(go[1], "g", 1) != 1)
+    }
+    if (!late && write(go[1], "g", 1) != 1) {
         return 1;
-    if (waitpid(p, &st, 0) != p || st)
+    }
+    if (waitpid(p, &st, 0) != p || st) {
         return 1;
+    }
     SAY("ok");
     return 0;
 }

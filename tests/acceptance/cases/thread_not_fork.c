@@ -16,15 +16,17 @@ static void *idle(void *p)
 int main(int argc, char **argv)
 {
     pthread_t t;
-    if (pthread_create(&t, NULL, idle, NULL) || pthread_join(t, NULL))
+    if (pthread_create(&t, NULL, idle, NULL) || pthread_join(t, NULL)) {
         return 1;
+    }
     if (!IS("stray")) {
         SAY("ok");
         return 0;
     }
     pid_t p = fork();
-    if (p == 0)
+    if (p == 0) {
         _exit(0);
+    }
     if (p < 0) {
         SAY("refused");
         return 3;

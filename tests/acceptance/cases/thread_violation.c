@@ -23,17 +23,20 @@ int main(int argc, char **argv)
     pthread_t t;
     char c;
     stray = IS("stray");
-    if (pipe(done) || pthread_create(&t, NULL, worker, NULL))
+    if (pipe(done) || pthread_create(&t, NULL, worker, NULL)) {
         return 1;
-    if (read(done[0], &c, 1) != 1 || pthread_join(t, NULL))
+    }
+    if (read(done[0], &c, 1) != 1 || pthread_join(t, NULL)) {
         return 1;
+    }
     if (c != 'y') {
         SAY("refused");
         return 3;
     }
-    if (stray)
+    if (stray) {
         SAY("STRAY DONE");
-    else
+    } else {
         SAY("ok");
+    }
     return 0;
 }

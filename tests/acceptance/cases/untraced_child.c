@@ -15,10 +15,12 @@ int main(void)
     int st;
     long p =
         syscall(SYS_clone, (long)(CLONE_UNTRACED | SIGCHLD), 0L, 0L, 0L, 0L);
-    if (p == 0)
+    if (p == 0) {
         _exit(syscall(SYS_getpgid, 0L) < 0);
-    if (p < 0 || waitpid(p, &st, 0) != p || st)
+    }
+    if (p < 0 || waitpid(p, &st, 0) != p || st) {
         return 1;
+    }
     SAY("ok");
     return 0;
 }

@@ -18,19 +18,21 @@ int main(int argc, char **argv)
     struct timeval tv;
     unsigned cpu;
     int bad;
-    if (IS("again"))
+    if (IS("again")) {
         bad = clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &ts) ||
               syscall(SYS_clock_gettime, (long)CLOCK_MONOTONIC, &ts) ||
               syscall(SYS_clock_getres, (long)CLOCK_MONOTONIC, &ts) ||
               syscall(SYS_gettimeofday, &tv, NULL) ||
               syscall(SYS_time, NULL) < 0 ||
               syscall(SYS_getcpu, &cpu, NULL, NULL);
-    else
+    } else {
         bad = clock_gettime(CLOCK_MONOTONIC, &ts) ||
               clock_getres(CLOCK_MONOTONIC, &ts) || gettimeofday(&tv, NULL) ||
               time(NULL) < 0 || getcpu(&cpu, NULL);
-    if (bad)
+    }
+    if (bad) {
         return 1;
+    }
     SAY("ok");
     return 0;
 }

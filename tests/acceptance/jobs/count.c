@@ -13,11 +13,14 @@ int main(int argc, char **argv)
         perror("count");
         return 1;
     }
-    while ((got = fread(text + size, 1, room - size, file)) > 0)
-        if ((size += got) == room)
+    while ((got = fread(text + size, 1, room - size, file)) > 0) {
+        if ((size += got) == room) {
             text = realloc(text, room *= 2);
-    for (size_t i = 0; i < size; i++)
+        }
+    }
+    for (size_t i = 0; i < size; i++) {
         lines += text[i] == '\n';
+    }
     free(text);
     usleep(200000);
     printf("%zu\n", lines);

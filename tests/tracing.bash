@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# For tests that run the command in the array TRACE. Load helpers first.
+
+start() {
+    "${TRACE[@]}" -o t.json "$@" >out 2>err 3>&- &
+    tracer=$!
+}
+
+# Usage: finish STATUS
+finish() {
+    local actual=0
+
+    wait "$tracer" || actual=$?
+    tracer=
+    same "$actual" "$1"
+}
+
+same() {
+    [[ $1 == "$2" ]] || {
+        printf 'expected: %s\ngot: %s\n' "$2" "$1"
+        return 1
+    }
+}
+
+# Usage: holds QUERY JSON
+holds() {
+    same "$(jq -c "$1" t.json)" "$2"
+}
