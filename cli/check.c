@@ -4,6 +4,8 @@
 #include "core/profile/profile_json.h"
 #include "tracer/tracer.h"
 
+#include <unistd.h>
+
 struct arguments {
     const char *profile;
     const char *output;
@@ -56,38 +58,79 @@ static void suggest_mending(const struct arguments *arguments)
                profile.data, trace.data);
 }
 
+/* Adds what snug run would grant now for a rule. A driver may yet make a path
+ * that is missing, before it starts the program that is judged. */
+static void add_granted(const char *rule, const struct places *places,
+                        bool driven, word_list *granted)
+{
+    AUTO_FREE char *whole = access_expand(rule, places);
+
+    if (!whole || *access_target(whole) != '/') {
+        words_add(granted, rule);
+        return;
+    }
+    AUTO_FREE char *path = access_decode(access_target(whole));
+    bool local =
+        access_path_within(access_target(rule), variable_names[VARIABLE_PWD]);
+
+    /* An engine's socket is traced under its link's name. */
+    for (int follow = 1; follow >= 0 && (driven || access(path, F_OK) == 0 ||
+                                         access_kind(rule) == ACCESS_UNIX);
+         follow--) {
+        AUTO_FREE char *resolved = file_resolve(path, follow);
+        AUTO_FREE char *target = access_encode(resolved);
+
+        if (local && !access_path_within(target, places->paths[VARIABLE_PWD])) {
+            return;
+        }
+        *array_push(granted) = access_make(access_kind(rule), target);
+    }
+}
+
+static void find_granted(const word_list *rules, bool driven,
+                         word_list *granted)
+{
+    static const char *const streams[] = {
+        "read:/dev/stdin", "write:/dev/stdout", "write:/dev/stderr"};
+    AUTO_PLACES places = {0};
+
+    places_find(&places, NULL);
+    array_each(rule, rules) {
+        add_granted(*rule, &places, driven, granted);
+    }
+    for (size_t i = 0; i < COUNT_OF(streams); i++) {
+        add_granted(streams[i], &places, false, granted);
+    }
+}
+
+/* O_CREAT on a file that has a rule of its own creates nothing. */
+static bool only_reopens(const struct workload *workload, const char *use,
+                         const word_list *granted)
+{
+    AUTO_FREE char *writing = access_make(ACCESS_WRITE, access_target(use));
+
+    return access_kind(use) == ACCESS_CREATE &&
+           words_contain(granted, writing) &&
+           words_contain(&workload->uses, writing);
+}
+
 /* Returns how many calls, files and ports the profile would stop. */
 static size_t list_outside(const violation_list *violations,
                            const struct workload *workload,
-                           const word_list *rules)
+                           const word_list *granted)
 {
-    AUTO_WORDS expanded = {0};
     AUTO_WORDS denied = {0};
 
     array_each(violation, violations) {
         report_say("outside the profile:", violation);
-    }
-    array_each(rule, rules) {
-        AUTO_FREE char *whole = access_expand(*rule, &workload->places);
-        AUTO_FREE char *path =
-            whole ? access_decode(access_target(whole)) : NULL;
-        AUTO_FREE char *resolved =
-            path && *path == '/'
-                ? file_resolve(path,
-                               !string_starts(access_target(*rule), "$PWD"))
-                : NULL;
-        AUTO_FREE char *target = resolved ? access_encode(resolved) : NULL;
-
-        *array_push(&expanded) = target
-                                     ? access_make(access_kind(*rule), target)
-                                     : string_copy(*rule);
     }
     array_each(use, &workload->uses) {
         AUTO_FREE char *need = access_need(*use);
         AUTO_FREE char *shown = access_abbreviate(need, &workload->places);
 
         if (access_kind(*use) != ACCESS_VANISHED &&
-            !access_any_covers(&expanded, need) &&
+            !access_any_covers(granted, need) &&
+            !only_reopens(workload, *use, granted) &&
             denied.count < ACCESS_RULE_LIMIT && words_add(&denied, shown)) {
             cli_say("outside the profile: %s", shown);
         }
@@ -126,6 +169,7 @@ static int check(int count, char **words, violation_list *violations,
     AUTO_PROFILE profile = {0};
     AUTO_POLICY policy = {0};
     AUTO_TRACE trace = {0};
+    AUTO_WORDS granted = {0};
     struct trace_request request = {
         .backend = BACKEND_PTRACE,
         .policy = &policy,
@@ -138,11 +182,14 @@ static int check(int count, char **words, violation_list *violations,
         TRY(trace_store_open(&store, arguments.output, error));
     }
     request.access = profile.access.enforced;
+    if (request.access) {
+        find_granted(&profile.access.rules, request.only, &granted);
+    }
     TRY(tracer_run(&request, &trace, outcome, error));
     struct outcome own = TAKE(*outcome, ((struct outcome){STATUS_FAILED, 0}));
     const word_list *gaps = &trace.workloads.items[0].incomplete;
-    size_t outside = list_outside(violations, &trace.workloads.items[0],
-                                  &profile.access.rules);
+    size_t outside =
+        list_outside(violations, &trace.workloads.items[0], &granted);
     if (outside || !gaps->count) {
         summarise(&arguments, outside);
     }

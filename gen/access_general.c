@@ -1,9 +1,11 @@
 #include "gen/access.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
-    SIBLINGS_TO_MERGE = 4
+    SIBLINGS_TO_MERGE = 4,
+    WITHHELD_TO_NAME = 8,
 };
 
 /* A use below one of these becomes a rule for it. A star is any one name. */
@@ -20,20 +22,34 @@ static const char *const margin[] = {"read:/usr/share/locale",
                                      "read:/dev/null", "write:/dev/null"};
 
 /* These hold too much, or too much that is secret, to be granted unasked. */
-static const char *const never_whole[] = {"/",
-                                          "$HOME",
-                                          "/home",
-                                          "/root",
-                                          "/etc",
-                                          "/dev",
-                                          "/run",
-                                          "/var",
-                                          "/usr",
-                                          "$HOME/.ssh",
-                                          "$HOME/.gnupg",
-                                          "$HOME/.config",
-                                          "$HOME/.local",
-                                          "$HOME/.local/share"};
+static const char *const never_whole[] = {
+    "/",
+    "/home",
+    "/home/*",
+    "/root",
+    "/etc",
+    "/etc/ssh",
+    "/etc/ssl",
+    "/etc/pki",
+    "/dev",
+    "/run",
+    "/run/user",
+    "/run/user/*",
+    "/var",
+    "/var/lib",
+    "/usr",
+    "/usr/local/etc",
+    "$HOME",
+    "$HOME/.ssh",
+    "$HOME/.gnupg",
+    "$HOME/.aws",
+    "$HOME/.kube",
+    "$HOME/.docker",
+    "$HOME/.cache",
+    "$HOME/.config",
+    "$HOME/.local",
+    "$HOME/.local/share",
+};
 /* A new file needs the right to these, but a few reads do not earn them. */
 static const char *const never_merged[] = {
     "$TMPDIR", "/tmp", "/var/tmp", "/usr/bin", "/usr/sbin", "/bin", "/sbin"};
@@ -43,7 +59,7 @@ static bool is_among(const char *path, const char *const *list, size_t count)
     bool found = false;
 
     for (size_t i = 0; i < count; i++) {
-        found |= string_equal(path, list[i]);
+        found |= fnmatch(list[i], path, FNM_PATHNAME) == 0;
     }
     return found;
 }
@@ -62,9 +78,11 @@ static bool is_too_wide(const char *rule, const struct places *places)
 {
     const char *target = access_target(rule);
     const char *home = places->paths[VARIABLE_HOME];
+    AUTO_FREE char *expanded = access_expand(rule, places);
 
     return is_among(target, never_whole, COUNT_OF(never_whole)) ||
-           (home && *target == '/' && access_path_within(home, target));
+           (home && expanded &&
+            access_path_within(home, access_target(expanded)));
 }
 
 static void cut_last_name(char *word)
@@ -116,13 +134,16 @@ static void collapse(char *rule)
     char *target = (char *)access_target(rule);
     enum access_kind kind = access_kind(rule);
     bool reading = kind == ACCESS_READ || kind == ACCESS_LIST;
+    /* A process has another number each time. */
+    bool per_process =
+        kind == ACCESS_WRITE && fnmatch("/proc/[0-9]*", target, 0) == 0;
 
     for (size_t i = 0; i < COUNT_OF(read_whole); i++) {
         size_t length = strcspn(read_whole[i], "*");
         bool any_name = read_whole[i][length];
 
-        if ((reading || string_equal(read_whole[i], "/dev/pts") ||
-             (kind == ACCESS_WRITE && string_equal(read_whole[i], "/proc"))) &&
+        if ((reading || per_process ||
+             string_equal(read_whole[i], "/dev/pts")) &&
             (any_name ? strncmp(target, read_whole[i], length) == 0
                       : access_path_within(target, read_whole[i]))) {
             target[length + (any_name ? strcspn(target + length, "/") : 0)] =
@@ -139,20 +160,28 @@ static char *choose_rule(const struct workload *workload, const char *use,
     AUTO_FREE char *lasting = find_lasting(workload, use);
     AUTO_FREE char *need = access_need(use);
     AUTO_FREE char *wide = access_abbreviate(lasting, places);
-    AUTO_FREE char *middle = string_copy(wide);
-    AUTO_FREE char *exact = access_abbreviate(need, places);
-    char **choices[] = {&wide, &middle, &exact};
-
-    collapse(wide);
     /* A socket's directory may hold an engine's socket too. */
-    for (size_t i = access_kind(use) == ACCESS_UNIX ? 2 : 0;
-         i < COUNT_OF(choices); i++) {
-        if (!is_too_wide(*choices[i], places) &&
-            !covers_denied(*choices[i], denied)) {
-            return TAKE(*choices[i], NULL);
+    bool widens = access_kind(use) != ACCESS_UNIX;
+
+    if (access_is_denied(denied, need)) {
+        return NULL;
+    }
+    collapse(wide);
+    if (widens && !is_too_wide(wide, places) && !covers_denied(wide, denied)) {
+        return TAKE(wide, NULL);
+    }
+    for (size_t end = strlen(widens ? lasting : need);;
+         end += 1 + strcspn(need + end + 1, "/")) {
+        AUTO_FREE char *part = string_format("%.*s", (int)end, need);
+        AUTO_FREE char *rule = access_abbreviate(part, places);
+
+        if (!is_too_wide(rule, places) && !covers_denied(rule, denied)) {
+            return TAKE(rule, NULL);
+        }
+        if (!need[end]) {
+            return NULL;
         }
     }
-    return NULL;
 }
 
 void access_generalise(const struct workload *workload, const word_list *denied,
@@ -169,14 +198,20 @@ void access_generalise(const struct workload *workload, const word_list *denied,
         AUTO_FREE char *shown = access_abbreviate(need, &workload->places);
         if (rule) {
             *array_push(rules) = rule;
-        } else if (withheld.count < SIBLINGS_TO_MERGE &&
-                   words_add(&withheld, shown)) {
+        } else if (withheld.count < ACCESS_RULE_LIMIT &&
+                   words_add(&withheld, shown) &&
+                   withheld.count <= WITHHELD_TO_NAME) {
             warn(
                 "workload '%s' needs %s, which is %s", workload->label, shown,
-                covers_denied(shown, denied)
+                covers_denied(shown, denied) || access_is_denied(denied, need)
                     ? "denied"
                     : "too wide to grant unasked; give --allow if you mean it");
         }
+    }
+    if (withheld.count > WITHHELD_TO_NAME) {
+        warn("workload '%s' needs %zu more that are left out; snug check lists "
+             "them",
+             workload->label, withheld.count - WITHHELD_TO_NAME);
     }
     for (size_t i = 0; i < COUNT_OF(margin); i++) {
         if (!covers_denied(margin[i], denied)) {

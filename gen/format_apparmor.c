@@ -45,8 +45,18 @@ static void add_file_rule(const char *rule, const struct places *places,
              permissions[kind]);
 }
 
+static bool has_port(const word_list *rules, bool udp)
+{
+    array_each(rule, rules) {
+        if (access_is_port(*rule) && access_is_udp(*rule) == udp) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static int add_network_rules(const struct profile *profile, struct text *out,
-                             struct error *error)
+                             word_list *widened, struct error *error)
 {
     static const char *const rules[][2] = {
         {"socket(AF_INET, SOCK_STREAM)", "network inet stream"},
@@ -62,11 +72,18 @@ static int add_network_rules(const struct profile *profile, struct text *out,
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         AUTO_ARRAY pattern_list patterns = {0};
 
+        if (strstr(rules[i][1], "inet") &&
+            !has_port(&profile->access.rules, strstr(rules[i][1], "dgram"))) {
+            continue;
+        }
         TRY(notation_parse(rules[i][0], &patterns, error));
         if (profile_allows_some(profile, patterns.items) &&
             words_add(&lines, rules[i][1])) {
             text_add(out, "  %s,\n", rules[i][1]);
         }
+    }
+    if (words_contain(&lines, "unix")) {
+        words_add(widened, "unix");
     }
     return 0;
 }
@@ -87,6 +104,7 @@ int format_apparmor(const struct format_job *job, struct error *error)
         return -EINVAL;
     }
     places_find(&places, NULL);
+    TRY(access_check_places(&access->rules, &places, error));
     format_add_plain_name(job->name, &name);
     text_add(
         job->out,
@@ -95,7 +113,7 @@ int format_apparmor(const struct format_job *job, struct error *error)
         "  signal (send, receive) peer=%s,\n  signal (receive) "
         "peer=unconfined,\n",
         name.data, name.data, name.data);
-    TRY(add_network_rules(job->profile, job->out, error));
+    TRY(add_network_rules(job->profile, job->out, &widened, error));
     array_each(rule, &access->rules) {
         if (access_is_port(*rule) || access_kind(*rule) == ACCESS_UNIX) {
             words_add(&widened, *rule);

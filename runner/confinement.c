@@ -43,14 +43,15 @@ static int prepare(void *context, struct error *error)
     if (confinement->supervised) {
         TRY(drop_ptrace_capability(error));
     }
-    if (confinement->scope_signals || confinement->sandbox.wanted) {
-        TRY(landlock_scope_signals(error));
-    }
     if (request->profile->access.enforced && confinement->landlock_abi) {
         TRY(landlock_apply(&request->profile->access.rules, request->notify,
                            error));
     } else if (confinement->sandbox.wanted) {
         TRY(landlock_hide_sockets(error));
+    }
+    /* Last, since its ruleset depends on whether files are limited. */
+    if (confinement->scope_signals || confinement->sandbox.wanted) {
+        TRY(landlock_scope_signals(error));
     }
     if (confinement->gaps.code.count &&
         (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0 ||
@@ -104,6 +105,30 @@ static int check_kernel(struct error *error)
     return -ENOSYS;
 }
 
+static int check_access(const struct run_request *request, struct error *error)
+{
+    const struct access_rules *access = &request->profile->access;
+    AUTO_PLACES places = {0};
+
+    if (!access->rules.count) {
+        return 0;
+    }
+    if (!access->enforced) {
+        error_describe(
+            error, 0,
+            "%s limits no files or ports, so %s would confine nothing",
+            request->profile_name, access->rules.items[0]);
+        error_advise(error, "trace with --access first");
+        return -EINVAL;
+    }
+    places_find(&places, NULL);
+    /* A sandbox has a temporary directory of its own. */
+    if (request->sandbox.wanted) {
+        free(TAKE(places.paths[VARIABLE_TMPDIR], NULL));
+    }
+    return access_check_places(&access->rules, &places, error);
+}
+
 int confinement_plan(const struct run_request *request,
                      struct confinement *confinement,
                      struct launch_plan *ret_plan, struct error *error)
@@ -120,6 +145,7 @@ int confinement_plan(const struct run_request *request,
         return result;
     }
     TRY(check_kernel(error));
+    TRY(check_access(request, error));
     confinement->request = request;
     confinement->sandbox = request->sandbox;
     confinement->landlock_abi = landlock_abi();

@@ -1,6 +1,7 @@
 #include "runner/gaps.h"
 
 #include "core/filter/compile.h"
+#include "core/profile/edit.h"
 #include "core/syscall/notation.h"
 #include "runner/landlock.h"
 
@@ -136,6 +137,21 @@ static int close_landlock_gaps(const struct run_request *request,
     return 0;
 }
 
+/* A read-only mount does not stop a connection. */
+static int warn_of_sockets(const struct run_request *request,
+                           struct error *error)
+{
+    AUTO_ARRAY pattern_list patterns = {0};
+
+    TRY(notation_parse("socket(AF_UNIX)", &patterns, error));
+    if (action_permits(request->profile->default_action) ||
+        profile_allows_some(request->profile, patterns.items)) {
+        request->notify("warning: this kernel cannot hide Unix sockets outside "
+                        "/run and /tmp from the sandbox (Linux 7.1)");
+    }
+    return 0;
+}
+
 int gaps_close(const struct run_request *request, const struct policy *policy,
                int landlock_abi, struct filter *filter, struct error *error)
 {
@@ -146,6 +162,8 @@ int gaps_close(const struct run_request *request, const struct policy *policy,
 
     if (request->profile->access.enforced) {
         TRY(close_landlock_gaps(request, landlock_abi, &refusals, error));
+    } else if (request->sandbox.wanted && landlock_abi < LANDLOCK_UNIX_PATHS) {
+        TRY(warn_of_sockets(request, error));
     }
     /* The terminal is shared with the shell outside. */
     if (request->profile->access.enforced || request->sandbox.wanted) {

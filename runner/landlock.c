@@ -48,6 +48,9 @@ struct ruleset {
     notify_fn *notify;
 };
 
+/* Whether this process has entered a ruleset with a file right. */
+static bool files_limited;
+
 static void ruleset_done(struct ruleset *ruleset)
 {
     descriptor_release(&ruleset->descriptor);
@@ -152,6 +155,11 @@ static int add_rule(const struct ruleset *ruleset, const char *rule)
         ruleset->notify("%s is a link that leaves the working directory, and "
                         "is not granted",
                         rule);
+    } else if (handle < 0 && errno == ENOENT &&
+               access_kind(rule) == ACCESS_WRITE) {
+        ruleset->notify("%s does not exist, and is not granted; make it first, "
+                        "or allow its directory",
+                        rule);
     }
     return handle < 0 ? 0
                       : add_path(ruleset, handle, rights[access_kind(rule)]);
@@ -173,34 +181,44 @@ static int enter(const struct ruleset *ruleset, struct error *error)
         syscall(SYS_landlock_restrict_self, ruleset->descriptor, 0L) < 0) {
         return error_system(error, "cannot apply the Landlock ruleset");
     }
+    files_limited |= ruleset->handled.files != 0;
     return 0;
+}
+
+/* Once any ruleset has a file right, each one forbids moves between
+ * directories unless it grants them. */
+static int enter_with_moves(struct handled handled, struct error *error)
+{
+    CLEANUP(ruleset_done)
+    struct ruleset ruleset = {.handled = handled, .descriptor = -1};
+    AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
+
+    if (handled.files || files_limited) {
+        ruleset.handled.files |= FS_REFER;
+    }
+    TRY(start(&ruleset, error));
+    if (ruleset.handled.files && add_path(&ruleset, root, FS_REFER) < 0) {
+        return error_system(error, "cannot make a Landlock rule");
+    }
+    return enter(&ruleset, error);
 }
 
 int landlock_scope_signals(struct error *error)
 {
-    CLEANUP(ruleset_done)
-    struct ruleset ruleset = {.handled.scopes = SCOPE_SIGNALS,
-                              .descriptor = -1};
+    const struct handled handled = {.scopes = SCOPE_SIGNALS};
 
-    return landlock_abi() < LANDLOCK_SCOPES ? 0 : start(&ruleset, error) ?: enter(&ruleset, error);
+    return landlock_abi() < LANDLOCK_SCOPES ? 0
+                                            : enter_with_moves(handled, error);
 }
 
 int landlock_hide_sockets(struct error *error)
 {
-    /* A ruleset with any file right forbids moves, unless it grants them. */
-    CLEANUP(ruleset_done)
-    struct ruleset ruleset = {.handled.files = FS_RESOLVE_UNIX | FS_REFER,
-                              .descriptor = -1};
+    int abi = landlock_abi();
+    const struct handled handled = {
+        .files = abi < LANDLOCK_UNIX_PATHS ? 0 : FS_RESOLVE_UNIX,
+        .scopes = SCOPE_ABSTRACT_SOCKETS};
 
-    if (landlock_abi() < LANDLOCK_UNIX_PATHS) {
-        return 0;
-    }
-    TRY(start(&ruleset, error));
-    AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
-    if (add_path(&ruleset, root, FS_REFER) < 0) {
-        return error_system(error, "cannot make a Landlock rule");
-    }
-    return enter(&ruleset, error);
+    return abi < LANDLOCK_SCOPES ? 0 : enter_with_moves(handled, error);
 }
 
 static struct handled choose_handled(int abi, const word_list *rules)
@@ -219,38 +237,21 @@ static struct handled choose_handled(int abi, const word_list *rules)
     return handled;
 }
 
-static int check_working_directory(const struct ruleset *ruleset,
-                                   const word_list *rules, struct error *error)
+/* Opening /dev/stderr and its like gives no more than the descriptor does. */
+static int add_streams(const struct ruleset *ruleset, struct error *error)
 {
-    const char *here = ruleset->places.paths[VARIABLE_PWD] ?: "";
-    const char *home = ruleset->places.paths[VARIABLE_HOME] ?: "/";
-    AUTO_WORDS others = {0};
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        int flags = fcntl(stream, F_GETFL);
+        int mode = flags & O_ACCMODE;
+        uint64_t rights =
+            (mode == O_RDONLY || mode == O_RDWR ? FS_READ_FILE : 0) |
+            (mode == O_WRONLY || mode == O_RDWR ? FS_WRITE_FILE | FS_TRUNCATE
+                                                : 0);
+        struct stat status;
 
-    if (!*here || !access_path_within(home, here)) {
-        return 0;
-    }
-    array_each(rule, rules) {
-        char *expanded = access_path_within(access_target(*rule),
-                                            variable_names[VARIABLE_PWD])
-                             ? NULL
-                             : access_expand(*rule, &ruleset->places);
-
-        if (expanded) {
-            *array_push(&others) = expanded;
-        }
-    }
-    array_each(rule, rules) {
-        AUTO_FREE char *need = access_make(access_kind(*rule), here);
-
-        if (string_equal(access_target(*rule), variable_names[VARIABLE_PWD]) &&
-            !access_any_covers(&others, need)) {
-            error_describe(error, 0, "in %s, the rule %s would grant all of %s",
-                           here, *rule,
-                           here[1] ? "the home directory" : "the system");
-            error_advise(
-                error, "run it in a project's directory, or give --allow '%s'",
-                need);
-            return -EINVAL;
+        if (fstat(stream, &status) == 0 && !(flags & O_PATH) &&
+            !S_ISDIR(status.st_mode) && add_path(ruleset, stream, rights) < 0) {
+            return error_system(error, "cannot make a Landlock rule");
         }
     }
     return 0;
@@ -265,8 +266,8 @@ int landlock_apply(const word_list *rules, notify_fn *notify,
                               .notify = notify};
 
     places_find(&ruleset.places, NULL);
-    TRY(check_working_directory(&ruleset, rules, error));
     TRY(start(&ruleset, error));
+    TRY(add_streams(&ruleset, error));
     array_each(rule, rules) {
         if (add_rule(&ruleset, *rule) < 0) {
             return error_system(error, "cannot apply the rule %s", *rule);

@@ -1,5 +1,7 @@
 #include "runner/sandbox.h"
 
+#include "core/access/access.h"
+#include "core/base/file.h"
 #include "core/base/text.h"
 
 #include <fcntl.h>
@@ -25,6 +27,27 @@ void sandbox_advise(struct error *error)
                         "systempaths=unconfined");
 }
 
+/* A checkout may be anyone's, so a link in it must not lead the writes out. */
+static int make_kept(const char *keep, struct error *error)
+{
+    AUTO_FREE char *here = realpath(".", NULL);
+    AUTO_FREE char *resolved = file_resolve(keep, true);
+    bool inside = *keep == '/' ? here && access_path_within(keep, here) &&
+                                     !strstr(keep, "/..")
+                               : !access_path_within(keep, "..");
+
+    if (here && inside && !access_path_within(resolved, here)) {
+        error_describe(error, 0, "--keep %s leads out of the working directory",
+                       keep);
+        error_advise(error, "if you mean it, give --keep %s", resolved);
+        return -EXDEV;
+    }
+    if (mkdir(keep, ACCESSPERMS) < 0 && errno != EEXIST) {
+        return error_system(error, "cannot make %s", keep);
+    }
+    return 0;
+}
+
 int sandbox_prepare(struct sandbox *sandbox, unsigned long *ret_namespaces,
                     struct error *error)
 {
@@ -38,9 +61,8 @@ int sandbox_prepare(struct sandbox *sandbox, unsigned long *ret_namespaces,
                              stream);
         }
     }
-    if (sandbox->keep && mkdir(sandbox->keep, ACCESSPERMS) < 0 &&
-        errno != EEXIST) {
-        return error_system(error, "cannot make %s", sandbox->keep);
+    if (sandbox->keep) {
+        TRY(make_kept(sandbox->keep, error));
     }
     sandbox->user = geteuid();
     sandbox->group = getegid();

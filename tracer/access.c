@@ -88,6 +88,21 @@ static void note_unreadable(struct access_log *log)
               "a path that it used could not be read");
 }
 
+/* Such a path means something else to the tracer than to the workload. */
+static bool is_own_view(const char *path)
+{
+    return string_starts(path, "/proc/self/") ||
+           string_starts(path, "/proc/thread-self/") ||
+           string_starts(path, "/dev/fd/");
+}
+
+/* Opening /dev/stderr with O_CREAT does not create the file behind it. */
+static bool is_output_stream(const char *path)
+{
+    return file_same(path, "/proc/self/fd/1") ||
+           file_same(path, "/proc/self/fd/2");
+}
+
 static void log_open(struct access_log *log,
                      const struct access_reading *reading)
 {
@@ -116,7 +131,8 @@ static void log_open(struct access_log *log,
         add(log, ACCESS_WRITE, path);
     }
     if (S_ISREG(reading->mode) &&
-        ((flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE)) {
+        ((flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE) &&
+        !is_output_stream(path)) {
         add(log, ACCESS_CREATE, path);
     }
 }
@@ -128,13 +144,26 @@ static void log_name(struct access_log *log, enum access_kind kind,
         note_unreadable(log);
         return;
     }
+    const char *last = string_basename(name);
     /* These name a descriptor's file, which was logged when it was opened. */
-    if (!*name || string_starts(name, "/proc/self/")) {
+    if (!*name ||
+        (is_own_view(name) && string_starts(last - strlen("/fd/"), "/fd/"))) {
+        return;
+    }
+    if (is_own_view(name)) {
+        note_unreadable(log);
         return;
     }
     AUTO_FREE char *joined =
         string_format("%s/%s", *name == '/' ? "" : base, name);
     AUTO_FREE char *path = file_resolve(joined, kind < ACCESS_CREATE);
+    AUTO_FREE char *given = access_make(kind, joined);
+    AUTO_FREE char *found = access_make(kind, path);
+    /* An engine's socket is known by its name, which may be a link's. */
+    if (access_is_engine_socket(given) && !access_is_engine_socket(found)) {
+        free(path);
+        path = file_resolve(joined, false);
+    }
     add(log, kind, path);
 }
 
@@ -214,7 +243,8 @@ void access_log_exec(struct access_log *log, const char *path)
     const int deepest = 6;
     AUTO_FREE char *next = string_copy(path);
 
-    for (int depth = 0; next && depth < deepest; depth++) {
+    for (int depth = 0; next && !is_own_view(next) && depth < deepest;
+         depth++) {
         AUTO_FREE char *resolved = file_resolve(next, true);
 
         if (*resolved == '/' && !string_starts(resolved, "/memfd:") &&

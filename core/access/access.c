@@ -1,7 +1,9 @@
 #include "core/access/access.h"
 
 #include <ctype.h>
+#include <pwd.h>
 #include <string.h>
+#include <unistd.h>
 
 const char *const access_kind_names[ACCESS_KIND_COUNT] = {
     [ACCESS_READ] = "read",     [ACCESS_LIST] = "list",
@@ -17,12 +19,24 @@ const char *const variable_names[VARIABLE_COUNT] = {
     [VARIABLE_TMPDIR] = "$TMPDIR",
 };
 
+static const char *find_home(void)
+{
+    const char *given = getenv("HOME");
+
+    if (given && *given) {
+        return given;
+    }
+    const struct passwd *entry = getpwuid(geteuid());
+    return entry ? entry->pw_dir : "";
+}
+
 void places_find(struct places *ret_places, const char *home)
 {
     const char *given[VARIABLE_COUNT] = {
         [VARIABLE_PWD] = ".",
-        [VARIABLE_HOME] = home ?: getenv("HOME") ?: "",
-        [VARIABLE_TMPDIR] = *(getenv("TMPDIR") ?: "") ? getenv("TMPDIR") : "/tmp",
+        [VARIABLE_HOME] = home ?: find_home(),
+        [VARIABLE_TMPDIR] =
+            *(getenv("TMPDIR") ?: "") ? getenv("TMPDIR") : "/tmp",
     };
 
     for (enum variable i = 0; i < VARIABLE_COUNT; i++) {
@@ -189,8 +203,12 @@ bool access_covers(const char *rule, const char *need)
     enum access_kind given = access_kind(rule);
     enum access_kind wanted = access_kind(need);
 
-    if (access_is_port(rule) || *access_target(need) == '@') {
+    if (access_is_port(rule)) {
         return string_equal(rule, need);
+    }
+    /* The kernel allows every abstract socket, or none. */
+    if (*access_target(need) == '@') {
+        return *access_target(rule) == '@';
     }
     return (given == wanted ||
             (given == ACCESS_READ && wanted == ACCESS_LIST) ||
@@ -206,4 +224,66 @@ bool access_any_covers(const word_list *rules, const char *need)
         }
     }
     return false;
+}
+
+/* What may not be read may not be executed, but not the other way round. */
+bool access_is_denied(const word_list *denied, const char *rule)
+{
+    AUTO_FREE char *reading = access_make(ACCESS_READ, access_target(rule));
+
+    array_each(denial, denied) {
+        enum access_kind kind = access_kind(*denial);
+        bool executes = access_kind(rule) == ACCESS_EXEC;
+
+        if (kind == ACCESS_EXEC
+                ? executes && access_covers(*denial, rule)
+                : access_covers(*denial, executes ? reading : rule)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_granted_outright(const word_list *rules, const char *need,
+                                const struct places *places)
+{
+    array_each(rule, rules) {
+        const char *target = access_target(*rule);
+        bool fixed = *target == '/' ||
+                     access_path_within(target, variable_names[VARIABLE_HOME]);
+        AUTO_FREE char *expanded = fixed ? access_expand(*rule, places) : NULL;
+
+        if (expanded && access_covers(expanded, need)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int access_check_places(const word_list *rules, const struct places *places,
+                        struct error *error)
+{
+    const char *home = places->paths[VARIABLE_HOME] ?: "/";
+
+    array_each(rule, rules) {
+        const char *target = access_target(*rule);
+        bool here = access_path_within(target, variable_names[VARIABLE_PWD]);
+        AUTO_FREE char *need =
+            here || access_path_within(target, variable_names[VARIABLE_TMPDIR])
+                ? access_expand(*rule, places)
+                : NULL;
+
+        if (need && access_path_within(home, access_target(need)) &&
+            !is_granted_outright(rules, need, places)) {
+            error_describe(
+                error, 0, "here the rule %s would grant all of %s", *rule,
+                access_target(need)[1] ? "the home directory" : "the system");
+            error_advise(error, "%s, or give --allow '%s'",
+                         here ? "run it in a project's directory"
+                              : "set TMPDIR to a directory of its own",
+                         need);
+            return -EINVAL;
+        }
+    }
+    return 0;
 }

@@ -75,6 +75,11 @@ char *access_need(const char *use);
 bool access_path_within(const char *path, const char *directory);
 bool access_covers(const char *rule, const char *need);
 bool access_any_covers(const word_list *rules, const char *need);
+bool access_is_denied(const word_list *denied, const char *rule);
+
+/* Fails if $PWD or $TMPDIR would here grant all of the home directory. */
+int access_check_places(const word_list *rules, const struct places *places,
+                        struct error *error);
 
 /* Checks a rule that a user gave, and gives its usual form. A relative path
  * goes under $PWD. */
