@@ -1,0 +1,201 @@
+#!/usr/bin/env bats
+# snug run --ephemeral, without privilege. The files are outside /tmp, which the
+# sandbox would hide.
+# shellcheck disable=SC2016,SC2030,SC2031
+
+load helpers
+
+setup() {
+    # Another user can reach neither bats' directories nor, perhaps, the build.
+    WORK=$(realpath "$(mktemp -d /var/tmp/snug-ephemeral.XXXXXX)")
+    cd "$WORK" || return
+    umask 022
+    chmod 755 .
+    mkdir -p bin tmp home/{one,two}/{src,out}
+    cp "$BUILD/snug" "$PROGRAMS/access_do" bin
+    echo secret >home/secret
+    echo first >home/one/src/a
+    echo second >home/two/src/b
+    DROP=()
+    STARTED=()
+    if ((EUID == 0)); then
+        chown -R 65534:65534 .
+        DROP=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+    fi
+    SETTINGS=(env -i PATH="$WORK/bin:/usr/bin:/bin" HOME="$WORK/home" TMPDIR="$WORK/tmp")
+    PROFILE=$WORK/tool.json
+    cd home/one || return
+    as_user unshare -Urmpf --mount-proc true || skip "needs user namespaces"
+    echo '{"defaultAction": "SCMP_ACT_ALLOW"}' >"$PROFILE"
+}
+
+teardown() {
+    local process
+    for process in "${STARTED[@]}"; do
+        kill -KILL "$process" 2>/dev/null || true
+        wait "$process" 2>/dev/null || true
+    done
+    rm -rf "$WORK"
+}
+
+as_user() {
+    "${DROP[@]}" "${SETTINGS[@]}" "$@"
+}
+
+need_landlock() {
+    (($(access_abi) >= $1)) || skip "needs version $1 of Landlock"
+}
+
+# Usage: serve SOCKET|0   Listens until the test ends, and sets PORT.
+serve() {
+    rm -f "$WORK/port"
+    "${DROP[@]}" "$WORK/bin/access_do" serve "$1" >"$WORK/port" 3>&- &
+    STARTED+=($!)
+    wait_until test -s "$WORK/port"
+    PORT=$(<"$WORK/port")
+}
+
+# Usage: sandboxed [OPTION...] -- COMMAND...
+sandboxed() {
+    as_user snug run -p "$PROFILE" --ephemeral "$@"
+}
+
+snapshot() {
+    find "$WORK/home" "$WORK/tmp" -printf '%p %s %m %T@\n' | sort
+    grep -F "$WORK" /proc/self/mountinfo || true
+}
+
+none_left() {
+    ! pgrep -f "^$WORK/bin/access_do" >/dev/null
+}
+
+@test "writes to the working directory are seen inside, and discarded" {
+    local before
+    before=$(snapshot)
+    for _ in 1 2; do
+        run -0 sandboxed -- sh -ec 'cat src/a; ls out; echo new >src/a; touch out/b; cat src/a; chmod 700 .'
+        [[ ${lines[*]: -2} == "first new" && $(snapshot) == "$before" ]]
+    done
+}
+
+@test "files can be linked between directories" {
+    sandboxed -- sh -ec 'touch src/new; ln src/new out/new'
+}
+
+@test "the system is read-only" {
+    run -0 sandboxed -- access_do read ../secret write ../secret write ../new remove ../two/src/b
+    [[ ${lines[-1]} == "secret EROFS EROFS EROFS" ]]
+}
+
+@test "/tmp, /run and /dev/shm are empty each time" {
+    for _ in 1 2; do
+        [[ $(sandboxed -- sh -ec 'find /tmp /run /dev/shm -mindepth 1; touch /tmp/a /run/a /dev/shm/a
+            echo "$TMPDIR"') == /tmp ]]
+    done
+}
+
+@test "it sees only its own processes" {
+    [[ $(sandboxed -- sh -c 'echo /proc/[0-9]*') == "/proc/1 /proc/2" ]]
+}
+
+@test "the only network is its own loopback, unless --network is given" {
+    serve 0
+    [[ $(sandboxed -- access_do connect "$PORT" bind "$PORT") == "ECONNREFUSED ok" ]]
+    [[ $(sandboxed --network -- access_do connect "$PORT") == ok ]]
+}
+
+@test "Unix sockets outside are out of reach, even with --network" {
+    need_landlock 9
+    serve "$WORK/docker.sock"
+    serve "@$WORK"
+    [[ $(as_user access_do connect "$WORK/docker.sock" connect "@$WORK") == "ok ok" ]]
+    [[ $(sandboxed --network -- access_do connect "$WORK/docker.sock" connect "@$WORK") == "EACCES EPERM" ]]
+}
+
+@test "--keep lets out only its directory, which it makes" {
+    sandboxed --keep results -- access_do write results/a write out/a
+    [[ $(<results/a) == written && ! -e out/a ]]
+    sandboxed --keep ../two/out -- access_do write ../two/out/a
+    [[ $(<../two/out/a) == written ]]
+}
+
+@test "--keep does not follow a link out of the project" {
+    as_user ln -s .. results
+    run -125 sandboxed --keep results -- access_do write results/secret
+    contains "$output" "leads out of the working directory"
+    [[ $(<../secret) == secret ]]
+}
+
+@test "an inherited directory does not lead out" {
+    run -0 sandboxed -- access_do write /proc/self/fd/7/new 7<..
+    [[ ${lines[-1]} == ENOENT ]]
+    run -125 sandboxed -- access_do write /proc/self/fd/0/new <..
+    [[ ! -e ../new ]]
+}
+
+@test "the status, the streams and the violation report come out" {
+    run -7 sandboxed -- sh -c 'cat; exit 7' <<<hello
+    [[ ${lines[-1]} == hello ]]
+    run -127 sandboxed -- ./missing
+    as_user snug trace --backend ptrace -o "$WORK/trace.json" -- access_do read src/a
+    rm "$PROFILE"
+    as_user snug gen -o "$PROFILE" "$WORK/trace.json"
+    run -159 sandboxed --report out/report.json -- access_do mkdir new
+    contains "$output" "blocked mkdir"
+    contains "$(jq -c .violations out/report.json)" '"mkdir'
+}
+
+@test "file rules hold inside it" {
+    need_landlock 1
+    as_user snug trace --access --backend ptrace -o "$WORK/trace.json" -- access_do read src/a write out/a
+    rm "$PROFILE"
+    as_user snug gen -o "$PROFILE" "$WORK/trace.json"
+    cd ../two
+    [[ $(sandboxed -- access_do read src/b write out/b write src/b read ../secret) == "second ok EACCES EACCES" ]]
+    [[ ! -e out/b ]]
+    sandboxed --keep out -- access_do write out/b
+    [[ $(<out/b) == written ]]
+}
+
+@test "two runs leave no file, process or mount, even after SIGKILL" {
+    local before
+    before=$(snapshot)
+    for _ in 1 2; do
+        rm -f "$WORK/said"
+        "${DROP[@]}" "${SETTINGS[@]}" snug run -p "$PROFILE" --ephemeral -- \
+            sh -c 'setsid "$0" write out/a write /tmp/a serve 0 & wait' "$WORK/bin/access_do" \
+            >"$WORK/said" 3>&- &
+        STARTED=($!)
+        wait_until grep -q '^ok ok [0-9]' "$WORK/said"
+        run ! none_left
+        local reaper
+        reaper=$(pgrep -P "${STARTED[0]}")
+        kill -KILL "${STARTED[0]}"
+        wait "${STARTED[0]}" || true
+        STARTED=()
+        wait_until none_left
+        wait_until test ! -e "/proc/$reaper/ns/mnt"
+        [[ $(snapshot) == "$before" ]]
+    done
+}
+
+@test "root has no capability inside, and writes nothing outside" {
+    need_root
+    chown -R 0:0 "$WORK"
+    DROP=()
+    contains "$(sandboxed -- grep CapPrm /proc/self/status)" 0000000000000000
+    [[ $(sandboxed -- access_do write ../secret write out/a) == "EROFS ok" && ! -e out/a ]]
+}
+
+@test "where user namespaces are forbidden, it refuses and says how to allow them" {
+    run -125 as_user unshare -Ur sh -ec 'echo 0 >/proc/sys/user/max_user_namespaces; exec "$@"' sh \
+        snug run -p "$PROFILE" --ephemeral -- access_do write out/a
+    contains "$output" user.max_user_namespaces
+    [[ ! -e out/a ]]
+}
+
+@test "options that cannot work together are refused" {
+    run -125 sandboxed --no-supervise -- true
+    run -125 as_user snug run -p "$PROFILE" --keep out -- true
+    contains "$output" "need --ephemeral"
+}
