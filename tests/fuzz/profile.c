@@ -1,0 +1,36 @@
+/* The profile reader, and all that stands between it and the kernel. */
+#include "core/filter/compile.h"
+#include "core/profile/profile_json.h"
+#include "tests/fuzz/fuzz.h"
+
+static void ignore(const char *format, ...)
+{
+    (void)format;
+}
+
+static void compile(const struct profile *profile, enum policy_view view)
+{
+    struct error error = {0};
+    AUTO_POLICY policy = {0};
+    AUTO_FILTER filter = {0};
+
+    if (passed(policy_build(profile, view, &policy, &error), &error) &&
+        !passed(filter_compile(&policy, &filter, &error), &error)) {
+        require(filter.code.count > FILTER_LENGTH_LIMIT,
+                "only its size keeps a policy from compiling", error.message);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct error error = {0};
+    AUTO_JSON *document = NULL;
+    AUTO_PROFILE profile = {0};
+
+    if (passed(parse_bytes(data, size, &document, &error), &error) &&
+        passed(profile_read(document, "input", ignore, &profile, &error),
+               &error)) {
+        compile(&profile, size % 2 ? VIEW_SNUG : VIEW_ENGINE);
+    }
+    return 0;
+}
