@@ -10,8 +10,8 @@
 
 const struct convention conventions[ABI_COUNT] = {
     /* Registers are numbered as instructions encode them. */
-    [ABI_X86_64] = {0, 0xf028, 0x0803, 8},
-    [ABI_AARCH64] = {8, 0x3ff80000, 0x1, 0},
+    [ABI_X86_64] = {0, 0xf028, 0x0803, 8, 1U << 5, 1U << 4},
+    [ABI_AARCH64] = {8, 0x3ff80000, 0x1, 0, 1U << 29, 0},
 };
 
 int decoder_open(struct decoder *decoder, enum abi abi, struct error *error)

@@ -38,8 +38,9 @@ struct step {
     /* A copy, in which the source may be HOLDER_OTHER. */
     struct location to;
     struct location from;
-    bool conditional; /* the destination may keep its value */
-    uint32_t spoiled; /* a bit for each other register that it writes */
+    struct location exposed; /* a place on the stack whose address it takes */
+    bool conditional;        /* the destination may keep its value */
+    uint32_t spoiled;        /* a bit for each other register that it writes */
     int32_t stack_change;
 };
 
@@ -64,6 +65,8 @@ struct convention {
     uint32_t preserved; /* across a call */
     uint32_t spoiled_by_syscall;
     int32_t return_address_bytes;
+    uint32_t frame_pointer; /* these two are bits, as in a step */
+    uint32_t stack_pointer;
 };
 
 extern const struct convention conventions[ABI_COUNT];

@@ -122,6 +122,14 @@ static void find_copy(const cs_insn *instruction, struct step *step)
     struct location first = locate(&arm64->operands[0]);
     struct location second = locate(&arm64->operands[1]);
 
+    if ((instruction->id == ARM64_INS_ADD ||
+         instruction->id == ARM64_INS_MOV) &&
+        first.holder == HOLDER_REGISTER &&
+        arm64->operands[1].type == ARM64_OP_REG &&
+        arm64->operands[1].reg == ARM64_REG_SP) {
+        step->exposed =
+            (struct location){HOLDER_STACK, locate(&arm64->operands[2]).index};
+    }
     switch (instruction->id) {
     case ARM64_INS_MOV:
     case ARM64_INS_MOVZ:

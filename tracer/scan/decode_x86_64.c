@@ -106,7 +106,13 @@ static void find_copy(const cs_insn *instruction, struct step *step)
     case X86_INS_MOVSXD:
         step->to = first;
         step->from = second;
+        if (second.holder == HOLDER_REGISTER && second.index == STACK_POINTER) {
+            step->exposed = top;
+        }
         return;
+    case X86_INS_LEA:
+        step->exposed = second;
+        break;
     case X86_INS_CDQE:
         step->spoiled = 0;
         return;

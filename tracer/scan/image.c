@@ -62,10 +62,12 @@ static void read_symbols(struct image *image, Elf_Data *data,
             continue;
         }
         if (symbol.st_shndx == SHN_UNDEF) {
-            if (string_equal(name, "dlopen") || string_equal(name, "dlmopen")) {
-                words_add(&image->imports, name);
-            }
-        } else if (type == STT_FUNC || type == STT_GNU_IFUNC) {
+            image->opens_code |=
+                string_equal(name, "dlopen") || string_equal(name, "dlmopen");
+            image->finds_code |=
+                string_equal(name, "dlsym") || string_equal(name, "dlvsym");
+        } else if (type == STT_FUNC || type == STT_GNU_IFUNC ||
+                   (type == STT_NOTYPE && header->sh_type == SHT_DYNSYM)) {
             image_add_function(image, symbol.st_value, name);
             if (header->sh_type == SHT_DYNSYM) {
                 *array_push(&image->exports) =
@@ -113,7 +115,10 @@ static void read_dynamic(struct image *image, Elf_Data *data,
             image->search_path = word;
         } else if (word) {
             words_add(&image->needed, word);
+        } else if (entry.d_tag == DT_INIT || entry.d_tag == DT_FINI) {
+            image->hooks[entry.d_tag == DT_FINI] = entry.d_un.d_ptr;
         }
+        image->library |= entry.d_tag == DT_SONAME;
     }
 }
 
@@ -243,6 +248,8 @@ int image_load(const char *path, struct image *image, struct error *error)
         return reject(path, "its section table is damaged or missing",
                       "scan the file as the linker wrote it", error);
     }
+    image->library |=
+        !image->entry || (image->needed.count && !image->interpreter);
     image_add_function(image, image->entry, NULL);
     array_sort(&image->exports, compare_symbols);
     array_sort(&image->slots, compare_slots);
@@ -255,7 +262,6 @@ void image_done(struct image *image)
     free(image->path);
     text_done(&image->content);
     words_done(&image->needed);
-    words_done(&image->imports);
     words_done(&image->traits);
     free(image->areas.items);
     free(image->exports.items);

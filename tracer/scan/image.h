@@ -57,11 +57,14 @@ struct image {
     bool fixed;   /* not position-independent, so addresses appear as numbers */
     bool bounded; /* the start of every function is known */
     size_t listed; /* by tables that leave no function out */
+    bool library;  /* it may have an entry all the same */
     uint64_t entry;
+    uint64_t hooks[2];       /* what the loader calls first and last, or zero */
     const char *interpreter; /* these two may be NULL */
     const char *search_path;
     word_list needed;
-    word_list imports;
+    bool opens_code; /* it imports dlopen */
+    bool finds_code; /* it imports dlsym */
     word_list traits;
     ARRAY(struct area) areas;
     symbol_list exports;              /* by name */

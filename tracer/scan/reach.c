@@ -8,20 +8,14 @@ enum {
     STUB_BYTES = 24,
     /* Code with unwind tables has far more functions than this for its size. */
     BYTES_A_FUNCTION = 4096,
+    CASE_LIMIT = 1024,
     SWEEP_BYTES = 1 << 16,
 };
 
 /* The loader looks these up by name, so nothing refers to them. */
-static const char *const loader_hooks[] = {"__libc_early_init",
-                                           "__dls2",
-                                           "__dls2b",
-                                           "__dls3",
-                                           "_init",
-                                           "_fini",
-                                           "malloc",
-                                           "calloc",
-                                           "realloc",
-                                           "free"};
+static const char *const loader_hooks[] = {
+    "__libc_early_init", "__dls2", "__dls2b", "__dls3", "malloc", "calloc",
+    "realloc",           "free"};
 
 /* Without a source, the address is only taken. */
 static void reach(struct program_graph *graph, struct function *from,
@@ -73,6 +67,10 @@ static void reach_symbol(struct program_graph *graph, struct function *from,
     }
 }
 
+static void reach_address(struct program_graph *graph,
+                          const struct image *image, struct function *from,
+                          uint64_t source, uint64_t address);
+
 static void reach_through(struct program_graph *graph,
                           const struct image *image, struct function *from,
                           uint64_t source, uint64_t place)
@@ -87,6 +85,12 @@ static void reach_through(struct program_graph *graph,
     uint64_t address =
         slot ? slot->address : image_read(image, place, sizeof address);
     struct function *function = image_function(image, address);
+    /* In a fixed program, a stub's address stands for an imported function. */
+    if (function && !slot && area && area->pointers &&
+        image_area(image, address)->stubs) {
+        reach_address(graph, image, from, source, address);
+        return;
+    }
     /* A word that the loader does not touch may be a pointer only by chance. */
     if (function && (slot || (area && area->pointers && !image->bounded) ||
                      function->start == address)) {
@@ -94,10 +98,10 @@ static void reach_through(struct program_graph *graph,
     }
 }
 
-static void reach_address(struct program_graph *graph, struct function *from,
+static void reach_address(struct program_graph *graph,
+                          const struct image *image, struct function *from,
                           uint64_t source, uint64_t address)
 {
-    const struct image *image = from->image;
     const struct area *area = image_area(image, address);
     struct body stub = {0};
 
@@ -111,7 +115,11 @@ static void reach_address(struct program_graph *graph, struct function *from,
     decoder_read(&graph->decoder, image, address, address + STUB_BYTES, &stub);
     array_each(step, &stub.steps) {
         if (step->reference) {
-            reach_through(graph, image, from, source, step->reference);
+            /* A damaged file could otherwise lead from stub to stub for ever.
+             */
+            if (image_slot(image, step->reference)) {
+                reach_through(graph, image, from, source, step->reference);
+            }
             break;
         }
     }
@@ -135,14 +143,38 @@ static void visit_step(struct program_graph *graph, struct function *function,
     if (step->target &&
         (step->flow == FLOW_CALL || step->target < function->start ||
          step->target >= end)) {
-        reach_address(graph, function, step->address, step->target);
+        reach_address(graph, function->image, function, step->address,
+                      step->target);
     }
     if (area && area->code) {
-        reach_address(graph, function, 0, step->reference);
-    } else if (area && (image_slot(function->image, step->reference) ||
-                        function->image->fixed)) {
+        reach_address(graph, function->image, function, 0, step->reference);
+    } else if (area) {
         reach_through(graph, function->image, function,
                       transfers ? step->address : 0, step->reference);
+    }
+}
+
+/* A switch's table holds offsets from its own start. One may be the only way
+ * into the part of a function that the compiler set aside as cold. */
+static void visit_tables(struct program_graph *graph, struct function *function,
+                         const struct body *body)
+{
+    const struct image *image = function->image;
+
+    array_each(step, &body->steps) {
+        for (uint64_t i = 0; step->reference && i < CASE_LIMIT; i++) {
+            int32_t offset = (int32_t)image_read(
+                image, step->reference + i * sizeof offset, sizeof offset);
+            uint64_t address = step->reference + (uint64_t)offset;
+            struct function *part = image_function(image, address);
+
+            if (!part || !offset) {
+                break;
+            }
+            if (part != function && part->start == address) {
+                reach(graph, function, 0, part, address);
+            }
+        }
     }
 }
 
@@ -151,19 +183,26 @@ static void visit(struct program_graph *graph, struct function *function)
     uint64_t end = image_function_end(function);
     const struct step *last = NULL;
     struct body body = {0};
+    bool switches = false;
 
     decoder_read(&graph->decoder, function->image, function->start, end, &body);
     array_each(step, &body.steps) {
         visit_step(graph, function, end, step);
+        switches |=
+            step->flow == FLOW_JUMP && !step->target && !step->reference;
         last = step->flow == FLOW_PADDING || step->spoiled == UINT32_MAX ? last
                                                                          : step;
+    }
+    if (switches) {
+        visit_tables(graph, function, &body);
     }
     /* Hand-written code may run on into the next function. A final call is one
      * that does not return. */
     if (!last || last->flow == FLOW_NEXT || last->flow == FLOW_BRANCH ||
         (last->flow == FLOW_SYSCALL &&
          last == &body.steps.items[body.steps.count - 1])) {
-        reach_address(graph, function, last ? last->address : 0, end);
+        reach_address(graph, function->image, function,
+                      last ? last->address : 0, end);
     }
     free(body.steps.items);
 }
@@ -236,12 +275,15 @@ void reach_all(struct program_graph *graph)
         }
         array_each(symbol, &image->exports) {
             /* Scanning a library means scanning all that it offers. */
-            if (image == program && !program->entry) {
+            if (image == program && program->library) {
                 reach(graph, NULL, 0, image_function(image, symbol->address),
                       symbol->address);
             }
         }
         drain(graph, &visited);
+        for (size_t i = 0; i < COUNT_OF(image->hooks); i++) {
+            reach_address(graph, image, NULL, 0, image->hooks[i]);
+        }
         reach_from_data(graph, image);
         drain(graph, &visited);
         /* Go's linker drops dead code, and its method tables hold no pointers.

@@ -77,6 +77,10 @@ void program_note_call(struct program_graph *graph, uint32_t number,
 
         call->number = number;
         write_route(function, &call->route);
+    } else if (number != UINT32_MAX) {
+        program_note_gap(
+            graph, "it makes call %#" PRIx32 ", which is not an %s number",
+            number, abi_names[graph->scan->abi]);
     }
 }
 
@@ -94,9 +98,13 @@ static void note_other_code(struct program_graph *graph)
         }
     }
     array_each(image, &graph->images) {
-        if ((*image)->imports.count) {
-            program_note_gap(graph, "%s can load other code with dlopen",
-                             string_basename((*image)->path));
+        const char *name = string_basename((*image)->path);
+
+        if ((*image)->opens_code) {
+            program_note_gap(graph, "%s can load other code with dlopen", name);
+        } else if ((*image)->finds_code) {
+            program_note_gap(graph, "%s can find functions by name with dlsym",
+                             name);
         }
     }
     if (words_contain(&program->traits, "glibc")) {

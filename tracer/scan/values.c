@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    QUESTION_LIMIT = 200000
+    QUESTION_LIMIT = 200000,
+    OBJECT_BYTES = 64,
 };
 
 /* What does this location hold just before this step? */
@@ -89,6 +90,31 @@ static struct location moved(struct location location, int32_t stack_change)
     return location;
 }
 
+/* Whether the step moves the register from which the location is measured. */
+static bool loses_base(const struct convention *convention,
+                       const struct step *step, struct location location)
+{
+    if (location.holder == HOLDER_FRAME) {
+        return step->spoiled & convention->frame_pointer;
+    }
+    return location.holder == HOLDER_STACK && !step->stack_change &&
+           (step->spoiled & convention->stack_pointer);
+}
+
+/* Other code may then write to the location, as part of a small object. */
+static bool is_exposed(const struct body *body, struct location location)
+{
+    array_each(step, &body->steps) {
+        if (location.holder != HOLDER_REGISTER &&
+            step->exposed.holder == location.holder &&
+            (uint32_t)location.index - (uint32_t)step->exposed.index <
+                OBJECT_BYTES) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The location holds the value just after this step. */
 static void pass_back(struct search *search, struct question question)
 {
@@ -99,6 +125,9 @@ static void pass_back(struct search *search, struct question question)
 
     if (step->flow == FLOW_CALL) {
         spoiled = ~search->convention->preserved;
+        if (is_exposed(question.function->body, location)) {
+            give_up(search, question.function);
+        }
     } else if (step->flow == FLOW_SYSCALL) {
         spoiled = search->convention->spoiled_by_syscall;
     }
@@ -109,8 +138,9 @@ static void pass_back(struct search *search, struct question question)
         if (step->conditional) {
             ask(search, question);
         }
-    } else if (location.holder == HOLDER_REGISTER &&
-               (spoiled >> location.index & 1)) {
+    } else if (location.holder == HOLDER_REGISTER
+                   ? spoiled >> location.index & 1
+                   : loses_base(search->convention, step, location)) {
         give_up(search, question.function);
     } else {
         question.location = moved(location, step->stack_change);
@@ -170,7 +200,7 @@ static void answer(struct search *search, struct question question)
     size_t before = question.step;
 
     if (question.step == 0) {
-        if (question.function->pointed_to) {
+        if (question.function->pointed_to || !ways) {
             give_up(search, question.function);
         }
         return;
