@@ -1,0 +1,233 @@
+# shellcheck shell=dash disable=SC2016 # Single quotes are for inner shells.
+# What the guest does. Each check works in /results/CHECK, and only records:
+# arm64.bats judges. What the host prepared is in /given.
+
+# Usage: record STEP COMMAND...   Writes STEP.out, STEP.err and STEP.status.
+record() {
+    local step=$1
+
+    shift
+    timeout -s KILL 120 "$@" >"$step.out" 2>"$step.err"
+    echo $? >"$step.status"
+}
+
+record_as_user() {
+    local step=$1
+
+    shift
+    record "$step" su user -c 'exec "$@"' -- sh "$@"
+}
+
+# Usage: learn NAME TRACE-ARGUMENT...   Writes NAME.trace.json and NAME.json.
+learn() {
+    local name=$1
+
+    shift
+    record "$name.trace" snug trace -o "$name.trace.json" "$@"
+    record "$name.gen" snug gen -o "$name.json" "$name.trace.json"
+}
+
+# Usage: await TEXT FILE
+await() {
+    timeout 60 sh -c 'until grep -qs "$0" "$1"; do sleep 0.1; done' "$@"
+}
+
+run_cases() {
+    local name expected pair
+
+    while read -r name expected; do
+        learn "$name" --backend "$1" -- "/cases/$name"
+        for pair in $expected; do
+            record "$name.${pair%=*}" snug run -p "$name.json" -- "/cases/$name" "${pair%=*}"
+        done
+    done </given/cases
+}
+
+check_cases_ptrace() {
+    run_cases ptrace
+}
+
+check_cases_ebpf() {
+    run_cases ebpf
+}
+
+check_agreement() {
+    local backend
+
+    for backend in ptrace ebpf; do
+        record "$backend" snug trace --backend "$backend" -o "$backend.json" -- sh -c '
+            trace_work call getsid 100; trace_work vfork; trace_work spawn trace_work call times
+            run_call ioctl -1 "TIOCSTI|BIT_32"; run_call socket AF_INET6 SOCK_DGRAM 0
+            run_call setsockopt -1 IPPROTO_TCP TCP_NODELAY; run_call 9999; run_call -1
+            ebpf_work openat2 cold; ebpf_work clone3 cold; exit 9'
+        record "$backend.count" snug trace --backend "$backend" -o "$backend.count.json" \
+            -- trace_work spawn run_call -1
+        echo text >input
+        record "$backend.access" snug trace --backend "$backend" --access -o "$backend.access.json" \
+            -- sh -c 'cat input >output; mv output moved; rm moved; run_call'
+    done
+}
+
+check_violation() {
+    learn stray --backend ptrace -- run_stray
+    record clean snug run -p stray.json -- run_stray
+    record stray snug run -p stray.json --report report.json -- run_stray inet
+    record alone snug run -p stray.json --no-supervise -- run_stray inet
+    record fits snug check -p stray.json -- run_stray
+    record check snug check -p stray.json -o new.trace.json -- run_stray inet
+    record gen snug gen -o mended.json stray.json new.trace.json
+    record mended snug run -p mended.json -- run_stray inet
+    record refused snug check -p /given/errno.json -- run_call getsid 0
+}
+
+# Handicapping the winner keeps the race close on any machine.
+check_race() {
+    local level=0 status process
+
+    for _ in $(seq 60); do
+        process=$(snug run -p /given/race.json -- race \
+            $((level > 0 ? 1 << level : -(1 << -level))) 2>/dev/null)
+        status=$?
+        echo "$process $status" >>runs
+        level=$((status ? level - (level > -26) : level + (level < 26)))
+    done
+    # Records reach the log in order, so this one comes after all the others.
+    snug run -p /given/race.json -- run_call getppid 2>/dev/null
+    record log sh -c 'until dmesg | grep -q "run_call.* syscall=173 "; do sleep 0.1; done
+                      dmesg | grep "type=1326.*comm=.race"'
+}
+
+# Usage: attach RECORDER STEP BACKEND SERVER...
+attach() {
+    local recorder=$1 step=$2 backend=$3 server child tracer call
+
+    shift 3
+    "$@" >"$step.log" &
+    server=$!
+    await ready "$step.log"
+    read -r _ child _ <"$step.log"
+    "$recorder" "$step" snug trace --backend "$backend" -o "$step.json" --pid "$server" &
+    tracer=$!
+    await 'attached\|cannot' "$step.err"
+    kill -HUP "$server" "$child"
+    kill -USR2 "$server"
+    for call in getpriority getsid times; do
+        await "$call" "$step.log"
+    done
+    kill -USR1 "$server"
+    await getcpu "$step.log"
+    kill -TERM "$child" "$server"
+    wait "$server"
+    echo $? >"$step.server"
+    wait "$tracer"
+}
+
+check_attach() {
+    attach record ptrace ptrace ebpf_server
+    attach record ebpf ebpf ebpf_server
+}
+
+check_yama() {
+    sysctl -q -w kernel.yama.ptrace_scope=1
+    record_as_user id id -u
+    record_as_user trace snug trace -o trace.json -- run_stray
+    record_as_user gen snug gen -o stray.json trace.json
+    record_as_user clean snug run -p stray.json -- run_stray
+    record_as_user stray snug run -p stray.json -- run_stray inet
+    attach record_as_user attach ptrace su user -c 'exec ebpf_server'
+    sysctl -q -w kernel.yama.ptrace_scope=2
+    record_as_user forbidden snug run -p stray.json -- run_stray
+    record_as_user alone snug run -p stray.json --no-supervise -- run_stray
+    sysctl -q -w kernel.yama.ptrace_scope=0
+}
+
+check_landlock() {
+    local run='snug run -p files.json'
+
+    mkdir in out
+    echo text >in/file
+    mkdir -p /srv
+    echo hidden >/srv/secret
+    chown -R user:user .
+    record_as_user trace snug trace --access -o trace.json -- sh -c 'cp in/file out/first; run_call'
+    # With nearly every syscall allowed, only the file rules can refuse.
+    snug gen -o files.json /given/errno.json trace.json 2>gen.err
+    snug gen -o port.json files.json --allow connect:8080 2>>gen.err
+    # shellcheck disable=SC2086 # The command is meant to split.
+    {
+        record_as_user copy $run -- cp in/file out/file
+        record_as_user read $run -- cat /srv/secret
+        record_as_user write $run -- cp in/file elsewhere
+        record_as_user truncate $run -- run_call 45 @in/file 0
+        record_as_user open $run -- run_call openat AT_FDCWD @in/file 'O_RDONLY|O_TRUNC'
+        record_as_user rewrite $run -- sh -c 'echo longer >out/again; echo new >out/again'
+        record_as_user socket $run -- run_call socket AF_INET SOCK_STREAM 0
+    }
+    record_as_user port snug run -p port.json -- touch out/started
+    record_as_user effort snug run -p port.json --best-effort -- \
+        sh -c 'run_call socket AF_INET SOCK_STREAM 0; cat in/file /srv/secret'
+}
+
+check_ephemeral() {
+    local run='snug run -p /given/errno.json --ephemeral'
+
+    mkdir -p work/old kept
+    echo before >work/file
+    echo before >work/old/file
+    chown -R user:user .
+    cp /proc/mounts mounts.before
+    # shellcheck disable=SC2086 # The command is meant to split.
+    {
+        record_as_user write $run --keep kept -- sh -c '
+            echo after >work/file; echo new >/tmp/left; echo kept >kept/file; cat work/file /tmp/left'
+        record_as_user remove $run -- sh -c 'rm work/old/file && ls work/old && echo empty; rmdir work/old'
+        record_as_user system $run -- touch /results/left
+        record_as_user stray snug run -p /given/race.json --ephemeral -- run_call getppid
+    }
+    record left ls /tmp/left /results/left
+    cp /proc/mounts mounts.after
+}
+
+check_apparmor() {
+    local directory='/srv/in [a]*'
+
+    mkdir -p "$directory" '/srv/in ab' out
+    echo text | tee "$directory/file" >'/srv/in ab/file'
+    record trace snug trace --backend ptrace --access -o trace.json -- cp "$directory/file" out/file
+    record gen snug gen --format apparmor -o copier trace.json
+    record load apparmor_parser -K -r copier
+    rm out/file
+    record copy aa-exec -p copier -- cp "$directory/file" out/file
+    record read aa-exec -p copier -- cp '/srv/in ab/file' out/other
+    record write aa-exec -p copier -- cp "$directory/file" "$directory/other"
+    record network aa-exec -p copier -- nc -l -w 1 -p 8080
+}
+
+check_translation() {
+    record translated snug run -p /given/translated.json -- jq -c 'map(. * 2)' /given/numbers
+    record untranslated snug run -p /given/jq.json -- jq -c 'map(. * 2)' /given/numbers
+    record stray snug run -p /given/translated.json -- run_stray
+    record chores snug run -p /given/chores.json -- chores
+    record trace snug trace --backend ptrace -o jq.trace.json -- jq -c 'map(. * 2)' /given/numbers
+    record trace_chores snug trace --backend ptrace -o chores.trace.json -- chores
+    record gen snug gen -o both.json /given/chores.trace.json chores.trace.json
+    record both snug run -p both.json -- chores
+    record both_stray snug run -p both.json -- run_stray
+}
+
+run_checks() {
+    local check
+
+    for check; do
+        mkdir -m 777 "/results/$check"
+        (cd "/results/$check" && "check_$check")
+        echo "checked $check at $(cut -d ' ' -f 1 /proc/uptime) s"
+    done
+}
+
+mkdir -m 777 /results
+# The race needs both processors, and Yama's setting is the whole system's.
+run_checks race yama
+run_checks cases_ebpf attach &
+run_checks cases_ptrace agreement violation landlock ephemeral apparmor translation
+wait
