@@ -101,5 +101,5 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
--include tests/tests.mk examples/examples.mk bench/bench.mk packaging/packaging.mk
+-include tests/tests.mk tests/fuzz/fuzz.mk examples/examples.mk bench/bench.mk packaging/packaging.mk
 -include $(OBJECTS:.o=.d)

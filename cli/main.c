@@ -40,7 +40,7 @@ static void die_of_exhaustion(void)
 static void guard_closed_streams(void)
 {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
-        if (fcntl(stream, F_GETFD) < 0 &&
+        if (fcntl(stream, F_GETFD) < 0 && errno == EBADF &&
             open("/dev/null", O_RDONLY | O_CLOEXEC) != stream) {
             _exit(failure_status);
         }

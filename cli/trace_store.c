@@ -72,6 +72,10 @@ static int append(const struct text *old, struct text *out, void *context,
     TRY(trace_absorb(&whole, &fresh, error));
     store->workloads = whole.workloads.count;
     trace_write(&whole, out);
+    if (out->length > FILE_SIZE_LIMIT) {
+        return error_set(error, EFBIG, "%s would grow past the limit of %d MiB",
+                         store->output.name, FILE_SIZE_LIMIT >> 20);
+    }
     return 0;
 }
 

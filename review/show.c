@@ -223,8 +223,10 @@ static void explain_sighting(const struct trace *trace,
     text_add(&call, "%s", prefix);
     notation_format(&sighting->key.pattern, &call);
     array_each(workload, &sighting->workloads) {
-        words_add(&labels, trace->workloads.items[*workload].label);
+        *array_push(&labels) =
+            string_copy(trace->workloads.items[*workload].label);
     }
+    words_drop_repeats(&labels);
     json_object *row =
         page_add_row(rows, "call", call.data, "program", sighting->program);
     json_set(row, "workloads", json_new_words(&labels));

@@ -36,6 +36,7 @@ static int prepare(void *context, struct error *error)
 {
     const struct confinement *confinement = context;
     const struct run_request *request = confinement->request;
+    int abi = confinement->landlock_abi;
 
     if (confinement->sandbox.wanted) {
         TRY(sandbox_enter(&confinement->sandbox, error));
@@ -43,15 +44,15 @@ static int prepare(void *context, struct error *error)
     if (confinement->supervised) {
         TRY(drop_ptrace_capability(error));
     }
-    if (request->profile->access.enforced && confinement->landlock_abi) {
-        TRY(landlock_apply(&request->profile->access.rules, request->notify,
-                           error));
+    if (request->profile->access.enforced && abi) {
+        TRY(landlock_apply(abi, &request->profile->access.rules,
+                           request->notify, error));
     } else if (confinement->sandbox.wanted) {
-        TRY(landlock_hide_sockets(error));
+        TRY(landlock_hide_sockets(abi, error));
     }
     /* Last, since its ruleset depends on whether files are limited. */
     if (confinement->scope_signals || confinement->sandbox.wanted) {
-        TRY(landlock_scope_signals(error));
+        TRY(landlock_scope_signals(abi, error));
     }
     if (confinement->gaps.code.count &&
         (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0 ||

@@ -203,17 +203,16 @@ static int enter_with_moves(struct handled handled, struct error *error)
     return enter(&ruleset, error);
 }
 
-int landlock_scope_signals(struct error *error)
+int landlock_scope_signals(int abi, struct error *error)
 {
     const struct handled handled = {.scopes = SCOPE_SIGNALS};
 
-    return landlock_abi() < LANDLOCK_SCOPES ? 0
-                                            : enter_with_moves(handled, error);
+    return abi < LANDLOCK_SCOPES ? 0 : enter_with_moves(handled, error);
 }
 
-int landlock_hide_sockets(struct error *error)
+int landlock_hide_sockets(int abi, struct error *error)
 {
-    int abi = landlock_abi();
+    int abi = abi;
     const struct handled handled = {
         .files = abi < LANDLOCK_UNIX_PATHS ? 0 : FS_RESOLVE_UNIX,
         .scopes = SCOPE_ABSTRACT_SOCKETS};
@@ -257,11 +256,11 @@ static int add_streams(const struct ruleset *ruleset, struct error *error)
     return 0;
 }
 
-int landlock_apply(const word_list *rules, notify_fn *notify,
+int landlock_apply(int abi, const word_list *rules, notify_fn *notify,
                    struct error *error)
 {
     CLEANUP(ruleset_done)
-    struct ruleset ruleset = {.handled = choose_handled(landlock_abi(), rules),
+    struct ruleset ruleset = {.handled = choose_handled(abi, rules),
                               .descriptor = -1,
                               .notify = notify};
 

@@ -18,8 +18,8 @@ enum landlock_abi {
 int landlock_abi(void);
 
 /* Each of these confines the calling process as far as the kernel can. */
-int landlock_scope_signals(struct error *error);
-int landlock_apply(const word_list *rules, notify_fn *notify,
+int landlock_scope_signals(int abi, struct error *error);
+int landlock_apply(int abi, const word_list *rules, notify_fn *notify,
                    struct error *error);
 /* No Unix socket that was made outside can be reached by its path. */
-int landlock_hide_sockets(struct error *error);
+int landlock_hide_sockets(int abi, struct error *error);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -111,6 +112,80 @@ static int named_descriptor(const char *path)
     return -1;
 }
 
+static int write_all(int descriptor, const struct text *content)
+{
+    for (size_t done = 0; done < content->length;) {
+        ssize_t put =
+            write(descriptor, content->data + done, content->length - done);
+
+        if (put >= 0) {
+            done += (size_t)put;
+        } else if (errno == EAGAIN) {
+            /* A workload may leave a shared stream non-blocking. */
+            (void)poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
+        } else if (errno != EINTR) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+/* Past RLIMIT_FSIZE, SIGXFSZ would end snug without a word. */
+static int write_file(int descriptor, const struct text *content)
+{
+    struct sigaction before = {0};
+
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
+    int result = write_all(descriptor, content);
+    sigaction(SIGXFSZ, &before, NULL);
+    return result;
+}
+
+static char *name_staged(const char *path)
+{
+    uint32_t salt = 0;
+
+    (void)!getrandom(&salt, sizeof salt, GRND_NONBLOCK);
+    AUTO_FREE char *name = string_format(".snug-%d-%08x", getpid(), salt);
+    return beside(path, name);
+}
+
+/* Permissions do not show a full disk, nor a directory such as /proc. */
+static int try_writing(const char *path, const char *folder)
+{
+    AUTO_FREE char *staged = name_staged(path);
+    AUTO_CLOSE int file =
+        open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IWUSR);
+    char byte = 0;
+
+    if (file < 0) {
+        file = open(staged, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, S_IWUSR);
+        if (file < 0 || unlink(staged) < 0) {
+            return -1;
+        }
+    }
+    return write_file(file, &(struct text){&byte, 1, 0});
+}
+
+/* Why no other file could be renamed to this one, or NULL. */
+static const char *find_obstacle(const char *path, const char *folder)
+{
+    struct statx file;
+    struct stat above;
+
+    if (statx(AT_FDCWD, path, 0, STATX_UID, &file) < 0 ||
+        stat(folder, &above) < 0) {
+        return NULL;
+    }
+    if (file.stx_attributes & STATX_ATTR_MOUNT_ROOT) {
+        return "it is a mount point";
+    }
+    return (above.st_mode & S_ISVTX) && geteuid() != 0 &&
+                   geteuid() != file.stx_uid && geteuid() != above.st_uid
+               ? "it is another user's, in a sticky directory"
+               : NULL;
+}
+
 static int check_replaceable(const struct output *output, struct error *error)
 {
     AUTO_FREE char *folder = beside(output->path, ".");
@@ -121,8 +196,15 @@ static int check_replaceable(const struct output *output, struct error *error)
     }
     if ((faccessat(AT_FDCWD, output->path, W_OK, AT_EACCESS) < 0 &&
          errno != ENOENT) ||
-        faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) < 0) {
+        try_writing(output->path, folder) < 0) {
         return error_system(error, "cannot write %s", output->name);
+    }
+    const char *obstacle = find_obstacle(output->path, folder);
+    if (obstacle) {
+        error_describe(error, 0, "cannot write %s: %s", output->name, obstacle);
+        error_advise(error,
+                     "snug replaces a file as a whole; give another path");
+        return -EBUSY;
     }
     return 0;
 }
@@ -134,7 +216,10 @@ int output_open(const char *path, struct output *ret_output,
     int descriptor = named_descriptor(path);
     struct stat status;
 
-    if (descriptor >= 0) {
+    if (descriptor >= 0 &&
+        (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY) {
+        errno = EBADF;
+    } else if (descriptor >= 0) {
         output.stream = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     } else if (stat(output.name, &status) == 0 && !S_ISREG(status.st_mode)) {
         output.stream = open(output.name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
@@ -160,24 +245,6 @@ void output_done(struct output *output)
     *output = OUTPUT_UNOPENED;
 }
 
-static int write_all(int descriptor, const struct text *content)
-{
-    for (size_t done = 0; done < content->length;) {
-        ssize_t put =
-            write(descriptor, content->data + done, content->length - done);
-
-        if (put >= 0) {
-            done += (size_t)put;
-        } else if (errno == EAGAIN) {
-            /* A workload may leave a shared stream non-blocking. */
-            (void)poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
-        } else if (errno != EINTR) {
-            return -1;
-        }
-    }
-    return 0;
-}
-
 static int fill(int descriptor, const char *path, const struct text *content)
 {
     struct stat old;
@@ -187,7 +254,7 @@ static int fill(int descriptor, const char *path, const struct text *content)
         (void)!fchown(descriptor, old.st_uid, old.st_gid);
         (void)fchmod(descriptor, old.st_mode & ACCESSPERMS);
     }
-    return write_all(descriptor, content) < 0 ? -1 : fsync(descriptor);
+    return write_file(descriptor, content) < 0 ? -1 : fsync(descriptor);
 }
 
 /* Writes the content under a temporary name. Where the file system allows it,
@@ -223,11 +290,7 @@ static int create_exclusively(const char *staged, const char *path)
 static int install(const struct output *output, const struct text *content,
                    int (*move)(const char *, const char *), struct error *error)
 {
-    uint32_t salt = 0;
-
-    (void)!getrandom(&salt, sizeof salt, GRND_NONBLOCK);
-    AUTO_FREE char *name = string_format(".snug-%d-%08x", getpid(), salt);
-    AUTO_FREE char *staged = beside(output->path, name);
+    AUTO_FREE char *staged = name_staged(output->path);
     int result = 0;
 
     if (stage(output->path, staged, content) < 0 ||

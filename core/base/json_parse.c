@@ -9,6 +9,10 @@
 enum {
     DEPTH_LIMIT = 32,
     KEY_LIMIT = 256,
+    /* json-c takes some 60 bytes for a value, and 16 times that for an object.
+     */
+    VALUE_LIMIT = 16 << 20,
+    CONTAINER_WEIGHT = 16,
 };
 
 struct source {
@@ -93,10 +97,29 @@ static const char *string_problem(struct span string)
     return NULL;
 }
 
+/* Such a key would not be seen to repeat one that is spelt plainly. */
+static bool hides_letter(struct span key)
+{
+    for (size_t i = 0; i < key.length; i++) {
+        if (key.start[i] == '\\' && string_starts(&key.start[++i], "u00")) {
+            const char digits[] = {key.start[i + 3], key.start[i + 4], '\0'};
+            int letter = (int)strtol(digits, NULL, 16);
+
+            if (isalpha(letter) || letter == '-') {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static const char *key_problem(struct open_keys *open, struct span key)
 {
     size_t first = open->first[open->depth];
 
+    if (hides_letter(key)) {
+        return "this key spells a letter with an escape";
+    }
     if (open->keys.count - first >= KEY_LIMIT) {
         return "this object has too many keys";
     }
@@ -163,6 +186,27 @@ static int check_tokens(const struct source *source, struct error *error)
     return result;
 }
 
+/* Within the limit on size, a file could still take many gigabytes to hold. */
+static int check_weight(const struct source *source, struct error *error)
+{
+    size_t weight = 0;
+    bool quoted = false;
+
+    for (const char *c = source->start; c < source->end; c++) {
+        if (*c == '"') {
+            quoted = !quoted;
+        } else if (quoted) {
+            c += *c == '\\';
+        } else {
+            weight += *c == '{' || *c == '[' ? CONTAINER_WEIGHT : *c == ',';
+        }
+        if (weight > VALUE_LIMIT) {
+            return fail_at(source, c, "the file has too many values", error);
+        }
+    }
+    return 0;
+}
+
 static int parse_source(const struct source *source, json_object **ret_document,
                         struct error *error)
 {
@@ -170,8 +214,14 @@ static int parse_source(const struct source *source, json_object **ret_document,
     size_t length = (size_t)(source->end - source->start);
 
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+    errno = 0;
     AUTO_JSON *document =
         json_tokener_parse_ex(tokener, source->start, (int)length + 1);
+    /* json-c stops without an error of its own when memory runs out. */
+    memory_checked(errno == ENOMEM &&
+                           json_tokener_get_parse_end(tokener) < length
+                       ? NULL
+                       : tokener);
     enum json_tokener_error status = json_tokener_get_error(tokener);
     size_t reached = json_tokener_get_parse_end(tokener);
 
@@ -218,6 +268,7 @@ int json_parse(const struct text *content, const char *path,
         error_advise(error, "make the file again");
         return -ENODATA;
     }
+    TRY(check_weight(&source, error));
     return parse_source(&source, ret_document, error);
 }
 

@@ -260,6 +260,39 @@ void words_sort(word_list *words)
     array_sort(words, compare_words);
 }
 
+static int compare_places(const void *first, const void *second)
+{
+    char **a = *(char **const *)first;
+    char **b = *(char **const *)second;
+
+    return strcmp(*a, *b) ?: ORDER(a, b);
+}
+
+void words_drop_repeats(word_list *words)
+{
+    AUTO_ARRAY ARRAY(char **) places = {0};
+    const char *last = NULL;
+    size_t kept = 0;
+
+    array_each(word, words) {
+        *array_push(&places) = word;
+    }
+    array_sort(&places, compare_places);
+    array_each(place, &places) {
+        if (string_equal(**place, last)) {
+            free(TAKE(**place, NULL));
+        } else {
+            last = **place;
+        }
+    }
+    array_each(word, words) {
+        if (*word) {
+            words->items[kept++] = *word;
+        }
+    }
+    words->count = kept;
+}
+
 void words_join(const word_list *words, size_t limit, struct text *out)
 {
     for (size_t i = 0; i < words->count; i++) {

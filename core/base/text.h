@@ -60,6 +60,8 @@ bool words_contain(const word_list *words, const char *word);
 bool words_add(word_list *words, const char *word);
 /* Copies each, whether or not it is there already. */
 void words_append(word_list *words, const word_list *more);
+/* Keeps the first of each. For lists too long to build with words_add. */
+void words_drop_repeats(word_list *words);
 void words_sort(word_list *words);
 /* Writes "a, b and c", or past the limit "a, b and 5 more". */
 void words_join(const word_list *words, size_t limit, struct text *out);

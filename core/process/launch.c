@@ -251,6 +251,10 @@ int launch_start(const struct launch_plan *plan, struct launch *launch,
         close(launch->gate);
         if (read(waiting, &word, 1) == 1) {
             become(plan, false, launch->failure);
+        } else {
+            error_describe(&launch->failure->error, 0,
+                           "the command was never released");
+            launch->failure->status = STATUS_FAILED;
         }
         _exit(launch->failure->status ?: STATUS_FAILED);
     }

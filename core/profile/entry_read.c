@@ -9,6 +9,7 @@
 enum {
     HIGHEST_ERRNO = 4094, /* the most that libseccomp takes */
     CONDITION_LIMIT = 256,
+    COMMENT_LIMIT = 4096, /* each of the entry's rules holds a copy */
 };
 
 struct test {
@@ -147,6 +148,11 @@ static int read_test(const struct node *node, void *context,
     } else if (choice == COMPARE_BITS) {
         test->condition =
             (struct condition){COMPARE_BITS, first, second & first};
+        if (second & ~first) {
+            node_describe(node, error, "valueTwo has bits outside the mask");
+            entry->reader->warn("%s, which are ignored; \"value\" is the mask",
+                                error->message);
+        }
     } else {
         test->condition = (struct condition){(enum comparison)choice, 0, first};
     }
@@ -320,6 +326,10 @@ static int read_fields(const struct node *node, struct entry *entry,
     entry->origin = (enum origin)choice;
     if (comment.value) {
         TRY(node_string(&comment, &entry->comment, error));
+        if (strlen(entry->comment) > COMMENT_LIMIT) {
+            return node_fail(&comment, error, "longer than %d bytes",
+                             COMMENT_LIMIT);
+        }
     }
     TRY(entry_applies(node, entry->reader->profile->host, &entry->applies,
                       error));

@@ -153,13 +153,20 @@ size_t trace_count_syscalls(const struct trace *trace)
 void trace_find_users(const struct trace *trace, const struct pattern *pattern,
                       word_list *labels)
 {
+    AUTO_FREE bool *listed =
+        memory_zeroed(trace->workloads.count, sizeof *listed);
+
     array_each(sighting, &trace->sightings) {
         if (sighting->key.nscd_probe ||
             !pattern_overlaps(pattern, &sighting->key.pattern)) {
             continue;
         }
         array_each(workload, &sighting->workloads) {
-            words_add(labels, trace->workloads.items[*workload].label);
+            if (!TAKE(listed[*workload], true)) {
+                *array_push(labels) =
+                    string_copy(trace->workloads.items[*workload].label);
+            }
         }
     }
+    words_drop_repeats(labels);
 }
