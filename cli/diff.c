@@ -4,27 +4,31 @@
 static int gather(int count, char **words, struct findings *findings,
                   struct error *error)
 {
-    const char *sites = NULL;
+    AUTO_WORDS sites = {0};
     const struct cli_option options[] = {
         FORMAT_OPTION(&findings->format),
-        {"sites", 0, OPTION_STRING, &sites, "TRACE",
-         .help = "say where this trace made each new call"},
+        {"sites", 0, OPTION_LIST, &sites, "TRACE",
+         .help = "say where this trace made each new call; may be repeated"},
         {0},
     };
     AUTO_SUBJECT old = {0};
     AUTO_SUBJECT new = {0};
-    AUTO_SUBJECT trace = {0};
+    AUTO_TRACE merged = {0};
     char **rest = NULL;
 
     TRY(findings_parse(&subcommand_diff, options, count, words, 2, 2, &rest,
                        error));
     TRY(subject_load(rest[0], SUBJECT_PROFILE, cli_warn, &old, error));
     TRY(subject_load(rest[1], SUBJECT_PROFILE, cli_warn, &new, error));
-    if (sites) {
-        TRY(subject_load(sites, SUBJECT_TRACE, cli_warn, &trace, error));
+    array_each(path, &sites) {
+        AUTO_SUBJECT shard = {0};
+
+        TRY(subject_load(*path, SUBJECT_TRACE, cli_warn, &shard, error));
+        merged.architecture = shard.trace.architecture;
+        TRY(trace_absorb(&merged, &shard.trace, error));
     }
-    return review_diff(&old, &new, sites ? &trace.trace : NULL, &findings->page,
-                       &findings->found, error);
+    return review_diff(&old, &new, sites.count ? &merged : NULL,
+                       &findings->page, &findings->found, error);
 }
 
 static struct outcome run(int count, char **words)

@@ -18,7 +18,7 @@ snug - make seccomp profiles that fit, and run tools under them
 
 *snug show* _file_ [_syscall_]
 
-*snug diff* [*--sites* _trace_] _old_ _new_
+*snug diff* [*--sites* _trace_]... _old_ _new_
 
 *snug audit* [*--fail-on* _level_] _profile_
 
@@ -189,7 +189,8 @@ These write to standard output, and take *--format* *text*|*json*|*markdown*.
 rule, it says why that is there: the workloads, the program and the call stack.
 
 *diff* compares the meaning of two profiles, under *snug run* and in a
-container. *--sites* _trace_ adds where that trace made each new call.
+container. *--sites* _trace_ adds where that trace made each new call, and may be
+repeated.
 
 *audit* says what a profile leaves open, and which entry points of known kernel
 vulnerabilities it closes. *--fail-on* *low*|*medium*|*high* makes a finding at

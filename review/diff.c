@@ -1,6 +1,7 @@
 #include "core/syscall/describe.h"
 #include "core/syscall/notation.h"
 #include "review/access.h"
+#include "review/dormant.h"
 #include "review/grants.h"
 #include "review/review.h"
 
@@ -53,13 +54,14 @@ static struct change *note(struct comparison_state *state,
 }
 
 static void add_site(const struct trace *trace, const struct pattern *pattern,
-                     struct change *change)
+                     const pattern_list *part, struct change *change)
 {
     array_each(sighting, &trace->sightings) {
         AUTO_TEXT site = {0};
 
         if (!change->site && !sighting->key.nscd_probe &&
-            pattern_overlaps(pattern, &sighting->key.pattern)) {
+            pattern_overlaps(pattern, &sighting->key.pattern) &&
+            grants_meet(part, &sighting->key.pattern)) {
             stack_describe(&sighting->stack, &site);
             change->site = site.length ? text_take(&site) : NULL;
         }
@@ -84,7 +86,7 @@ static void note_part(struct comparison_state *state, enum change_kind kind,
             struct change *change = note(state, kind, what.data);
             if (state->trace && kind <= CHANGE_WIDENED &&
                 clause->rule->origin != ORIGIN_RUNTIME) {
-                add_site(state->trace, &clause->pattern, change);
+                add_site(state->trace, &clause->pattern, part, change);
             }
             named = true;
         }
@@ -187,11 +189,13 @@ static int compare_section(struct comparison_state *state, enum abi abi,
     return 0;
 }
 
-static int compare_policies(struct comparison_state *state, enum abi host,
-                            struct error *error)
+static int compare_policies(struct comparison_state *state,
+                            const struct profile *before,
+                            const struct profile *after, struct error *error)
 {
     const struct policy *old = state->old;
     const struct policy *new = state->new;
+    enum abi host = after->host;
     bool unknown_before =
         action_permits(policy_fallback(old, host, SYSCALL_NUMBER_LIMIT));
     bool unknown_after =
@@ -211,10 +215,11 @@ static int compare_policies(struct comparison_state *state, enum abi host,
         AUTO_FREE char *what =
             string_format("the %s architecture", abi_names[abi]);
 
-        if ((old->abis ^ new->abis) & ABI_BIT(abi)) {
-            note(state, new->abis &ABI_BIT(abi) ? CHANGE_ADDED : CHANGE_REMOVED,
+        if ((before->abis ^ after->abis) & ABI_BIT(abi)) {
+            note(state,
+                 (after->abis & ABI_BIT(abi)) ? CHANGE_ADDED : CHANGE_REMOVED,
                  what);
-        } else if (new->abis & ABI_BIT(abi)) {
+        } else if (old->abis & new->abis & ABI_BIT(abi)) {
             TRY(compare_section(state, abi, error));
         }
     }
@@ -231,6 +236,18 @@ static void compare_access(struct comparison_state *state,
     access_list_excess(more, less, &excess);
     array_each(rule, &excess) {
         note(state, kind, *rule);
+    }
+}
+
+static void compare_dormant(struct comparison_state *state,
+                            const struct subject *more,
+                            const struct subject *less, enum change_kind kind)
+{
+    AUTO_WORDS excess = {0};
+
+    dormant_list_excess(more, less, &excess);
+    array_each(entry, &excess) {
+        note(state, kind, *entry);
     }
 }
 
@@ -280,8 +297,11 @@ int review_diff(const struct subject *old, const struct subject *new,
     for (; state.view < VIEW_COUNT; state.view++) {
         state.old = &old->policies[state.view];
         state.new = &new->policies[state.view];
-        TRY(compare_policies(&state, new->profile.host, error));
+        TRY(compare_policies(&state, &old->profile, &new->profile, error));
     }
+    state.view = VIEW_ENGINE;
+    compare_dormant(&state, new, old, CHANGE_ADDED);
+    compare_dormant(&state, old, new, CHANGE_REMOVED);
     state.view = VIEW_SNUG;
     compare_access(&state, &new->profile.access, &old->profile.access,
                    CHANGE_ADDED);

@@ -212,6 +212,7 @@ int landlock_scope_signals(int abi, struct error *error)
 
 int landlock_hide_sockets(int abi, struct error *error)
 {
+    const struct handled handled = {
         .files = abi < LANDLOCK_UNIX_PATHS ? 0 : FS_RESOLVE_UNIX,
         .scopes = SCOPE_ABSTRACT_SOCKETS};
 

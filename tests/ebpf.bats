@@ -47,7 +47,9 @@ agree() {
     "${around[@]}" "${TRACE[@]}" -o t.json "$@" >t.out || by_ebpf=$?
     same "$by_ebpf" "$by_ptrace"
     diff p.out t.out
-    sed '/"backend"/s/ptrace/ebpf/' p.json | diff -u - t.json
+    # Which of two processes waits or exits first is a race.
+    local steady='del(.workloads[].backend, (.calls[] | select(.name == "wait4" or .name == "exit_group").site))'
+    diff -u <(jq "$steady" p.json) <(jq "$steady" t.json)
 }
 
 script() {

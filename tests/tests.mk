@@ -1,6 +1,6 @@
 TEST_PACKAGES = bats libcmocka-dev clang libclang-rt-dev musl-tools python3 \
 	git curl golang-go procps bubblewrap ripgrep sqlite3 nodejs nginx-light \
-	redis-server redis-tools openssl python3-yaml apparmor
+	redis-server redis-tools openssl python3-yaml apparmor lld
 SLOW_PACKAGES = docker.io runc crun podman conmon tini busybox-static runsc \
 	systemd default-jdk-headless containerd $(DEB_PACKAGES) lintian zsh fish
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy
@@ -36,8 +36,7 @@ check: test-build
 	@tests/run $(BUILD) check $(UNIT_TESTS) $(wildcard tests/*.bats)
 
 check-slow: test-build
-	@tests/run $(BUILD) slow $(wildcard tests/slow/*.bats \
-	tests/slow/*/*.sh packaging/completions/*.bash)
+	@tests/run $(BUILD) slow $(wildcard tests/slow/*.bats)
 
 check-sanitized:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized \

@@ -117,6 +117,20 @@ static void write_lines(json_object *value, int depth, struct text *out)
     text_add(out, "\n%*s]", depth * INDENT, "");
 }
 
+/* json-c leaves DEL and the C1 controls as they are, and a terminal obeys them.
+ */
+static void add_inert(const char *line, struct text *out)
+{
+    for (const unsigned char *at = (const unsigned char *)line; *at; at++) {
+        if (*at == 0x7f || (*at == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)) {
+            at += *at == 0xc2;
+            text_add(out, "\\u%04x", *at);
+        } else {
+            text_add_bytes(out, at, 1);
+        }
+    }
+}
+
 static void write_value(json_object *value, int depth, struct text *out)
 {
     int style = JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
@@ -127,7 +141,7 @@ static void write_value(json_object *value, int depth, struct text *out)
     }
     const char *line = json_object_to_json_string_ext(value, style);
     memory_checked(line ? out : NULL);
-    text_add(out, "%s", line);
+    add_inert(line ?: "", out);
 }
 
 void json_finish(json_object *document, struct text *out)

@@ -1,5 +1,6 @@
 /* A function may run if code that may run calls it or takes its address, or if
  * any loaded file's data points to it. */
+#include "core/base/progress.h"
 #include "tracer/scan/program.h"
 
 #include <string.h>
@@ -252,6 +253,7 @@ static void reach_from_data(struct program_graph *graph,
 static void drain(struct program_graph *graph, size_t *visited)
 {
     while (*visited < graph->reached.count) {
+        progress_show("read %zu functions", *visited);
         visit(graph, graph->reached.items[(*visited)++]);
     }
 }
