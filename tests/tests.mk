@@ -1,6 +1,7 @@
 TEST_PACKAGES = bats libcmocka-dev clang libclang-rt-dev musl-tools python3 \
 	git curl golang-go procps bubblewrap ripgrep sqlite3 nodejs nginx-light \
-	redis-server redis-tools openssl python3-yaml apparmor lld
+	redis-server redis-tools openssl python3-yaml apparmor lld \
+	ca-certificates
 SLOW_PACKAGES = docker.io runc crun podman conmon tini busybox-static runsc \
 	systemd default-jdk-headless containerd $(DEB_PACKAGES) lintian zsh fish
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy
