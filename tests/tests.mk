@@ -3,14 +3,15 @@ TEST_PACKAGES = bats libcmocka-dev clang libclang-rt-dev musl-tools python3 \
 	redis-server redis-tools openssl python3-yaml apparmor lld \
 	ca-certificates
 SLOW_PACKAGES = docker.io runc crun podman conmon tini busybox-static runsc \
-	systemd default-jdk-headless containerd $(DEB_PACKAGES) lintian zsh fish
+	systemd default-jdk-headless containerd $(DEB_PACKAGES) lintian zsh fish \
+	qemu-system-arm cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy
 
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 C_FILES = $(wildcard cli/*.[ch] core/*/*.[ch] gen/*.[ch] runner/*.[ch] \
 	review/*.[ch] tracer/*.[ch] tracer/*/*.[ch] examples/*.c examples/*/*.c \
-	bench/*.c tests/*/*.[ch] tests/acceptance/*/*.c)
+	bench/*.c tests/*/*.[ch] tests/acceptance/*/*.c tests/slow/*/*.c)
 SHELL_FILES = .ci/run .ci/install-packages tests/run $(wildcard examples/*.sh \
 	examples/*/*.sh tests/*.bash tests/*.bats tests/slow/*.bash tests/slow/*.bats \
 	tests/slow/*/*.sh packaging/completions/*.bash)

@@ -121,9 +121,14 @@ print_log(enum libbpf_print_level level, const char *format, va_list arguments)
 int ebpf_load(struct ebpf_program *program, struct ebpf_settings *settings,
               struct error *error)
 {
-    LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "snug");
+    /* Without a level, libbpf answers a refusal by loading again and again for
+     * a full log, which can take minutes. */
+    static const uint32_t statistics_only = 4;
+    bool logging = getenv("SNUG_EBPF_LOG");
+    LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "snug",
+                .kernel_log_level = logging ? 0 : statistics_only);
 
-    libbpf_set_print(getenv("SNUG_EBPF_LOG") ? print_log : NULL);
+    libbpf_set_print(logging ? print_log : NULL);
     TRY(check_means(error));
     TRY(complete(settings, error));
     program->object = bpf_object__open_mem(

@@ -53,18 +53,26 @@ static long visit_area(struct task_struct *task, struct vm_area_struct *area,
 {
     struct ebpf_stack_event *event = scan->event;
     const struct file *file = BPF_CORE_READ(area, vm_file);
-    __u64 slot = event->mapping_count;
 
     (void)task;
     scan->skip_start = area->vm_start;
     scan->skip_size = area->vm_end - area->vm_start;
-    if (!file || !(BPF_CORE_READ(area, vm_flags) & VM_EXECUTABLE) ||
-        slot >= EBPF_MAPPINGS) {
+    if (!file || !(BPF_CORE_READ(area, vm_flags) & VM_EXECUTABLE)) {
         return 0;
     }
-    event->mappings[slot] = (struct ebpf_mapping){
-        area->vm_start, area->vm_end, area->vm_pgoff, device_and_name(file),
-        BPF_CORE_READ(file, f_inode, i_ino)};
+    __u64 slot = event->mapping_count;
+    if (slot >= EBPF_MAPPINGS) {
+        return 0;
+    }
+    /* Linux 6.1 forgets the bounds of an index that is spilled across a call,
+     * but not those of a pointer. */
+    struct ebpf_mapping *mapping = &event->mappings[slot];
+    barrier_var(mapping);
+    mapping->start = area->vm_start;
+    mapping->end = area->vm_end;
+    mapping->page = area->vm_pgoff;
+    mapping->device = device_and_name(file);
+    mapping->inode = BPF_CORE_READ(file, f_inode, i_ino);
     event->mapping_count++;
     scan->file = (__u64)file;
     return 0;

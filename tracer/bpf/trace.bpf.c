@@ -89,8 +89,21 @@ INLINE __u64 *cache_slot(__u64 hash)
     return &shared.cache[hash & (EBPF_CACHE_SLOTS - 1)];
 }
 
-static __attribute__((noinline)) void note(struct ebpf_call_event *event,
-                                           bool in_call)
+/* The barrier keeps clang from making a branch of this. Linux 6.1 would verify
+ * every combination of such branches, and give up. */
+INLINE __u64 is_nonzero(__u64 value)
+{
+    __u64 negated = -value;
+
+    barrier_var(negated);
+    return (value | negated) >> 63;
+}
+
+/* Returns whether the call is new. A new one is sent only on request, so that
+ * its stack can go first, and from the hook's own frame: under this one,
+ * send_stack would pass the 512 bytes of stack that Linux 6.1 allows. */
+static __attribute__((noinline)) bool offer(struct ebpf_call_event *event,
+                                            bool send)
 {
     const struct ebpf_call *call = &event->call;
     const volatile struct ebpf_syscall *row =
@@ -110,10 +123,9 @@ static __attribute__((noinline)) void note(struct ebpf_call_event *event,
         __u32 present = 0;
 #pragma unroll
         for (int i = 0; i < EBPF_ARGUMENTS; i++) {
-            __u64 low = (__u32)call->arguments[i];
             __u64 full = call->arguments[i];
 
-            present |= ((low | -low) >> 63 | (full | -full) >> 63 << 8) << i;
+            present |= (is_nonzero((__u32)full) | is_nonzero(full) << 8) << i;
         }
         key.values[EBPF_ARGUMENTS - 1] = present & presence;
     }
@@ -125,20 +137,22 @@ static __attribute__((noinline)) void note(struct ebpf_call_event *event,
         }
     }
     if (*cache_slot(hash) == hash) {
-        return;
+        return false;
     }
-    if (!bpf_map_lookup_elem(&seen, &key)) {
-        if (in_call) {
-            send_stack();
+    bool is_new = !bpf_map_lookup_elem(&seen, &key);
+    if (is_new) {
+        if (!send) {
+            return true;
         }
         event->thread = (__u32)bpf_get_current_pid_tgid();
         if (bpf_ringbuf_output(&events, (void *)event, sizeof *event, 0)) {
             __sync_fetch_and_add(&shared.lost_events, 1);
-            return;
+            return true;
         }
         bpf_map_update_elem(&seen, &key, &(__u8){1}, BPF_NOEXIST);
     }
     *cache_slot(hash) = hash;
+    return is_new;
 }
 
 INLINE bool is_nscd_address(__u64 address)
@@ -160,8 +174,8 @@ INLINE bool is_nscd_address(__u64 address)
     return !differences[0] || !differences[1];
 }
 
-static __attribute__((noinline)) void settle_held(struct ebpf_task *state,
-                                                  __u32 flags)
+static __attribute__((noinline)) bool offer_held(const struct ebpf_task *state,
+                                                 __u32 flags, bool send)
 {
     struct ebpf_call_event event = {EBPF_EVENT_CALL, flags, state->context, 0,
                                     state->held};
@@ -173,10 +187,17 @@ static __attribute__((noinline)) void settle_held(struct ebpf_task *state,
                                             : event.call.arguments[0]))) {
         event.flags = EBPF_POINTED_KNOWN;
     }
-    bool in_call = state->unread;
+    return offer(&event, send);
+}
+
+INLINE void settle_held(struct ebpf_task *state, __u32 flags)
+{
+    if (state->unread && offer_held(state, flags, false)) {
+        send_stack();
+    }
+    offer_held(state, flags, true);
     state->deferred = 0;
     state->unread = 0;
-    note(&event, in_call);
 }
 
 INLINE void record(struct ebpf_task *state, const struct task_struct *task,
@@ -237,7 +258,10 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
             return;
         }
     }
-    note(&event, true);
+    if (offer(&event, false)) {
+        send_stack();
+        offer(&event, true);
+    }
 }
 
 INLINE void record_access(const struct ebpf_task *state,

@@ -23,7 +23,9 @@ int main(int argc, char **argv)
               syscall(SYS_clock_gettime, (long)CLOCK_MONOTONIC, &ts) ||
               syscall(SYS_clock_getres, (long)CLOCK_MONOTONIC, &ts) ||
               syscall(SYS_gettimeofday, &tv, NULL) ||
+#ifdef SYS_time
               syscall(SYS_time, NULL) < 0 ||
+#endif
               syscall(SYS_getcpu, &cpu, NULL, NULL);
     } else {
         bad = clock_gettime(CLOCK_MONOTONIC, &ts) ||
