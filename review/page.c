@@ -59,23 +59,32 @@ static json_object *find_cell(json_object *rows, size_t row,
                                   column->key);
 }
 
-static void draw_bar(json_object *rows, uint64_t value,
-                     const struct column *column, struct text *out)
+uint64_t page_find_largest(json_object *rows, const struct table *table)
 {
     uint64_t largest = 1;
 
-    for (size_t row = 0; row < json_object_array_length(rows); row++) {
-        uint64_t other = json_object_get_uint64(find_cell(rows, row, column));
+    for (const struct column *column = table->columns; column->key; column++) {
+        for (size_t row = 0; column->style == COLUMN_BAR &&
+                             row < json_object_array_length(rows);
+             row++) {
+            uint64_t value =
+                json_object_get_uint64(find_cell(rows, row, column));
 
-        largest = other > largest ? other : largest;
+            largest = value > largest ? value : largest;
+        }
     }
+    return largest;
+}
+
+static void draw_bar(uint64_t value, uint64_t largest, struct text *out)
+{
     for (uint64_t i = 0; i < (value * BAR_WIDTH + largest - 1) / largest; i++) {
         text_add(out, "%s#", i ? "" : " ");
     }
 }
 
 void page_read_cell(json_object *rows, size_t row, const struct column *column,
-                    word_list *lines)
+                    uint64_t largest, word_list *lines)
 {
     json_object *cell = find_cell(rows, row, column);
     bool list = json_object_is_type(cell, json_type_array);
@@ -88,7 +97,7 @@ void page_read_cell(json_object *rows, size_t row, const struct column *column,
             &line, json_object_get_string(
                        list ? json_object_array_get_idx(cell, i) : cell));
         if (column->style == COLUMN_BAR) {
-            draw_bar(rows, json_object_get_uint64(cell), column, &line);
+            draw_bar(json_object_get_uint64(cell), largest, &line);
         }
         if (column->style == COLUMN_LINES || i + 1 == count) {
             *array_push(lines) = string_copy(text_string(&line));

@@ -68,7 +68,9 @@ json_object *page_add_pairs(json_object *rows, const char *const *pairs);
 
 /* For the two ways of drawing: a cell's lines, safe for a terminal. */
 void page_read_cell(json_object *rows, size_t row, const struct column *column,
-                    word_list *lines);
+                    uint64_t largest, word_list *lines);
+/* The number that a full bar stands for. */
+uint64_t page_find_largest(json_object *rows, const struct table *table);
 void page_draw_text(const struct page *page, const struct page_style *style,
                     struct text *out);
 void page_draw_markdown(const struct page *page, struct text *out);

@@ -35,6 +35,7 @@ static void add_line(const char *start, const char *raw, struct text *out)
 static void draw_table(const struct table *table, json_object *rows,
                        struct text *out)
 {
+    uint64_t largest = page_find_largest(rows, table);
     AUTO_TEXT rule = {0};
 
     text_add(out, "\n");
@@ -48,7 +49,7 @@ static void draw_table(const struct table *table, json_object *rows,
              column++) {
             AUTO_WORDS lines = {0};
 
-            page_read_cell(rows, row, column, &lines);
+            page_read_cell(rows, row, column, largest, &lines);
             text_add(out, "| ");
             array_each(line, &lines) {
                 text_add(out, "%s", line > lines.items ? "<br>" : "");

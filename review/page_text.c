@@ -12,6 +12,7 @@ static const char bold[] = "1";
 struct grid {
     const struct table *table;
     const struct page_style *style;
+    uint64_t largest;
     size_t count;
     size_t widths[PAGE_COLUMN_LIMIT];
 };
@@ -125,7 +126,7 @@ static void fit_columns(struct grid *grid, json_object *rows)
         for (size_t row = 0; row < json_object_array_length(rows); row++) {
             AUTO_WORDS lines = {0};
 
-            page_read_cell(rows, row, column, &lines);
+            page_read_cell(rows, row, column, grid->largest, &lines);
             array_each(line, &lines) {
                 *width = measure(*line) > *width ? measure(*line) : *width;
             }
@@ -144,6 +145,7 @@ static void fit_columns(struct grid *grid, json_object *rows)
 
 static void draw_table(struct grid *grid, json_object *rows, struct text *out)
 {
+    grid->largest = page_find_largest(rows, grid->table);
     fit_columns(grid, rows);
     for (size_t row = 0; row <= json_object_array_length(rows); row++) {
         word_list cells[PAGE_COLUMN_LIMIT] = {0};
@@ -154,7 +156,8 @@ static void draw_table(struct grid *grid, json_object *rows, struct text *out)
             if (row == 0) {
                 words_add(&lines, grid->table->columns[i].heading);
             } else {
-                page_read_cell(rows, row - 1, &grid->table->columns[i], &lines);
+                page_read_cell(rows, row - 1, &grid->table->columns[i],
+                               grid->largest, &lines);
             }
             array_each(line, &lines) {
                 wrap(*line, grid->widths[i], &cells[i]);

@@ -59,7 +59,8 @@ static void add_to_group(struct groups *groups, const struct pattern *pattern,
 
     text_add(&call, "%s", prefix);
     notation_format(pattern, &call);
-    words_add(&groups->calls[classify(pattern)], call.data);
+    word_list *calls = &groups->calls[classify(pattern)];
+    *array_push(calls) = text_take(&call);
 }
 
 static void add_abilities(struct groups *groups, const struct table *table,
@@ -69,6 +70,7 @@ static void add_abilities(struct groups *groups, const struct table *table,
 
     for (enum syscall_class class = 0; class < CLASS_COUNT; class ++) {
         if (groups->calls[class].count) {
+            words_drop_repeats(&groups->calls[class]);
             words_sort(&groups->calls[class]);
             json_set(page_add_row(rows, "ability", abilities[class], "class",
                                   syscall_class_names[class]),
