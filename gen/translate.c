@@ -47,6 +47,8 @@ static const char *const pairs[][2] = {
     {"vfork", "clone(0)"},
     /* Each of these sets up the first thread. */
     {"arch_prctl(ARCH_SET_FS)", "set_tid_address"},
+    /* The loader reads the longer program headers of x86-64 libc with this. */
+    {"pread64", "read"},
 };
 
 /* Adds the counterpart of the pattern, if it is on the given side of a pair. */

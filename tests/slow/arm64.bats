@@ -11,9 +11,10 @@ CASES=$ROOT/tests/acceptance/cases
 GUEST=$BATS_FILE_TMPDIR/guest
 RESULTS=$BATS_FILE_TMPDIR/results
 
-# int80 makes an x86 call.
+# int80 makes an x86 call, new_syscall needs Linux 6.10, and event_flood takes
+# minutes under emulated ptrace.
 portable_cases() {
-    sed '1d; /^int80\t/d' "$CASES/cases.tsv"
+    sed '1d; /^\(int80\|new_syscall\|event_flood\)\t/d' "$CASES/cases.tsv"
 }
 
 build_programs() {
@@ -108,7 +109,7 @@ cases_hold() {
         count=$((count + 1))
     done < <(portable_cases) >faults
     same "$(<faults)" ""
-    ((count >= 29))
+    ((count >= 27))
     same "$(jq -r '"\(.architecture) \(.workloads[].backend)"' "$RESULTS/cases_$1"/*.trace.json | sort -u)" \
         "aarch64 $1"
 }
