@@ -19,7 +19,7 @@ PYTHON_SOURCES = $(wildcard examples/*.py examples/*/*.py bench/*.py)
 PYTHON_FILES = $(PYTHON_SOURCES) $(wildcard tests/*/*.py tests/*/*/*.py)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: test-build check check-slow check-sanitized lint format
+.PHONY: deps-ci test-build check check-slow check-sanitized lint format
 
 $(BUILD)/tests/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(PART_OBJECTS)
 	@echo "  compile $<"
@@ -31,6 +31,9 @@ $(BUILD)/tests/programs/%: tests/programs/%.c $(wildcard tests/programs/*.h)
 	@echo "  compile $<"
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -pthread -o $@ $<
+
+deps-ci:
+	@.ci/install-packages $(SLOW_PACKAGES) $(LINT_PACKAGES)
 
 test-build: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 
@@ -44,8 +47,7 @@ check-sanitized:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized \
 		CFLAGS='-O1 -g $(SANITIZERS)' check
 
-# clang-tidy reads the headers that the build generates.
-lint: $(BUILD)/snug
+lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	@echo "clang-tidy"
 	@printf '%s\n' $(filter-out %.bpf.c,$(filter %.c,$(C_FILES))) | \
