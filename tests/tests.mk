@@ -51,8 +51,7 @@ lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	@echo "clang-tidy"
 	@printf '%s\n' $(filter-out %.bpf.c,$(filter %.c,$(C_FILES))) | \
-		xargs -P "$$(nproc)" -n 8 sh -c \
-		'clang-tidy --quiet "$$@" -- $$0' "$(subst ",\",$(SOURCE_FLAGS))"
+		xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS)
 	shellcheck -x $(SHELL_FILES)
 	flake8 $(PYTHON_FILES)
 	$(if $(PYTHON_SOURCES),mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_SOURCES))

@@ -19,7 +19,7 @@ enum {
 static const char allowed[] =
     "read pread64 write close lseek fstat newfstatat statx readlink readlinkat "
     "getcwd getrandom dup brk munmap mremap madvise futex exit_group "
-    "rt_sigreturn "
+    "rt_sigreturn sigaltstack "
     "openat(O_RDONLY) fcntl(F_GETFD) fcntl(F_SETFD) fcntl(F_DUPFD_CLOEXEC) "
     "mmap(PROT_READ) mmap(PROT_WRITE) mprotect(PROT_READ) mprotect(PROT_WRITE) "
     "mmap(PROT_EXEC)";
