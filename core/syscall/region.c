@@ -77,15 +77,3 @@ int region_subtract(pattern_list *region, const struct pattern *pattern,
     }
     return 0;
 }
-
-struct pattern region_intersect(const struct pattern *a,
-                                const struct pattern *b)
-{
-    struct pattern both = *a;
-
-    for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
-        both.conditions[i].mask |= b->conditions[i].mask;
-        both.conditions[i].value |= b->conditions[i].value;
-    }
-    return both;
-}

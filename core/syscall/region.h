@@ -16,6 +16,3 @@ int region_expand(const struct pattern *pattern, uint64_t width,
 /* Takes the pattern's calls out of a region that has masks alone. */
 int region_subtract(pattern_list *region, const struct pattern *pattern,
                     uint64_t width);
-/* The calls that are in both. They must overlap, and have masks alone. */
-struct pattern region_intersect(const struct pattern *a,
-                                const struct pattern *b);
