@@ -109,10 +109,11 @@ static void follow_command(struct watcher *watcher)
             !info.si_pid) {
             continue;
         }
-        if (info.si_code == CLD_STOPPED) {
-            relay_mirror_stop(relay, info.si_status);
-        } else {
+        /* A pending SIGCONT is about to end the root's stop. */
+        if (info.si_code != CLD_STOPPED) {
             relay_note_end(relay, &info);
+        } else if (!relay_continue_is_pending()) {
+            relay_mirror_stop(relay, info.si_status);
         }
     }
 }

@@ -190,12 +190,12 @@ static int compare_mappings(const void *a, const void *b)
 static void on_stack(struct listener *listener,
                      const struct ebpf_stack_event *event)
 {
-    CLEANUP(snapshot_done)
     struct snapshot stale = take_stack(listener, event->thread);
     struct waiting_stack *waiting =
         &listener->stacks[listener->stacks_seen++ % WAITING_STACKS];
     struct snapshot *snapshot = &waiting->snapshot;
 
+    snapshot_done(&stale);
     snapshot_done(snapshot);
     waiting->thread = event->thread;
     registers_convert(event->words, EBPF_REGISTERS * sizeof *event->words,

@@ -410,9 +410,8 @@ int on_end(const __u64 *hook)
         }
         bank_calls(state);
     }
-    if ((state || settings.target == EBPF_PROCESS ||
-         settings.target == EBPF_CGROUP) &&
-        BPF_CORE_READ(task, signal, live.counter) == 0) {
+    /* The last thread may be one of io_uring's, which was never followed. */
+    if (BPF_CORE_READ(task, signal, live.counter) == 0) {
         bpf_map_delete_elem(&processes, &process);
         if (settings.target == EBPF_PROCESS) {
             bpf_map_delete_elem(&family, &(__u32){visible_pid(task)});
