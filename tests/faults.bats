@@ -14,16 +14,21 @@ setup_file() {
     ulimit -c 0
 }
 
+is_sanitized() {
+    [[ $(ldd "$BUILD/snug") == *libasan* ]]
+}
+
 # Usage: at_each_step fail|kill CHECK COMMAND...
 # Spoils each call that the command makes, one a run, and calls CHECK after each
 # with $status set and the streams in the files out and err.
 at_each_step() {
     local how=$1 check=$2 step status
     shift 2
+    # A sanitizer whose own call fails can spin for ever.
+    ! is_sanitized || skip "would spoil the sanitizers' own calls"
     for ((step = 1; ; step++)); do
         status=0
-        # The leak checker needs its own calls to work.
-        ASAN_OPTIONS=detect_leaks=0 fault_inject "$how" "$step" spoiled "$@" >out 2>err || status=$?
+        fault_inject "$how" "$step" spoiled "$@" >out 2>err || status=$?
         "$check" || {
             echo "step $step, syscall $(<spoiled): status $status"
             cat out err
@@ -79,7 +84,7 @@ is_old_and_refused_or_new() {
 # Usage: capped COMMAND...
 capped() {
     # The sanitizers reserve terabytes.
-    [[ $(ldd "$BUILD/snug") == *libasan* ]] || ulimit -v 1000000
+    is_sanitized || ulimit -v 1000000
     timeout 20 "$@"
 }
 
