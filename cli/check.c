@@ -135,6 +135,11 @@ static size_t list_outside(const violation_list *violations,
             cli_say("outside the profile: %s", shown);
         }
     }
+    if (violations->count == VIOLATION_LIMIT ||
+        denied.count == ACCESS_RULE_LIMIT) {
+        cli_warn("the list is full, so more may be outside the profile; -o "
+                 "saves them all");
+    }
     return violations->count + denied.count;
 }
 

@@ -20,13 +20,6 @@ teardown() {
     fi
 }
 
-same() {
-    [[ $1 == "$2" ]] || {
-        printf 'expected: %s\ngot: %s\n' "$2" "$1"
-        return 1
-    }
-}
-
 use() {
     backend=$1
     if [[ $backend == ebpf ]]; then

@@ -183,3 +183,11 @@ add_entry() {
     run -126 snug check -p plain.json -- ./before.json
     run -127 snug check -p plain.json -- ./absent
 }
+
+@test "a list that is cut short says so, and the trace holds every call" {
+    jq -n '{defaultAction: "SCMP_ACT_ALLOW",
+        syscalls: [{names: ["ioctl"], action: "SCMP_ACT_KILL_PROCESS"}]}' >no_ioctl.json
+    run -159 snug check -p no_ioctl.json -o all.trace.json -- ebpf_work distinct 4200
+    contains "${lines[*]: -4}" "the list is full"
+    (($(jq '.calls | length' all.trace.json) >= 4200))
+}

@@ -4,55 +4,12 @@
 # shellcheck disable=SC2016,SC2030,SC2031
 
 load helpers
+load account
 
 setup() {
-    # Another user can reach neither bats' directories nor, perhaps, the build.
-    WORK=$(realpath "$(mktemp -d /var/tmp/snug-ephemeral.XXXXXX)")
-    cd "$WORK" || return
-    umask 022
-    chmod 755 .
-    mkdir -p bin tmp home/{one,two}/{src,out}
-    cp "$BUILD/snug" "$PROGRAMS/access_do" bin
-    echo secret >home/secret
-    echo first >home/one/src/a
-    echo second >home/two/src/b
-    DROP=()
-    STARTED=()
-    if ((EUID == 0)); then
-        chown -R 65534:65534 .
-        DROP=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-    fi
-    SETTINGS=(env -i PATH="$WORK/bin:/usr/bin:/bin" HOME="$WORK/home" TMPDIR="$WORK/tmp")
-    PROFILE=$WORK/tool.json
-    cd home/one || return
+    make_account /var/tmp
     as_user unshare -Urmpf --mount-proc true || skip "needs user namespaces"
     echo '{"defaultAction": "SCMP_ACT_ALLOW"}' >"$PROFILE"
-}
-
-teardown() {
-    local process
-    for process in "${STARTED[@]}"; do
-        kill -KILL "$process" 2>/dev/null || true
-        wait "$process" 2>/dev/null || true
-    done
-    rm -rf "$WORK"
-}
-
-as_user() {
-    "${DROP[@]}" "${SETTINGS[@]}" "$@"
-}
-
-need_landlock() {
-    (($(access_abi) >= $1)) || skip "needs version $1 of Landlock"
-}
-
-# Usage: serve SOCKET|0   Listens until the test ends, and sets PORT.
-serve() {
-    rm -f "$WORK/port"
-    "${DROP[@]}" "$WORK/bin/access_do" serve "$1" >"$WORK/port" 3>&- &
-    STARTED+=($!)
-    wait_until test -s "$WORK/port"
-    PORT=$(<"$WORK/port")
 }
 
 # Usage: sandboxed [OPTION...] -- COMMAND...

@@ -28,6 +28,13 @@ lacks() {
     }
 }
 
+same() {
+    [[ $1 == "$2" ]] || {
+        printf 'expected: %s\ngot: %s\n' "$2" "$1"
+        return 1
+    }
+}
+
 need_root() {
     ((EUID == 0)) || skip "needs root"
 }

@@ -15,13 +15,6 @@ finish() {
     same "$actual" "$1"
 }
 
-same() {
-    [[ $1 == "$2" ]] || {
-        printf 'expected: %s\ngot: %s\n' "$2" "$1"
-        return 1
-    }
-}
-
 # Usage: holds QUERY JSON
 holds() {
     same "$(jq -c "$1" t.json)" "$2"

@@ -9,8 +9,7 @@
 #include <sys/prctl.h>
 
 enum {
-    STACK_LIMIT = 256,
-    VIOLATION_LIMIT = 4096,
+    STACK_LIMIT = 256
 };
 
 static void make_lenient(struct check *check)

@@ -6,6 +6,10 @@
 
 #include <sys/types.h>
 
+enum {
+    VIOLATION_LIMIT = 4096
+};
+
 struct violation {
     bool known; /* false if the task vanished before its call could be read */
     struct call call;

@@ -57,13 +57,6 @@ setup_file() {
     boot_guest "$GUEST" "$RESULTS"
 }
 
-same() {
-    [[ $1 == "$2" ]] || {
-        printf 'expected: %s\ngot: %s\n' "$2" "$1"
-        return 1
-    }
-}
-
 # Usage: recall CHECK/STEP   Sets $status, $output and $stderr, as run does.
 recall() {
     status=$(<"$RESULTS/$1.status")
