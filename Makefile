@@ -69,9 +69,11 @@ $(BUILD)/trace.bpf.o: $(wildcard tracer/bpf/*) Makefile
 	@mkdir -p $(@D)
 	@$(CLANG) $(BPF_FLAGS) -c -o $@ tracer/bpf/trace.bpf.c
 
+# The manual macros turn hyphenation back on, which would break identifiers.
 $(BUILD)/man/%: man/%.scd
 	@mkdir -p $(@D)
 	scdoc <$< >$@
+	@sed -i '/^\.TH/a .nr HY 0\n.nh' $@
 
 deps:
 	@.ci/install-packages $(BUILD_PACKAGES) $(DEMO_PACKAGES) \

@@ -1,10 +1,13 @@
 #include "cli/cli.h"
 #include "cli/report.h"
 #include "cli/trace_store.h"
+#include "core/access/landlock_abi.h"
+#include "core/access/resolve.h"
+#include "core/base/file.h"
+#include "core/filter/native.h"
 #include "core/profile/profile_json.h"
+#include "core/profile/refusals.h"
 #include "tracer/tracer.h"
-
-#include <unistd.h>
 
 struct arguments {
     const char *profile;
@@ -58,112 +61,72 @@ static void suggest_mending(const struct arguments *arguments)
                profile.data, trace.data);
 }
 
-/* Adds what snug run would grant now for a rule. A driver may yet make a path
- * that is missing, before it starts the program that is judged. */
-static void add_granted(const char *rule, const struct places *places,
-                        bool driven, word_list *granted)
-{
-    AUTO_FREE char *whole = access_expand(rule, places);
-
-    if (!whole || *access_target(whole) != '/') {
-        words_add(granted, rule);
-        return;
-    }
-    AUTO_FREE char *path = access_decode(access_target(whole));
-    bool local =
-        access_path_within(access_target(rule), variable_names[VARIABLE_PWD]);
-
-    /* An engine's socket is traced under its link's name. */
-    for (int follow = 1; follow >= 0 && (driven || access(path, F_OK) == 0 ||
-                                         access_kind(rule) == ACCESS_UNIX);
-         follow--) {
-        AUTO_FREE char *resolved = file_resolve(path, follow);
-        AUTO_FREE char *target = access_encode(resolved);
-
-        if (local && !access_path_within(target, places->paths[VARIABLE_PWD])) {
-            return;
-        }
-        *array_push(granted) = access_make(access_kind(rule), target);
-    }
-}
-
-static void find_granted(const word_list *rules, bool driven,
-                         word_list *granted)
-{
-    static const char *const streams[] = {
-        "read:/dev/stdin", "write:/dev/stdout", "write:/dev/stderr"};
-    AUTO_PLACES places = {0};
-
-    places_find(&places, NULL);
-    array_each(rule, rules) {
-        add_granted(*rule, &places, driven, granted);
-    }
-    for (size_t i = 0; i < COUNT_OF(streams); i++) {
-        add_granted(streams[i], &places, false, granted);
-    }
-}
-
-/* O_CREAT on a file that has a rule of its own creates nothing. */
-static bool only_reopens(const struct workload *workload, const char *use,
-                         const word_list *granted)
-{
-    AUTO_FREE char *writing = access_make(ACCESS_WRITE, access_target(use));
-
-    return access_kind(use) == ACCESS_CREATE &&
-           words_contain(granted, writing) &&
-           words_contain(&workload->uses, writing);
-}
-
 /* Returns how many calls, files and ports the profile would stop. */
 static size_t list_outside(const violation_list *violations,
                            const struct workload *workload,
-                           const word_list *granted)
+                           const struct access_set *granted)
 {
-    AUTO_WORDS denied = {0};
+    AUTO_WORD_SET denied = {0};
 
     array_each(violation, violations) {
         report_say("outside the profile:", violation);
     }
-    array_each(use, &workload->uses) {
-        AUTO_FREE char *need = access_need(*use);
-        AUTO_FREE char *shown = access_abbreviate(need, &workload->places);
-
-        if (access_kind(*use) != ACCESS_VANISHED &&
-            !access_any_covers(granted, need) &&
-            !only_reopens(workload, *use, granted) &&
-            denied.count < ACCESS_RULE_LIMIT && words_add(&denied, shown)) {
-            cli_say("outside the profile: %s", shown);
-        }
+    access_find_denied(granted, &workload->uses, &workload->places, &denied);
+    array_each(rule, &denied.list) {
+        cli_say("outside the profile: %s", *rule);
     }
     if (violations->count == VIOLATION_LIMIT ||
-        denied.count == ACCESS_RULE_LIMIT) {
+        denied.list.count == ACCESS_RULE_LIMIT) {
         cli_warn("the list is full, so more may be outside the profile; -o "
                  "saves them all");
     }
-    return violations->count + denied.count;
+    return violations->count + denied.list.count;
 }
 
-static void summarise(const struct arguments *arguments, size_t outside)
+static void summarise(const struct arguments *arguments, size_t outside,
+                      struct outcome own)
 {
+    AUTO_TEXT failure = {0};
+
+    cli_describe_failure(own, outside ? ", and " : ", but ", &failure);
     if (outside == 0) {
-        cli_say("every call fits %s; check does not confine",
-                arguments->profile);
+        cli_say("every call fits %s%s; check does not confine",
+                arguments->profile, text_string(&failure));
         return;
     }
-    cli_say("%zu distinct call%s outside %s; check does not confine", outside,
-            string_plural(outside), arguments->profile);
+    cli_say("%zu distinct call%s outside %s%s; check does not confine", outside,
+            string_plural(outside), arguments->profile, text_string(&failure));
     suggest_mending(arguments);
 }
 
+/* These depend on where the check runs, so they are no finding. */
+static void warn_if_run_would_refuse(const struct access_rules *access,
+                                     const struct refusals *refusals)
+{
+    AUTO_PLACES places = {0};
+    struct error error;
+
+    if (!access->enforced) {
+        return;
+    }
+    array_each(feature, &refusals->missing) {
+        cli_warn("snug run would not start: this kernel cannot limit %s",
+                 *feature);
+    }
+    places_find(&places, NULL);
+    if (access_check_places(&access->rules, &places, &error) < 0) {
+        cli_warn("snug run would not start: %s", error.message);
+    }
+}
+
+/* The filter goes unused, but a profile that run cannot load must not pass. */
 static int load(const char *path, struct profile *profile,
                 struct policy *policy, struct error *error)
 {
+    AUTO_FILTER filter = {0};
+
     TRY(profile_load(path, cli_warn, profile, error));
-    int result = policy_build_native(profile, policy, error);
-    if (result < 0) {
-        error_prefix(error, "%s", path);
-    }
-    return result;
+    return filter_build_native(profile, path, policy, &filter, error);
 }
 
 static int check(int count, char **words, violation_list *violations,
@@ -173,30 +136,42 @@ static int check(int count, char **words, violation_list *violations,
     struct arguments arguments = {0};
     AUTO_PROFILE profile = {0};
     AUTO_POLICY policy = {0};
+    AUTO_REFUSALS refusals = {0};
+    AUTO_WORD_SET refused = {0};
     AUTO_TRACE trace = {0};
-    AUTO_WORDS granted = {0};
     struct trace_request request = {
         .backend = BACKEND_PTRACE,
         .policy = &policy,
+        .refusals = &refusals,
         .violations = violations,
+        .refused = &refused,
         .relay = {.notify = cli_say, .interruptible = true, .linger_ms = -1}};
 
     TRY(parse(count, words, &arguments, &request, error));
     TRY(load(arguments.profile, &profile, &policy, error));
+    TRY(refusals_build(
+        &(struct refusal_request){.access = &profile.access,
+                                  .abis = policy.abis,
+                                  .landlock_abi = landlock_abi()},
+        &refusals, error));
     if (arguments.output) {
         TRY(trace_store_open(&store, arguments.output, error));
     }
     request.access = profile.access.enforced;
-    if (request.access) {
-        find_granted(&profile.access.rules, request.only, &granted);
-    }
+    /* A driver may make a path before it starts the program that is judged. */
+    AUTO_ACCESS_SET granted =
+        access_resolve(&profile.access.rules, request.only);
     TRY(tracer_run(&request, &trace, outcome, error));
     struct outcome own = TAKE(*outcome, ((struct outcome){STATUS_FAILED, 0}));
     const word_list *gaps = &trace.workloads.items[0].incomplete;
+    warn_if_run_would_refuse(&profile.access, &refusals);
+    array_each(sentence, &refused.list) {
+        cli_warn("%s", *sentence);
+    }
     size_t outside =
         list_outside(violations, &trace.workloads.items[0], &granted);
     if (outside || !gaps->count) {
-        summarise(&arguments, outside);
+        summarise(&arguments, outside, own);
     }
     if (arguments.output) {
         TRY(trace_store_save(&store, &trace, error));
@@ -227,7 +202,7 @@ const struct subcommand subcommand_check = {
     .usage = "  snug check -p PROFILE [OPTION...] -- COMMAND...\n",
     .examples = "  snug check -p mytool.json --only ./mytool -- make test\n"
                 "  snug check -p jq.json -o new.trace.json -- jq . big.json\n"
-                "  snug gen -o jq.json jq.trace.json new.trace.json\n",
+                "  snug gen -o jq.json jq.json new.trace.json\n",
     .wraps = true,
     .run = run,
 };

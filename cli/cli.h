@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/words.h"
 #include "core/process/launch.h"
 #include "core/syscall/notation.h"
 
@@ -67,3 +67,6 @@ void cli_say(const char *format, ...) PRINTF_LIKE(1);
 void cli_warn(const char *format, ...) PRINTF_LIKE(1);
 void cli_detail(const char *format, ...) PRINTF_LIKE(1);
 void cli_fail(const struct error *error);
+/* Adds nothing for a command that succeeded. */
+void cli_describe_failure(struct outcome outcome, const char *before,
+                          struct text *out);

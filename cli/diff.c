@@ -8,7 +8,7 @@ static int gather(int count, char **words, struct findings *findings,
     const struct cli_option options[] = {
         FORMAT_OPTION(&findings->format),
         {"sites", 0, OPTION_LIST, &sites, "TRACE",
-         .help = "say where this trace made each new call; may be repeated"},
+         .help = "say where this trace made each new call (repeatable)"},
         {0},
     };
     AUTO_SUBJECT old = {0};
@@ -27,6 +27,7 @@ static int gather(int count, char **words, struct findings *findings,
         merged.architecture = shard.trace.architecture;
         TRY(trace_absorb(&merged, &shard.trace, error));
     }
+    trace_sort(&merged);
     return review_diff(&old, &new, sites.count ? &merged : NULL,
                        &findings->page, &findings->found, error);
 }

@@ -1,6 +1,6 @@
 #include "cli/findings.h"
 
-#include "core/base/file.h"
+#include "core/base/output.h"
 #include "core/base/progress.h"
 
 #include <sys/ioctl.h>

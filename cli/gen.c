@@ -1,6 +1,7 @@
 #include "gen/gen.h"
 
 #include "cli/cli.h"
+#include "cli/replaced.h"
 #include "core/base/file.h"
 #include "core/base/progress.h"
 #include "gen/format.h"
@@ -16,6 +17,7 @@ struct arguments {
     int on_violation;
     int architecture;
     char **inputs;
+    bool in_place; /* the output is one of the inputs */
 };
 
 static int parse(int count, char **words, struct arguments *arguments,
@@ -38,7 +40,7 @@ static int parse(int count, char **words, struct arguments *arguments,
          "what any other call gets (default: kill)", on_violation_names,
          ON_VIOLATION_COUNT},
         {"allow", 0, OPTION_LIST, &allowed, "RULE",
-         .help = "also allow a name, a @class, 'call(VALUE)' or read:PATH"},
+         .help = "also allow a name, @class, 'call(VALUE)' or read:PATH"},
         {"deny", 0, OPTION_LIST, &denied, "RULE",
          .help = "take it out, whatever the traces hold"},
         {"arch", 0, OPTION_CHOICE, &arguments->architecture, NULL,
@@ -77,40 +79,48 @@ static int parse(int count, char **words, struct arguments *arguments,
                             "name at least one trace or profile");
 }
 
-static int read_inputs(const struct arguments *arguments,
-                       struct gen_request *request, struct error *error)
+static int read_inputs(struct arguments *arguments, struct gen_request *request,
+                       struct error *error)
 {
     for (char **input = arguments->inputs; *input; input++) {
         size_t before = request->trace.workloads.count;
 
         progress_show("reading file %td", input - arguments->inputs + 1);
         TRY(gen_add_input(request, *input, error));
-        if (request->trace.workloads.count > before && arguments->path &&
-            file_same(arguments->path, *input)) {
+        bool same = arguments->path && file_same(arguments->path, *input);
+        arguments->in_place |= same;
+        if (same && request->trace.workloads.count > before) {
             error_describe(error, 0, "-o would overwrite the trace %s", *input);
             error_advise(error, "give the profile another name");
             return -EINVAL;
         }
     }
+    trace_sort(&request->trace);
     return 0;
 }
 
 static void summarise(const struct profile *profile,
+                      const struct format_info *format,
                       const struct output *output)
 {
+    const char *name = output->path ? output->name : "the profile";
     AUTO_TEXT counts = {0};
     AUTO_TEXT wider = {0};
 
+    if (format->lacks_syscalls) {
+        cli_say("%s holds %zu file and network rules", name,
+                profile->access.rules.count);
+        return;
+    }
     summary_count(profile, &counts);
-    cli_say("%s allows %s", output->path ? output->name : "the profile",
-            counts.data);
+    cli_say("%s allows %s", name, counts.data);
     if (profile->default_action != SECCOMP_RET_KILL_PROCESS) {
         AUTO_TEXT action = {0};
 
         action_describe(profile->default_action, &action);
         cli_detail("for any other call: %s", action.data);
     }
-    if (profile->access.enforced) {
+    if (profile->access.enforced && format->holds_access) {
         cli_detail("%zu file and network rules, which Docker ignores; a port "
                    "rule allows every address",
                    profile->access.rules.count);
@@ -149,8 +159,10 @@ static int generate(int count, char **words, struct error *error)
                  "are lost");
     }
     TRY(formats[arguments.format].write(&job, error));
+    TRY(replaced_by_profile(&output, arguments.in_place ? NULL : &profile,
+                            error));
     TRY(output_write(&output, &content, error));
-    summarise(&profile, &output);
+    summarise(&profile, &formats[arguments.format], &output);
     return 0;
 }
 

@@ -49,6 +49,10 @@ static void guard_closed_streams(void)
 
 int main(int count, char **words)
 {
+    /* "snug help gen" is "snug gen --help". */
+    if (count == 3 && string_equal(words[1], "help")) {
+        words[1] = TAKE(words[2], (char *)"--help");
+    }
     struct suggestion suggestion = {.word = count > 1 ? words[1] : ""};
     const char *name = suggestion.word;
 

@@ -176,9 +176,11 @@ int cli_parse(const struct subcommand *subcommand,
         if (code == 'h') {
             print_help(subcommand, options);
         }
-        if (code == ':') {
+        bool took_end =
+            optarg == words[optind - 1] && string_equal(optarg, "--");
+        if (code == ':' || took_end) {
             return cli_misuse(subcommand, error, "%s needs a value",
-                              words[optind - 1]);
+                              words[optind - 1 - took_end]);
         }
         while (options[index].kind && table[index].val != code) {
             index++;

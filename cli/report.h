@@ -1,7 +1,7 @@
 /* The result of a run, for people and for programs. */
 #pragma once
 
-#include "core/base/file.h"
+#include "core/base/output.h"
 #include "core/process/launch.h"
 #include "core/profile/violation.h"
 

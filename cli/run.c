@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "cli/report.h"
+#include "core/base/file.h"
 #include "core/profile/edit.h"
 #include "core/profile/profile_json.h"
 #include "runner/runner.h"
@@ -30,7 +31,7 @@ static int parse(int count, char **words, struct arguments *arguments,
         {"allow", 0, OPTION_LIST, &arguments->allowed, "RULE",
          .help = "also allow this, for this run"},
         {"best-effort", 0, OPTION_FLAG, &arguments->best_effort,
-         .help = "drop file and network rules that the kernel cannot enforce"},
+         .help = "drop rules that this kernel cannot enforce"},
         {"ephemeral", 0, OPTION_FLAG, &arguments->sandbox.wanted,
          .help = "run in a fresh sandbox, and destroy it"},
         {"keep", 0, OPTION_STRING, &arguments->sandbox.keep, "DIR",
@@ -108,6 +109,15 @@ static int confine(const struct arguments *arguments, struct run_result *result,
                                    : runner_supervise(&request, result, error);
 }
 
+static void suggest_check(const char *profile)
+{
+    AUTO_TEXT word = {0};
+
+    text_add_shell_word(&word, profile);
+    cli_detail("to list every missing call, without confining the tool:");
+    cli_detail("  snug check -p %s -o new.trace.json -- ...", word.data);
+}
+
 static struct outcome run(int count, char **words)
 {
     struct run_result result = {.outcome.status = STATUS_FAILED};
@@ -128,8 +138,7 @@ static struct outcome run(int count, char **words)
     }
     array_each(violation, &result.violations) {
         report_say("blocked", violation);
-        cli_detail("to allow it, trace a workload that does this and generate "
-                   "again");
+        suggest_check(arguments.profile);
     }
     if (arguments.report &&
         report_write(&report, result.outcome, &result.violations,

@@ -40,25 +40,23 @@ static void add_call(const struct scan *scan, const struct reachable *call,
 static void fill_page(const struct scan *scan, const struct subject *subject,
                       struct findings *findings)
 {
-#define CALL_TABLE(key, title, if_empty)                   \
-    {                                                      \
-        key, title, if_empty,                              \
-        {                                                  \
-            {"name", "Syscall", COLUMN_PLAIN},             \
-            {                                              \
-                "through", "Reached through", COLUMN_PLAIN \
-            }                                              \
-        }                                                  \
-    }
-    static const struct table all = CALL_TABLE("reachable", "Reachable", NULL);
-    static const struct table gaps = CALL_TABLE(
+    static const struct column call_columns[] = {
+        {"name", "Syscall", COLUMN_PLAIN},
+        {"through", "Reached through", COLUMN_PLAIN},
+        {0},
+    };
+    static const struct table all = {"reachable", "Reachable", NULL,
+                                     call_columns};
+    static const struct table gaps = {
         "gaps", "Reachable but not allowed: workloads still to write",
-        "The profile has a rule for each of them.");
-    static const struct table unresolved = {
-        "unresolved",
-        "What the scan could not follow",
-        NULL,
-        {{"reason", "Reason", COLUMN_PLAIN}}};
+        "The profile has a rule for each of them.", call_columns};
+    static const struct column unresolved_columns[] = {
+        {"reason", "Reason", COLUMN_PLAIN},
+        {0},
+    };
+    static const struct table unresolved = {"unresolved",
+                                            "What the scan could not follow",
+                                            NULL, unresolved_columns};
     struct page *page = &findings->page;
 
     page_start(page, "snug-scan", "%s can reach %zu syscall%s, in %zu file%s",

@@ -32,19 +32,28 @@ static void suggest_gen(const char *path)
 }
 
 static void summarise(const struct trace *trace,
-                      const struct trace_store *store)
+                      const struct trace_store *store, struct outcome own)
 {
     const struct workload *workload = &trace->workloads.items[0];
     size_t distinct = trace_count_syscalls(trace);
     AUTO_TEXT added = {0};
+    AUTO_TEXT failure = {0};
 
     cli_say("traced %" PRIu64 " call%s to %zu syscall%s with %s, into %s",
             workload->calls, string_plural(workload->calls), distinct,
             string_plural(distinct), workload->backend, store->output.name);
     if (store->workloads > 1) {
-        words_join(&store->added, ADDED_SHOWN, &added);
+        words_join(&store->added.list, ADDED_SHOWN, &added);
         cli_detail("workload %zu, '%s', added %s", store->workloads,
                    workload->label, added.length ? added.data : "nothing new");
+    }
+    if (store->replaced) {
+        cli_detail("it replaces %zu workload%s; --append adds to a trace",
+                   store->replaced, string_plural(store->replaced));
+    }
+    cli_describe_failure(own, "", &failure);
+    if (failure.length) {
+        cli_detail("%s, so its job may be half done", failure.data);
     }
     if (store->output.path && workload->incomplete.count == 0) {
         suggest_gen(store->output.name);
@@ -127,7 +136,7 @@ static int parse(int count, char **words, struct trace_request *request,
         {"access", 0, OPTION_FLAG, &request->access,
          .help = "also record files, ports and Unix sockets"},
         {"container", 0, OPTION_FLAG, &request->container,
-         .help = "record the container that docker run or podman run starts"},
+         .help = "record what docker run or podman run starts"},
         {"user", 0, OPTION_STRING, &request->user, "USER",
          .help = "as root, run the command as this user"},
         {"pid", 0, OPTION_STRING, &pid, "PID",
@@ -170,7 +179,7 @@ static int trace_and_save(int count, char **words, struct outcome *outcome,
     TRY(tracer_run(&request, &trace, outcome, error));
     struct outcome own = TAKE(*outcome, ((struct outcome){STATUS_FAILED, 0}));
     TRY(trace_store_save(&store, &trace, error));
-    summarise(&trace, &store);
+    summarise(&trace, &store, own);
     const word_list *gaps = &trace.workloads.items[0].incomplete;
     if (gaps->count) {
         return error_set(error, EIO, "the trace is incomplete: %s",

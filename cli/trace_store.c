@@ -1,5 +1,7 @@
 #include "cli/trace_store.h"
 
+#include "cli/replaced.h"
+#include "core/base/file.h"
 #include "core/syscall/notation.h"
 #include "core/trace/trace_json.h"
 
@@ -60,16 +62,17 @@ static int append(const struct text *old, struct text *out, void *context,
 
     TRY(parse(old, store->output.name, &whole, error));
     TRY(parse(appending->fresh, "the new trace", &fresh, error));
-    words_done(&store->added);
+    word_set_done(&store->added);
     array_each(sighting, &fresh.sightings) {
         AUTO_TEXT call = {0};
 
         if (!trace_find(&whole, &sighting->key)) {
             notation_format(&sighting->key.pattern, &call);
-            words_add(&store->added, call.data);
+            word_set_add(&store->added, call.data);
         }
     }
     TRY(trace_absorb(&whole, &fresh, error));
+    trace_sort(&whole);
     store->workloads = whole.workloads.count;
     trace_write(&whole, out);
     if (out->length > FILE_SIZE_LIMIT) {
@@ -79,17 +82,33 @@ static int append(const struct text *old, struct text *out, void *context,
     return 0;
 }
 
+static int replace(struct trace_store *store, const struct text *content,
+                   struct error *error)
+{
+    TRY(replaced_by_trace(&store->output, &store->replaced, error));
+    return output_write(&store->output, content, error);
+}
+
 /* The workload may have run for an hour. */
 static void rescue(const struct trace_store *store, const struct text *content,
                    struct error *error)
 {
-    AUTO_FREE char *path = string_format("%s.%d", store->output.name, getpid());
-    AUTO_OUTPUT output = OUTPUT_UNOPENED;
-    struct error ignored;
+    const char *temporary = getenv("TMPDIR");
+    AUTO_FREE char *folder =
+        realpath(temporary && *temporary ? temporary : "/tmp", NULL);
+    AUTO_FREE char *spare =
+        string_format("%s/snug-%d.trace.json", folder ?: ".", getpid());
+    const struct output places[] = {store->output, {spare, spare, -1, -1}};
 
-    if (output_open(path, &output, &ignored) == 0 &&
-        output_write(&output, content, &ignored) == 0) {
-        error_advise(error, "this workload is saved in %s", path);
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        AUTO_FREE char *path = NULL;
+        struct error ignored;
+
+        if (places[i].path &&
+            output_write_beside(&places[i], content, &path, &ignored) == 0) {
+            error_advise(error, "this workload is saved in %s", path);
+            return;
+        }
     }
 }
 
@@ -101,10 +120,9 @@ int trace_store_save(struct trace_store *store, const struct trace *trace,
 
     trace_write(trace, &content);
     store->workloads = 1;
-    if (!store->append) {
-        return output_write(&store->output, &content, error);
-    }
-    int result = output_update(&store->output, append, &appending, error);
+    int result = store->append
+                     ? output_update(&store->output, append, &appending, error)
+                     : replace(store, &content, error);
     if (result < 0) {
         rescue(store, &content, error);
     }
@@ -114,5 +132,5 @@ int trace_store_save(struct trace_store *store, const struct trace *trace,
 void trace_store_done(struct trace_store *store)
 {
     output_done(&store->output);
-    words_done(&store->added);
+    word_set_done(&store->added);
 }

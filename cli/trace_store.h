@@ -1,7 +1,7 @@
 /* Saving a new workload, alone or after those that a file holds. */
 #pragma once
 
-#include "core/base/file.h"
+#include "core/base/output.h"
 #include "core/trace/trace.h"
 
 struct trace_store {
@@ -9,7 +9,8 @@ struct trace_store {
     bool append;
     /* Set by trace_store_save. */
     size_t workloads;
-    word_list added; /* the calls that no earlier workload made */
+    size_t replaced; /* the workloads that the file held, if not appending */
+    struct word_set added; /* the calls that no earlier workload made */
 };
 
 #define AUTO_STORE CLEANUP(trace_store_done) struct trace_store

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "core/base/file.h"
+#include "core/base/output.h"
 #include "core/base/progress.h"
 
 #include <unistd.h>
@@ -8,7 +8,7 @@
 static void __attribute__((format(printf, 2, 0)))
 speak(const char *prefix, const char *format, va_list arguments)
 {
-    const struct output errors = {"standard error", NULL, STDERR_FILENO};
+    const struct output errors = {"standard error", NULL, STDERR_FILENO, -1};
     AUTO_TEXT raw = {0};
     AUTO_TEXT line = {0};
     struct error ignored;
@@ -40,5 +40,18 @@ void cli_fail(const struct error *error)
     cli_say("%s", error->message);
     if (error->remedy[0]) {
         cli_detail("%s", error->remedy);
+    }
+}
+
+void cli_describe_failure(struct outcome outcome, const char *before,
+                          struct text *out)
+{
+    if (outcome.signal) {
+        text_add(out, "%sthe command died of ", before);
+        constant_format(&(struct naming){.set = &signals},
+                        (uint32_t)outcome.signal, UINT32_MAX, out);
+    } else if (outcome.status) {
+        text_add(out, "%sthe command exited with status %d", before,
+                 outcome.status);
     }
 }

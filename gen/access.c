@@ -7,18 +7,16 @@ static void gather_denials(const struct gen_request *request, word_list *denied)
     array_each(input, &request->profiles) {
         array_each(denial, &input->access.denied) {
             if (!words_contain(&request->access_allowed, *denial)) {
-                words_add(denied, *denial);
+                words_push(denied, *denial);
             }
         }
     }
-    array_each(denial, &request->access_denied) {
-        words_add(denied, *denial);
-    }
+    words_append(denied, &request->access_denied);
     words_sort(denied);
 }
 
 static void add_spellings(const char *denial, const struct places *places,
-                          word_list *spellings)
+                          struct word_set *spellings)
 {
     AUTO_FREE char *expanded = access_expand(denial, places);
 
@@ -32,20 +30,20 @@ static void add_spellings(const char *denial, const struct places *places,
     const char *const forms[] = {expanded, resolved};
 
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        words_add(spellings, forms[i]);
+        word_set_add(spellings, forms[i]);
         for (enum variable v = 0; v < VARIABLE_COUNT; v++) {
             struct places one = {0};
 
             one.paths[v] = places->paths[v];
             AUTO_FREE char *brief = access_abbreviate(forms[i], &one);
-            words_add(spellings, brief);
+            word_set_add(spellings, brief);
             /* A variable's directory may itself lie in what is denied. */
             if (one.paths[v] &&
                 access_path_within(one.paths[v], access_target(forms[i]))) {
                 AUTO_FREE char *whole =
                     access_make(access_kind(denial), variable_names[v]);
 
-                words_add(spellings, whole);
+                word_set_add(spellings, whole);
             }
         }
     }
@@ -54,7 +52,7 @@ static void add_spellings(const char *denial, const struct places *places,
 /* A denial holds however a rule spells its path: with a variable or without,
  * and through a link or not. */
 static void spell_denials(const struct gen_request *request,
-                          const word_list *denied, word_list *spellings)
+                          const word_list *denied, struct word_set *spellings)
 {
     AUTO_PLACES own = {0};
 
@@ -62,7 +60,7 @@ static void spell_denials(const struct gen_request *request,
         places_find(&own, NULL);
     }
     array_each(denial, denied) {
-        words_add(spellings, *denial);
+        word_set_add(spellings, *denial);
         add_spellings(*denial, &own, spellings);
         array_each(workload, &request->trace.workloads) {
             add_spellings(*denial, &workload->places, spellings);
@@ -77,7 +75,7 @@ static void guard_home(const struct workload *workload, word_list *guarded)
     for (enum access_kind kind = 0; home && kind <= ACCESS_WRITE; kind++) {
         AUTO_FREE char *rule = access_make(kind, home);
 
-        words_add(guarded, rule);
+        words_push(guarded, rule);
     }
 }
 
@@ -107,27 +105,30 @@ static bool is_granted_by_user(const struct gen_request *request,
 }
 
 static void add_learned(const struct gen_request *request,
-                        const word_list *denied, struct access_rules *access)
+                        const struct access_set *denied,
+                        struct access_rules *access)
 {
-    AUTO_WORDS learned = {0};
-    AUTO_WORDS guarded = {0};
+    AUTO_WORDS found = {0};
+    AUTO_WORDS kept_out = {0};
 
-    words_append(&guarded, denied);
+    words_append(&kept_out, &denied->sorted);
     array_each(workload, &request->trace.workloads) {
         if (workload->access) {
-            guard_home(workload, &guarded);
-            access_generalise(workload, denied, request->warn, &learned);
+            guard_home(workload, &kept_out);
+            access_generalise(workload, denied, request->warn, &found);
         } else {
             request->warn("workload '%s' was traced without --access, so its "
                           "files and ports are unknown",
                           workload->label);
         }
     }
-    access_tidy(&learned, &guarded, true);
-    array_each(rule, &learned) {
+    AUTO_ACCESS_SET learned = access_set_of(&found);
+    AUTO_ACCESS_SET guarded = access_set_of(&kept_out);
+    access_merge_siblings(&learned, &guarded);
+    array_each(rule, &learned.sorted) {
         if (!access_is_engine_socket(*rule)) {
             warn_if_wide(*rule, request->warn);
-            *array_push(&access->rules) = string_copy(*rule);
+            words_push(&access->rules, *rule);
         } else if (!is_granted_by_user(request, *rule)) {
             request->warn("A WORKLOAD REACHED A CONTAINER ENGINE'S SOCKET, "
                           "which gives control of the host. "
@@ -138,28 +139,33 @@ static void add_learned(const struct gen_request *request,
 }
 
 /* Landlock's rules only add, so nothing can be cut out of a directory. */
-static int apply_denials(const word_list *denied, struct access_rules *access,
-                         struct error *error)
+static int apply_denials(const struct access_set *denied,
+                         struct access_rules *access, struct error *error)
 {
-    AUTO_WORDS given = TAKE(access->rules, (word_list){0});
+    AUTO_WORDS kept = {0};
 
-    array_each(rule, &given) {
-        if (access_is_denied(denied, *rule)) {
+    array_each(rule, &access->rules) {
+        const char *denial = access_set_find_within(denied, *rule);
+
+        if (access_set_denies(denied, *rule)) {
             continue;
         }
-        array_each(denial, denied) {
-            if (access_covers(*rule, *denial)) {
-                error_describe(
-                    error, 0,
-                    "%s lies within %s, and the kernel cannot make exceptions",
-                    *denial, *rule);
-                error_advise(error,
-                             "replace the wider rule with narrower ones");
-                return -EINVAL;
-            }
+        if (denial) {
+            error_describe(
+                error, 0,
+                "%s lies within %s, and the kernel cannot make exceptions",
+                denial, *rule);
+            error_advise(error,
+                         "give gen the traces instead of the profile, or "
+                         "replace the wider rule with narrower ones");
+            return -EINVAL;
         }
-        *array_push(&access->rules) = string_copy(*rule);
+        words_push(&kept, *rule);
     }
+    struct access_set rules = access_set_of(&kept);
+    access_set_reduce(&rules);
+    words_done(&access->rules);
+    access->rules = rules.sorted;
     return 0;
 }
 
@@ -167,7 +173,7 @@ int access_fit(const struct gen_request *request, struct profile *profile,
                struct error *error)
 {
     struct access_rules *access = &profile->access;
-    AUTO_WORDS denied = {0};
+    AUTO_WORD_SET spellings = {0};
 
     array_each(workload, &request->trace.workloads) {
         access->enforced |= workload->access;
@@ -187,11 +193,11 @@ int access_fit(const struct gen_request *request, struct profile *profile,
         return 0;
     }
     gather_denials(request, &access->denied);
-    spell_denials(request, &access->denied, &denied);
+    spell_denials(request, &access->denied, &spellings);
+    AUTO_ACCESS_SET denied = access_set_of(&spellings.list);
     add_learned(request, &denied, access);
     words_append(&access->rules, &request->access_allowed);
     TRY(apply_denials(&denied, access, error));
-    access_tidy(&access->rules, &access->denied, false);
     if (access->rules.count > ACCESS_RULE_LIMIT) {
         error_describe(error, 0, "the workloads need more than %d file rules",
                        ACCESS_RULE_LIMIT);

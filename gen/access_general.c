@@ -64,16 +64,6 @@ static bool is_among(const char *path, const char *const *list, size_t count)
     return found;
 }
 
-static bool covers_denied(const char *rule, const word_list *denied)
-{
-    array_each(denial, denied) {
-        if (access_covers(rule, *denial)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_too_wide(const char *rule, const struct places *places)
 {
     const char *target = access_target(rule);
@@ -94,18 +84,12 @@ static void cut_last_name(char *word)
     }
 }
 
-static int compare_words(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool was_used(const struct workload *workload, enum access_kind kind,
                      const char *path)
 {
     AUTO_FREE char *word = access_make(kind, path);
 
-    return bsearch(&word, workload->uses.items, workload->uses.count,
-                   sizeof word, compare_words);
+    return string_equal(words_seek(&workload->uses, word), word);
 }
 
 /* A rule binds to a file, not a name. So for a file that comes and goes, it
@@ -154,7 +138,7 @@ static void collapse(char *rule)
 
 /* Returns NULL if only a rule that is too wide would do. */
 static char *choose_rule(const struct workload *workload, const char *use,
-                         const word_list *denied)
+                         const struct access_set *denied)
 {
     const struct places *places = &workload->places;
     AUTO_FREE char *lasting = find_lasting(workload, use);
@@ -163,11 +147,12 @@ static char *choose_rule(const struct workload *workload, const char *use,
     /* A socket's directory may hold an engine's socket too. */
     bool widens = access_kind(use) != ACCESS_UNIX;
 
-    if (access_is_denied(denied, need)) {
+    if (access_set_denies(denied, need)) {
         return NULL;
     }
     collapse(wide);
-    if (widens && !is_too_wide(wide, places) && !covers_denied(wide, denied)) {
+    if (widens && !is_too_wide(wide, places) &&
+        !access_set_find_within(denied, wide)) {
         return TAKE(wide, NULL);
     }
     for (size_t end = strlen(widens ? lasting : need);;
@@ -175,7 +160,8 @@ static char *choose_rule(const struct workload *workload, const char *use,
         AUTO_FREE char *part = string_format("%.*s", (int)end, need);
         AUTO_FREE char *rule = access_abbreviate(part, places);
 
-        if (!is_too_wide(rule, places) && !covers_denied(rule, denied)) {
+        if (!is_too_wide(rule, places) &&
+            !access_set_find_within(denied, rule)) {
             return TAKE(rule, NULL);
         }
         if (!need[end]) {
@@ -184,132 +170,107 @@ static char *choose_rule(const struct workload *workload, const char *use,
     }
 }
 
-void access_generalise(const struct workload *workload, const word_list *denied,
-                       notify_fn *warn, word_list *rules)
+static void warn_of_withheld(const struct workload *workload, const char *use,
+                             const struct access_set *denied, notify_fn *warn,
+                             struct word_set *withheld)
 {
-    AUTO_WORDS withheld = {0};
+    AUTO_FREE char *need = access_need(use);
+    AUTO_FREE char *shown = access_abbreviate(need, &workload->places);
+
+    if (word_set_add(withheld, shown) &&
+        withheld->list.count <= WITHHELD_TO_NAME) {
+        warn("workload '%s' needs %s, which is %s", workload->label, shown,
+             access_set_find_within(denied, shown) ||
+                     access_set_denies(denied, need)
+                 ? "denied"
+                 : "too wide to grant unasked; give --allow if you mean it");
+    }
+}
+
+void access_generalise(const struct workload *workload,
+                       const struct access_set *denied, notify_fn *warn,
+                       word_list *rules)
+{
+    AUTO_WORD_SET withheld = {0};
 
     array_each(use, &workload->uses) {
         if (access_kind(*use) == ACCESS_VANISHED) {
             continue;
         }
         char *rule = choose_rule(workload, *use, denied);
-        AUTO_FREE char *need = access_need(*use);
-        AUTO_FREE char *shown = access_abbreviate(need, &workload->places);
         if (rule) {
             *array_push(rules) = rule;
-        } else if (withheld.count < ACCESS_RULE_LIMIT &&
-                   words_add(&withheld, shown) &&
-                   withheld.count <= WITHHELD_TO_NAME) {
-            warn(
-                "workload '%s' needs %s, which is %s", workload->label, shown,
-                covers_denied(shown, denied) || access_is_denied(denied, need)
-                    ? "denied"
-                    : "too wide to grant unasked; give --allow if you mean it");
+        } else {
+            warn_of_withheld(workload, *use, denied, warn, &withheld);
         }
     }
-    if (withheld.count > WITHHELD_TO_NAME) {
+    if (withheld.list.count > WITHHELD_TO_NAME) {
         warn("workload '%s' needs %zu more that are left out; snug check lists "
              "them",
-             workload->label, withheld.count - WITHHELD_TO_NAME);
+             workload->label, withheld.list.count - WITHHELD_TO_NAME);
     }
     for (size_t i = 0; i < COUNT_OF(margin); i++) {
-        if (!covers_denied(margin[i], denied)) {
-            *array_push(rules) = string_copy(margin[i]);
+        if (!access_set_find_within(denied, margin[i])) {
+            words_push(rules, margin[i]);
         }
     }
 }
 
-static void drop_repeats(word_list *rules)
-{
-    size_t kept = 0;
+struct family {
+    size_t children;
+    char parent[];
+};
 
-    words_sort(rules);
-    array_each(rule, rules) {
-        if (kept && string_equal(*rule, rules->items[kept - 1])) {
-            free(*rule);
-        } else {
-            rules->items[kept++] = *rule;
-        }
-    }
-    rules->count = kept;
+static int compare_families(const void *a, const void *b)
+{
+    return strcmp(((const struct family *)a)->parent,
+                  ((const struct family *)b)->parent);
 }
 
-static bool is_present(const word_list *rules, enum access_kind kind,
-                       const char *target)
+/* Returns how many children the parent now has. */
+static size_t count_child(struct lookup *families, const char *parent)
 {
-    AUTO_FREE char *word = access_make(kind, target);
+    size_t size = sizeof(struct family) + strlen(parent) + 1;
+    AUTO_FREE struct family *probe = memory_zeroed(1, size);
 
-    return bsearch(&word, rules->items, rules->count, sizeof word,
-                   compare_words);
-}
-
-static bool is_covered(const word_list *rules, const char *rule)
-{
-    enum access_kind kind = access_kind(rule);
-    enum access_kind stronger =
-        kind == ACCESS_LIST ? ACCESS_READ : ACCESS_KIND_COUNT;
-    AUTO_FREE char *above = string_copy(rule);
-
-    for (size_t length = 0; !access_is_port(rule) && length != strlen(above);
-         cut_last_name(above)) {
-        const char *target = access_target(above);
-
-        if ((length && is_present(rules, kind, target)) ||
-            (stronger != ACCESS_KIND_COUNT &&
-             is_present(rules, stronger, target))) {
-            return true;
-        }
-        length = strlen(above);
-    }
-    return false;
-}
-
-static void drop_covered(word_list *rules)
-{
-    word_list kept = {0};
-
-    drop_repeats(rules);
-    array_each(rule, rules) {
-        if (!is_covered(rules, *rule)) {
-            *array_push(&kept) = string_copy(*rule);
-        }
-    }
-    words_done(rules);
-    *rules = kept;
+    memcpy(probe->parent, parent, size - sizeof *probe);
+    struct family *family = lookup_add(families, probe, size, compare_families);
+    return ++family->children;
 }
 
 /* Returns whether anything was merged. */
-static bool merge_siblings(word_list *rules, const word_list *denied)
+static bool merge_once(struct access_set *rules,
+                       const struct access_set *guarded)
 {
-    AUTO_WORDS parents = {0};
-    size_t before = rules->count;
+    AUTO_WORDS all = TAKE(rules->sorted, (word_list){0});
+    struct lookup families = {0};
+    size_t before = all.count;
 
-    array_each(rule, rules) {
-        if (access_kind(*rule) <= ACCESS_WRITE && strchr(*rule, '/')) {
-            *array_push(&parents) = string_copy(*rule);
-            cut_last_name(parents.items[parents.count - 1]);
+    for (size_t i = 0; i < before; i++) {
+        AUTO_FREE char *parent = string_copy(all.items[i]);
+
+        if (access_kind(parent) > ACCESS_WRITE || !strchr(parent, '/')) {
+            continue;
         }
-    }
-    words_sort(&parents);
-    for (size_t i = SIBLINGS_TO_MERGE - 1; i < parents.count; i++) {
-        const char *parent = parents.items[i];
+        cut_last_name(parent);
         const char *target = access_target(parent);
-
-        if (string_equal(parent, parents.items[i - (SIBLINGS_TO_MERGE - 1)]) &&
+        if (count_child(&families, parent) == SIBLINGS_TO_MERGE &&
             !is_among(target, never_whole, COUNT_OF(never_whole)) &&
             !is_among(target, never_merged, COUNT_OF(never_merged)) &&
-            !covers_denied(parent, denied)) {
-            *array_push(rules) = string_copy(parent);
+            !access_set_find_within(guarded, parent)) {
+            words_push(&all, parent);
         }
     }
-    drop_covered(rules);
-    return rules->count < before;
+    lookup_done(&families, free);
+    *rules = access_set_of(&all);
+    access_set_reduce(rules);
+    return rules->sorted.count < before;
 }
 
-void access_tidy(word_list *rules, const word_list *denied, bool merge)
+void access_merge_siblings(struct access_set *rules,
+                           const struct access_set *guarded)
 {
-    drop_covered(rules);
-    while (merge && merge_siblings(rules, denied)) {
+    access_set_reduce(rules);
+    while (merge_once(rules, guarded)) {
     }
 }

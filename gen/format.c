@@ -22,7 +22,8 @@ const struct format_info formats[FORMAT_COUNT] = {
     [FORMAT_BPF] = {format_bpf, .binary = true},
     [FORMAT_KUBERNETES] = {format_kubernetes, .for_containers = true},
     [FORMAT_SYSTEMD] = {.write = format_systemd},
-    [FORMAT_APPARMOR] = {format_apparmor, .holds_access = true},
+    [FORMAT_APPARMOR] = {format_apparmor, .lacks_syscalls = true,
+                         .holds_access = true},
 };
 
 void format_add_plain_name(const char *path, struct text *out)
@@ -62,9 +63,9 @@ void format_warn_of_unnamed(const struct format_job *job, const char *enforcer)
         enforcer);
     AUTO_FREE char *open = string_format(
         "%s with an older libseccomp will not refuse these", enforcer);
-    AUTO_WORDS denied = {0};
-    AUTO_WORDS numbers = {0};
-    AUTO_WORDS recent = {0};
+    AUTO_WORD_SET denied = {0};
+    AUTO_WORD_SET numbers = {0};
+    AUTO_WORD_SET recent = {0};
 
     array_each(rule, &job->profile->rules) {
         const struct syscall *syscall = rule->pattern.syscall;
@@ -75,13 +76,13 @@ void format_warn_of_unnamed(const struct format_job *job, const char *enforcer)
         }
         describe_name(syscall, rule->pattern.number, &name);
         if (action_permits(rule->action)) {
-            words_add(syscall ? &recent : &numbers, name.data);
+            word_set_add(syscall ? &recent : &numbers, name.data);
         } else if (rule->origin == ORIGIN_USER &&
                    action_permits(job->profile->default_action)) {
-            words_add(&denied, name.data);
+            word_set_add(&denied, name.data);
         }
     }
-    format_warn(job, &numbers, never);
-    format_warn(job, &recent, maybe);
-    format_warn(job, &denied, open);
+    format_warn(job, &numbers.list, never);
+    format_warn(job, &recent.list, maybe);
+    format_warn(job, &denied.list, open);
 }

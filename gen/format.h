@@ -27,6 +27,7 @@ struct format_info {
     format_fn *write;
     bool for_containers; /* so it carries the runtime's needs */
     bool binary;
+    bool lacks_syscalls;
     bool holds_access; /* it can carry file and network rules */
 };
 

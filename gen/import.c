@@ -205,27 +205,28 @@ int import_trim_margin(const struct gen_request *request,
 static void warn_of_use(const struct gen_request *request,
                         const struct profile *denials)
 {
-    AUTO_WORDS labels = {0};
-    AUTO_WORDS calls = {0};
+    AUTO_ARRAY position_list uses = {0};
+    AUTO_WORD_SET labels = {0};
+    AUTO_WORD_SET calls = {0};
     AUTO_TEXT denied = {0};
     AUTO_TEXT users = {0};
 
     array_each(rule, &denials->rules) {
-        AUTO_WORDS own = {0};
+        size_t before = uses.count;
         AUTO_TEXT call = {0};
 
-        trace_find_users(&request->trace, &rule->pattern, &own);
-        if (own.count) {
+        trace_find_uses(&request->trace, &rule->pattern, &uses);
+        if (uses.count > before) {
             notation_format(&rule->pattern, &call);
-            words_add(&calls, call.data);
-            trace_find_users(&request->trace, &rule->pattern, &labels);
+            word_set_add(&calls, call.data);
         }
     }
-    if (calls.count) {
-        words_join(&calls, CALLS_SHOWN, &denied);
-        words_join(&labels, LABELS_SHOWN, &users);
+    if (uses.count) {
+        trace_name_users(&request->trace, &uses, &labels);
+        words_join(&calls.list, CALLS_SHOWN, &denied);
+        words_join(&labels.list, LABELS_SHOWN, &users);
         request->warn("denying %s will break workload%s %s", denied.data,
-                      string_plural(labels.count), users.data);
+                      string_plural(labels.list.count), users.data);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "gen/summary.h"
 
+#include "core/profile/refusals.h"
+#include "core/profile/signals.h"
 #include "core/profile/stanza.h"
 #include "core/syscall/describe.h"
 #include "core/syscall/notation.h"
@@ -13,7 +15,7 @@ enum {
 void summary_count(const struct profile *profile, struct text *out)
 {
     size_t counts[ORIGIN_COUNT] = {0};
-    AUTO_WORDS names = {0};
+    AUTO_WORD_SET names = {0};
     const char *separator = ": ";
 
     for (enum origin origin = 0; origin < ORIGIN_COUNT; origin++) {
@@ -23,11 +25,12 @@ void summary_count(const struct profile *profile, struct text *out)
             if (rule->origin == origin && action_permits(rule->action)) {
                 describe_name(rule->pattern.syscall, rule->pattern.number,
                               &name);
-                counts[origin] += words_add(&names, name.data);
+                counts[origin] += word_set_add(&names, name.data);
             }
         }
     }
-    text_add(out, "%zu syscall%s", names.count, string_plural(names.count));
+    text_add(out, "%zu syscall%s", names.list.count,
+             string_plural(names.list.count));
     for (enum origin origin = 0; origin < ORIGIN_COUNT; origin++) {
         if (counts[origin]) {
             text_add(out, "%s%zu %s", separator, counts[origin],
@@ -92,7 +95,8 @@ static void warn_of(const struct gen_request *request,
                     const struct profile *profile, const struct stanza *stanza)
 {
     AUTO_WORDS calls = {0};
-    AUTO_WORDS labels = {0};
+    AUTO_ARRAY position_list uses = {0};
+    AUTO_WORD_SET labels = {0};
     AUTO_TEXT words = {0};
 
     array_each(rule, &profile->rules) {
@@ -101,16 +105,17 @@ static void warn_of(const struct gen_request *request,
         if (is_flagged(stanza, rule)) {
             notation_format(&rule->pattern, &call);
             words_add(&calls, call.data);
-            trace_find_users(&request->trace, &rule->pattern, &labels);
+            trace_find_uses(&request->trace, &rule->pattern, &uses);
         }
     }
     if (calls.count == 0) {
         return;
     }
     words_join(&calls, NAMES_SHOWN, &words);
-    if (labels.count) {
-        text_add(&words, ", for workload%s ", string_plural(labels.count));
-        words_join(&labels, LABELS_SHOWN, &words);
+    if (uses.count) {
+        trace_name_users(&request->trace, &uses, &labels);
+        text_add(&words, ", for workload%s ", string_plural(labels.list.count));
+        words_join(&labels.list, LABELS_SHOWN, &words);
     }
     request->warn("%s: %s", stanza->why, words.data);
 }
@@ -122,7 +127,11 @@ static void warn_of_denied_needs(const struct gen_request *request,
     AUTO_TEXT words = {0};
 
     array_each(need, &profile->rules) {
-        array_each(rule, &profile->rules) {
+        const position_list *kin =
+            syscall_index_find(&profile->index, &need->pattern);
+
+        array_each(position, kin) {
+            const struct rule *rule = &profile->rules.items[*position];
             AUTO_TEXT call = {0};
 
             if (need->origin == ORIGIN_RUNTIME &&
@@ -152,6 +161,8 @@ int summary_warn(const struct gen_request *request,
         warn_of(request, profile, stanza);
     }
     warn_of_denied_needs(request, profile);
+    profile_warn_of_signals(profile, request->warn);
+    TRY(refusals_warn(profile, request->warn, error));
     if (action_permits(profile->default_action)) {
         request->warn(
             "the profile only logs a call outside it, and so does not confine");

@@ -51,65 +51,62 @@ static const char *const pairs[][2] = {
     {"pread64", "read"},
 };
 
-/* Adds the counterpart of the pattern, if it is on the given side of a pair. */
-static int add_counterpart(const char *const pair[2], bool to_arm,
-                           const struct pattern *pattern, pattern_list *results,
-                           struct error *error)
+/* Gives each pair as two patterns: the source's side, and then the target's. */
+static int parse_pairs(enum abi target, pattern_list *sides,
+                       struct error *error)
 {
-    AUTO_ARRAY pattern_list sides = {0};
+    bool to_arm = target == ABI_AARCH64;
 
-    TRY(notation_parse(pair[!to_arm], &sides, error));
-    TRY(notation_parse(pair[to_arm], &sides, error));
-    const struct pattern *from = &sides.items[0];
-    struct pattern *to = &sides.items[1];
-    if (!pattern_overlaps(from, pattern)) {
-        return 0;
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        TRY(notation_parse(pairs[i][!to_arm], sides, error));
+        TRY(notation_parse(pairs[i][to_arm], sides, error));
     }
-    if (syscall_filtered_count(from->syscall) &&
-        syscall_filtered_count(to->syscall)) {
-        to->conditions[to->syscall->filtered[0].index] =
-            pattern->conditions[from->syscall->filtered[0].index];
-    }
-    *array_push(results) = *to;
     return 0;
 }
 
-static int translate_pattern(const struct pattern *pattern, enum abi target,
-                             pattern_list *results, struct error *error)
+static void translate_pattern(const struct pattern *pattern, enum abi target,
+                              const pattern_list *sides, pattern_list *results)
 {
     if (pattern->syscall &&
         pattern->syscall->numbers[target] != SYSCALL_ABSENT) {
         *array_push(results) = *pattern;
     }
-    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
-        TRY(add_counterpart(pairs[i], target == ABI_AARCH64, pattern, results,
-                            error));
+    for (size_t i = 0; i < sides->count; i += 2) {
+        const struct pattern *from = &sides->items[i];
+        struct pattern to = sides->items[i + 1];
+
+        if (!pattern_overlaps(from, pattern)) {
+            continue;
+        }
+        if (syscall_filtered_count(from->syscall) &&
+            syscall_filtered_count(to.syscall)) {
+            to.conditions[to.syscall->filtered[0].index] =
+                pattern->conditions[from->syscall->filtered[0].index];
+        }
+        *array_push(results) = to;
     }
-    return 0;
 }
 
 int translate_trace(struct trace *trace, enum abi target, const char *path,
                     notify_fn *warn, struct error *error)
 {
-    AUTO_TRACE source = {.architecture = TAKE(trace->architecture, target),
-                         .sightings.items = trace->sightings.items,
-                         .sightings.count = trace->sightings.count};
-    AUTO_WORDS lost = {0};
+    AUTO_TRACE source = TAKE(*trace, (struct trace){.architecture = target});
+    AUTO_ARRAY pattern_list sides = {0};
+    AUTO_WORD_SET lost = {0};
     AUTO_TEXT list = {0};
 
-    trace->sightings.items = NULL;
-    trace->sightings.count = 0;
+    trace->workloads = TAKE(source.workloads, trace->workloads);
+    TRY(parse_pairs(target, &sides, error));
     array_each(sighting, &source.sightings) {
         AUTO_ARRAY pattern_list results = {0};
         AUTO_TEXT call = {0};
 
         if (sighting->key.abi == source.architecture) {
-            TRY(translate_pattern(&sighting->key.pattern, target, &results,
-                                  error));
+            translate_pattern(&sighting->key.pattern, target, &sides, &results);
         }
         if (results.count == 0) {
             notation_format(&sighting->key.pattern, &call);
-            words_add(&lost, call.data);
+            word_set_add(&lost, call.data);
         }
         array_each(result, &results) {
             array_each(workload, &sighting->workloads) {
@@ -123,8 +120,8 @@ int translate_trace(struct trace *trace, enum abi target, const char *path,
     warn("%s is translated from %s to %s, where the tool may differ; run snug "
          "check there",
          path, abi_names[source.architecture], abi_names[target]);
-    words_join(&lost, NAMES_SHOWN, &list);
-    if (lost.count) {
+    words_join(&lost.list, NAMES_SHOWN, &list);
+    if (lost.list.count) {
         warn("%s has no counterpart of %s", abi_names[target], list.data);
     }
     array_each(workload, &trace->workloads) {

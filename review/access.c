@@ -1,18 +1,20 @@
 #include "review/access.h"
 
+#include "core/access/set.h"
+
 void access_show(const struct subject *subject, struct page *page)
 {
+    static const struct column columns[] = {
+        {"kind", "Use", COLUMN_PLAIN},
+        {"target", "Of", COLUMN_PLAIN},
+        {0},
+    };
     static const struct table table = {
-        "access",
-        "Files, ports and Unix sockets",
-        NULL,
-        {{"kind", "Use", COLUMN_PLAIN}, {"target", "Of", COLUMN_PLAIN}}};
+        "access", "Files, ports and Unix sockets", NULL, columns};
     json_object *rows = page_add_table(page, &table);
     AUTO_WORDS words = {0};
 
-    array_each(rule, &subject->profile.access.rules) {
-        *array_push(&words) = string_copy(*rule);
-    }
+    words_append(&words, &subject->profile.access.rules);
     array_each(workload, &subject->trace.workloads) {
         array_each(use, &workload->uses) {
             *array_push(&words) = access_abbreviate(*use, &workload->places);
@@ -20,8 +22,7 @@ void access_show(const struct subject *subject, struct page *page)
     }
     words_sort(&words);
     array_each(word, &words) {
-        if (access_kind(*word) != ACCESS_VANISHED &&
-            (word == words.items || !string_equal(*word, word[-1]))) {
+        if (access_kind(*word) != ACCESS_VANISHED) {
             page_add_row(rows, "kind", access_kind_names[access_kind(*word)],
                          "target", access_target(*word));
         }
@@ -35,12 +36,14 @@ void access_show(const struct subject *subject, struct page *page)
 void access_list_excess(const struct access_rules *more,
                         const struct access_rules *less, word_list *excess)
 {
+    AUTO_ACCESS_SET granted = access_set_of(&less->rules);
+
     if (less->enforced && !more->enforced) {
         words_add(excess, "every file, port and Unix socket");
     }
     array_each(rule, &more->rules) {
-        if (less->enforced && !access_any_covers(&less->rules, *rule)) {
-            *array_push(excess) = string_copy(*rule);
+        if (less->enforced && !access_set_covers(&granted, *rule)) {
+            words_push(excess, *rule);
         }
     }
 }
@@ -56,19 +59,15 @@ static bool is_everything(const char *rule)
     return found;
 }
 
-static bool is_also_written(const struct access_rules *access, const char *rule)
+static bool is_also_written(const struct access_set *rules, const char *rule)
 {
-    array_each(other, &access->rules) {
-        if (access_kind(*other) == ACCESS_WRITE &&
-            (access_path_within(access_target(rule), access_target(*other)) ||
-             access_path_within(access_target(*other), access_target(rule)))) {
-            return true;
-        }
-    }
-    return false;
+    AUTO_FREE char *writing = access_make(ACCESS_WRITE, access_target(rule));
+
+    return access_set_covers(rules, writing) ||
+           access_set_find_within(rules, writing);
 }
 
-static const char *fact_of(const struct access_rules *access, const char *rule)
+static const char *fact_of(const struct access_set *rules, const char *rule)
 {
     enum access_kind kind = access_kind(rule);
 
@@ -86,29 +85,24 @@ static const char *fact_of(const struct access_rules *access, const char *rule)
     if (kind != ACCESS_LIST && is_everything(rule)) {
         return "whole-home";
     }
-    return kind == ACCESS_EXEC && is_also_written(access, rule)
+    return kind == ACCESS_EXEC && is_also_written(rules, rule)
                ? "writable-program"
                : NULL;
 }
 
-void access_gather_facts(const struct access_rules *access, word_list *facts)
+void access_gather_facts(const struct access_rules *access,
+                         access_fact_list *facts)
 {
-    if (access->enforced) {
-        words_add(facts, "access-rules");
-    }
-    array_each(rule, &access->rules) {
-        if (fact_of(access, *rule)) {
-            words_add(facts, fact_of(access, *rule));
-        }
-    }
-}
+    AUTO_ACCESS_SET rules = access_set_of(&access->rules);
 
-void access_add_evidence(const struct access_rules *access, const char *fact,
-                         word_list *evidence)
-{
+    if (access->enforced) {
+        array_push(facts)->name = "access-rules";
+    }
     array_each(rule, &access->rules) {
-        if (string_equal(fact_of(access, *rule) ?: "", fact)) {
-            words_add(evidence, *rule);
+        const char *name = fact_of(&rules, *rule);
+
+        if (name) {
+            *array_push(facts) = (struct access_fact){name, *rule};
         }
     }
 }

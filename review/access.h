@@ -10,7 +10,13 @@ void access_show(const struct subject *subject, struct page *page);
 void access_list_excess(const struct access_rules *more,
                         const struct access_rules *less, word_list *excess);
 
-/* Adds facts for profiles/audit.rules, and for each the rules behind it. */
-void access_gather_facts(const struct access_rules *access, word_list *facts);
-void access_add_evidence(const struct access_rules *access, const char *fact,
-                         word_list *evidence);
+/* For profiles/audit.rules. */
+struct access_fact {
+    const char *name;
+    const char *rule; /* that makes it true; may be NULL */
+};
+
+typedef ARRAY(struct access_fact) access_fact_list;
+
+void access_gather_facts(const struct access_rules *access,
+                         access_fact_list *facts);

@@ -42,23 +42,14 @@ static bool says_something(json_object *value)
     return something;
 }
 
-static void find_entries(const struct node *root, const char *key,
-                         word_list *names)
+static void find_entries(const struct subject *subject, const char *key,
+                         struct word_set *names)
 {
-    struct node entries = node_member(root, "syscalls");
-    struct error ignored;
-    size_t count = 0;
-
-    node_array(&entries, &count, &ignored);
-    for (size_t i = 0; i < count; i++) {
-        struct node entry = node_item(&entries, i);
-        json_object *name = node_member(&entry, "name").value;
+    for (size_t i = 0; i < subject_count_entries(subject); i++) {
+        struct node entry = subject_entry(subject, i);
 
         if (says_something(node_member(&entry, key).value)) {
-            node_words(MEMBER(&entry, "names"), names, &ignored);
-            if (name) {
-                words_add(names, json_object_get_string(name));
-            }
+            subject_list_names(&entry, names);
         }
     }
 }
@@ -66,35 +57,36 @@ static void find_entries(const struct node *root, const char *key,
 void dialects_add(const struct subject *subject, struct page *page,
                   int *highest)
 {
+    static const struct column columns[] = {
+        {"level", "Level", COLUMN_STATUS},
+        {"key", "Key", COLUMN_PLAIN},
+        {"difference", "Difference", COLUMN_PLAIN},
+        {"summary", "Calls", COLUMN_PLAIN},
+        {0},
+    };
     static const struct table table = {
-        "engines",
-        "What engines read differently",
-        NULL,
-        {{"level", "Level", COLUMN_STATUS},
-         {"key", "Key", COLUMN_PLAIN},
-         {"difference", "Difference", COLUMN_PLAIN},
-         {"summary", "Calls", COLUMN_PLAIN}}};
+        "engines", "What engines read differently", NULL, columns};
     json_object *rows = page_add_table(page, &table);
     struct node root = node_root(subject->document, subject->path);
 
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
         const struct dialect *dialect = &dialects[i];
-        AUTO_WORDS names = {0};
+        AUTO_WORD_SET names = {0};
         AUTO_TEXT summary = {0};
 
         if (dialect->in_entry) {
-            find_entries(&root, dialect->key, &names);
+            find_entries(subject, dialect->key, &names);
         }
         if (dialect->in_entry
-                ? names.count == 0
+                ? names.list.count == 0
                 : !says_something(node_member(&root, dialect->key).value)) {
             continue;
         }
-        words_join(&names, NAMES_SHOWN, &summary);
+        words_join(&names.list, NAMES_SHOWN, &summary);
         json_set(page_add_row(rows, "level", level_names[dialect->level], "key",
                               dialect->key, "difference", dialect->difference,
                               "summary", text_string(&summary)),
-                 "calls", json_new_words(&names));
+                 "calls", json_new_words(&names.list));
         *highest =
             (int)dialect->level > *highest ? (int)dialect->level : *highest;
     }

@@ -27,41 +27,58 @@ struct comparison_state {
     enum policy_view view;
     const struct policy *old;
     const struct policy *new;
-    ARRAY(struct change) changes;
+    struct lookup changes;
+    bool wider;
 };
+
+static void change_free(void *record)
+{
+    struct change *change = record;
+
+    free(change->what);
+    free(change->site);
+    free(change);
+}
 
 static void state_done(struct comparison_state *state)
 {
-    array_each(change, &state->changes) {
-        free(change->what);
-        free(change->site);
-    }
-    free(state->changes.items);
+    lookup_done(&state->changes, change_free);
+}
+
+static int compare_changes(const void *first, const void *second)
+{
+    const struct change *a = first;
+    const struct change *b = second;
+
+    return ORDER(a->kind, b->kind) ?: strcmp(a->what, b->what);
 }
 
 static struct change *note(struct comparison_state *state,
                            enum change_kind kind, const char *what)
 {
-    array_each(change, &state->changes) {
-        if (change->kind == kind && string_equal(change->what, what)) {
-            change->views |= 1U << state->view;
-            return change;
-        }
+    const struct change probe = {.kind = kind, .what = (char *)what};
+    struct change *change =
+        lookup_add(&state->changes, &probe, sizeof probe, compare_changes);
+
+    if (!change->views) {
+        change->what = string_copy(what);
     }
-    struct change *change = array_push(&state->changes);
-    *change = (struct change){kind, string_copy(what), NULL, 1U << state->view};
+    change->views |= 1U << state->view;
+    state->wider |= kind <= CHANGE_WIDENED;
     return change;
 }
 
 static void add_site(const struct trace *trace, const struct pattern *pattern,
                      const pattern_list *part, struct change *change)
 {
-    array_each(sighting, &trace->sightings) {
+    AUTO_ARRAY position_list uses = {0};
+
+    trace_find_uses(trace, pattern, &uses);
+    array_each(position, &uses) {
+        const struct sighting *sighting = &trace->sightings.items[*position];
         AUTO_TEXT site = {0};
 
-        if (!change->site && !sighting->key.nscd_probe &&
-            pattern_overlaps(pattern, &sighting->key.pattern) &&
-            grants_meet(part, &sighting->key.pattern)) {
+        if (!change->site && grants_meet(part, &sighting->key.pattern)) {
             stack_describe(&sighting->stack, &site);
             change->site = site.length ? text_take(&site) : NULL;
         }
@@ -251,47 +268,41 @@ static void compare_dormant(struct comparison_state *state,
     }
 }
 
-static int compare_changes(const void *first, const void *second)
-{
-    const struct change *a = first;
-    const struct change *b = second;
-
-    return ORDER(a->kind, b->kind) ?: strcmp(a->what, b->what);
-}
-
-static void add_rows(const struct comparison_state *state, json_object *rows)
+static void add_row(const void *record, void *rows)
 {
     static const char *const kinds[] = {[CHANGE_ADDED] = "added",
                                         [CHANGE_WIDENED] = "widened",
                                         [CHANGE_ACTION] = "changed",
                                         [CHANGE_NARROWED] = "narrowed",
                                         [CHANGE_REMOVED] = "removed"};
+    const struct change *change = record;
+    json_object *row = page_add_row(rows, "change", kinds[change->kind], "what",
+                                    change->what, "site", change->site);
 
-    array_each(change, &state->changes) {
-        json_object *row =
-            page_add_row(rows, "change", kinds[change->kind], "what",
-                         change->what, "site", change->site);
-
-        json_set(row, "where", subject_name_views(change->views));
-    }
+    json_set(row, "where", subject_name_views(change->views));
 }
 
 int review_diff(const struct subject *old, const struct subject *new,
                 const struct trace *trace, struct page *page, bool *ret_wider,
                 struct error *error)
 {
-#define CHANGE_TABLE(...)                                     \
-    {                                                         \
-        "changes", "Changes", "They mean the same.",          \
-        {                                                     \
-            {"change", "Change", COLUMN_STATUS},              \
-                {"what", "What", COLUMN_PLAIN},               \
-                {"where", "Where", COLUMN_PLAIN}, __VA_ARGS__ \
-        }                                                     \
-    }
-    static const struct table plain = CHANGE_TABLE();
-    static const struct table with_sites =
-        CHANGE_TABLE({"site", "Called from", COLUMN_PLAIN});
+    static const struct column columns[] = {
+        {"change", "Change", COLUMN_STATUS},
+        {"what", "What", COLUMN_PLAIN},
+        {"where", "Where", COLUMN_PLAIN},
+        {0},
+    };
+    static const struct table table = {"changes", "Changes",
+                                       "They mean the same.", columns};
+    static const struct column with_sites_columns[] = {
+        {"change", "Change", COLUMN_STATUS},
+        {"what", "What", COLUMN_PLAIN},
+        {"where", "Where", COLUMN_PLAIN},
+        {"site", "Called from", COLUMN_PLAIN},
+        {0},
+    };
+    static const struct table with_sites = {
+        "changes", "Changes", "They mean the same.", with_sites_columns};
     CLEANUP(state_done) struct comparison_state state = {.trace = trace};
 
     for (; state.view < VIEW_COUNT; state.view++) {
@@ -307,12 +318,11 @@ int review_diff(const struct subject *old, const struct subject *new,
                    CHANGE_ADDED);
     compare_access(&state, &old->profile.access, &new->profile.access,
                    CHANGE_REMOVED);
-    array_sort(&state.changes, compare_changes);
-    *ret_wider =
-        state.changes.count && state.changes.items[0].kind <= CHANGE_WIDENED;
+    *ret_wider = state.wider;
     page_start(page, "snug-diff", "%s allows %s than %s", new->path,
                *ret_wider ? "more" : "no more", old->path);
     json_set(page->document, "wider", json_new_flag(*ret_wider));
-    add_rows(&state, page_add_table(page, trace ? &with_sites : &plain));
+    lookup_visit(&state.changes, add_row,
+                 page_add_table(page, trace ? &with_sites : &table));
     return 0;
 }

@@ -47,34 +47,24 @@ static bool allows_whole(const struct subject *subject, const char *name)
 /* Leaves out grants of what the other profile, if any, allows outright. */
 static void list_dormant(const struct subject *subject,
                          const struct subject *other, bool grants,
-                         word_list *dormant)
+                         struct word_set *dormant)
 {
-    struct node root = node_root(subject->document, subject->path);
-    struct node entries = node_member(&root, "syscalls");
-    struct error ignored;
-    size_t count = 0;
-
-    node_array(&entries, &count, &ignored);
-    for (size_t i = 0; i < count; i++) {
-        struct node entry = node_item(&entries, i);
-        const char *single =
-            json_object_get_string(node_member(&entry, "name").value);
-        AUTO_WORDS names = {0};
+    for (size_t i = 0; i < subject_count_entries(subject); i++) {
+        struct node entry = subject_entry(subject, i);
+        AUTO_WORD_SET names = {0};
+        struct error ignored;
         bool applies = true;
 
         entry_applies(&entry, subject->profile.host, &applies, &ignored);
-        node_words(MEMBER(&entry, "names"), &names, &ignored);
-        if (single && *single) {
-            words_add(&names, single);
-        }
-        array_each(name, &names) {
+        subject_list_names(&entry, &names);
+        array_each(name, &names.list) {
             AUTO_TEXT what = {0};
 
             if (is_grant(&entry) == grants &&
                 (!applies || !syscall_by_name(*name)) &&
                 !(other && allows_whole(other, *name))) {
                 describe(&entry, *name, &what);
-                words_add(dormant, text_string(&what));
+                word_set_add(dormant, text_string(&what));
             }
         }
     }
@@ -84,13 +74,13 @@ static void add_difference(const struct subject *with,
                            const struct subject *without, bool grants,
                            word_list *excess)
 {
-    AUTO_WORDS own = {0};
-    AUTO_WORDS other = {0};
+    AUTO_WORD_SET own = {0};
+    AUTO_WORD_SET other = {0};
 
     list_dormant(with, grants ? without : NULL, grants, &own);
     list_dormant(without, NULL, grants, &other);
-    array_each(entry, &own) {
-        if (!words_contain(&other, *entry)) {
+    array_each(entry, &own.list) {
+        if (!word_set_has(&other, *entry)) {
             *array_push(excess) =
                 string_format("%s%s", grants ? "" : "no refusal of ", *entry);
         }

@@ -49,7 +49,7 @@ void page_note(struct page *page, const char *format, ...)
     va_start(arguments, format);
     text_add_list(&note, format, arguments);
     va_end(arguments);
-    words_add(&page->notes, note.data);
+    word_set_add(&page->notes, note.data);
 }
 
 static json_object *find_cell(json_object *rows, size_t row,
@@ -114,7 +114,7 @@ void page_write(struct page *page, const struct page_style *style,
     } else if (style->format == PAGE_MARKDOWN) {
         page_draw_markdown(page, out);
     } else {
-        json_set(page->document, "notes", json_new_words(&page->notes));
+        json_set(page->document, "notes", json_new_words(&page->notes.list));
         json_finish(TAKE(page->document, NULL), out);
     }
 }
@@ -124,5 +124,5 @@ void page_done(struct page *page)
     json_object_put(page->document);
     free(page->title);
     free(page->tables.items);
-    words_done(&page->notes);
+    word_set_done(&page->notes);
 }

@@ -33,15 +33,15 @@ enum {
 struct table {
     const char *key;
     const char *title;
-    const char *if_empty; /* NULL leaves an empty table out */
-    struct column columns[PAGE_COLUMN_LIMIT + 1];
+    const char *if_empty;         /* NULL leaves an empty table out */
+    const struct column *columns; /* up to the limit, and then a zeroed one */
 };
 
 struct page {
     json_object *document;
     char *title;
     ARRAY(const struct table *) tables;
-    word_list notes;
+    struct word_set notes;
 };
 
 struct page_style {

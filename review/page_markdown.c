@@ -75,7 +75,7 @@ void page_draw_markdown(const struct page *page, struct text *out)
             add_line("\n", (*table)->if_empty, out);
         }
     }
-    array_each(note, &page->notes) {
+    array_each(note, &page->notes.list) {
         add_line("\n", *note, out);
     }
     text_add(out, "\n");

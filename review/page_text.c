@@ -201,7 +201,7 @@ void page_draw_text(const struct page *page, const struct page_style *style,
             draw_paragraph(style, NULL, (*table)->if_empty, out);
         }
     }
-    array_each(note, &page->notes) {
+    array_each(note, &page->notes.list) {
         draw_paragraph(style, NULL, *note, out);
     }
 }

@@ -14,8 +14,7 @@ enum level {
 
 extern const char *const level_names[LEVEL_COUNT];
 
-/* A file that was read: a trace if it has workloads, and otherwise a profile.
- */
+/* A file that was read: a trace if it has workloads, or else a profile. */
 struct subject {
     const char *path;
     json_object *document;
@@ -35,6 +34,10 @@ enum subject_kind {
 int subject_load(const char *path, enum subject_kind kind, notify_fn *warn,
                  struct subject *subject, struct error *error);
 void subject_done(struct subject *subject);
+/* A profile's entries as its file has them, and the names in one. */
+size_t subject_count_entries(const struct subject *subject);
+struct node subject_entry(const struct subject *subject, size_t index);
+void subject_list_names(const struct node *entry, struct word_set *names);
 /* From a bit for each view to a list of "snug run" and "container". */
 json_object *subject_name_views(unsigned views);
 

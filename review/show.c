@@ -70,7 +70,6 @@ static void add_abilities(struct groups *groups, const struct table *table,
 
     for (enum syscall_class class = 0; class < CLASS_COUNT; class ++) {
         if (groups->calls[class].count) {
-            words_drop_repeats(&groups->calls[class]);
             words_sort(&groups->calls[class]);
             json_set(page_add_row(rows, "ability", abilities[class], "class",
                                   syscall_class_names[class]),
@@ -80,27 +79,24 @@ static void add_abilities(struct groups *groups, const struct table *table,
     }
 }
 
-#define ABILITY_TABLE(key, title, if_empty)       \
-    {                                             \
-        key, title, if_empty,                     \
-        {                                         \
-            {"ability", "Ability", COLUMN_PLAIN}, \
-            {                                     \
-                "calls", "Calls", COLUMN_PLAIN    \
-            }                                     \
-        }                                         \
-    }
+static const struct column ability_columns[] = {
+    {"ability", "Ability", COLUMN_PLAIN},
+    {"calls", "Calls", COLUMN_PLAIN},
+    {0},
+};
 
 static void add_workloads(const struct trace *trace, struct page *page)
 {
+    static const struct column columns[] = {
+        {"label", "Workload", COLUMN_PLAIN},
+        {"backend", "Back end", COLUMN_PLAIN},
+        {"calls", "Calls", COLUMN_PLAIN},
+        {"added", "New", COLUMN_BAR},
+        {0},
+    };
     static const struct table table = {
-        "workloads",
-        "Workloads, and the new rules that each added",
-        NULL,
-        {{"label", "Workload", COLUMN_PLAIN},
-         {"backend", "Back end", COLUMN_PLAIN},
-         {"calls", "Calls", COLUMN_PLAIN},
-         {"added", "New", COLUMN_BAR}}};
+        "workloads", "Workloads, and the new rules that each added", NULL,
+        columns};
     AUTO_FREE uint64_t *added =
         memory_zeroed(trace->workloads.count, sizeof *added);
     json_object *rows = page_add_table(page, &table);
@@ -137,8 +133,8 @@ static char *describe_abi(const struct trace *trace,
 
 static void show_trace(const struct trace *trace, struct page *page)
 {
-    static const struct table table =
-        ABILITY_TABLE("abilities", "What the tool did", "It holds no call.");
+    static const struct table table = {"abilities", "What the tool did",
+                                       "It holds no call.", ability_columns};
     struct groups groups = {0};
 
     array_each(sighting, &trace->sightings) {
@@ -161,27 +157,22 @@ static void add_rule(json_object *rows, const struct rule *rule)
                  origin_names[rule->origin], "reason", rule->comment);
 }
 
-#define RULE_TABLE(key, title, if_empty)            \
-    {                                               \
-        key, title, if_empty,                       \
-        {                                           \
-            {"call", "Call", COLUMN_PLAIN},         \
-                {"action", "Action", COLUMN_PLAIN}, \
-                {"origin", "Origin", COLUMN_PLAIN}, \
-            {                                       \
-                "reason", "Reason", COLUMN_PLAIN    \
-            }                                       \
-        }                                           \
-    }
+static const struct column rule_columns[] = {
+    {"call", "Call", COLUMN_PLAIN},
+    {"action", "Action", COLUMN_PLAIN},
+    {"origin", "Origin", COLUMN_PLAIN},
+    {"reason", "Reason", COLUMN_PLAIN},
+    {0},
+};
 
 static void show_profile(const struct subject *subject, struct page *page)
 {
     static const struct table tables[VIEW_COUNT] = {
-        ABILITY_TABLE("abilities", "What the tool can do", NULL),
-        ABILITY_TABLE("containerAbilities",
-                      "What it can also do in a container", NULL)};
-    static const struct table refusals =
-        RULE_TABLE("refusals", "What is refused by a rule", NULL);
+        {"abilities", "What the tool can do", NULL, ability_columns},
+        {"containerAbilities", "What it can also do in a container", NULL,
+         ability_columns}};
+    static const struct table refusals = {
+        "refusals", "What is refused by a rule", NULL, rule_columns};
     enum abi host = subject->profile.host;
 
     for (enum policy_view view = 0; view < VIEW_COUNT; view++) {
@@ -219,19 +210,17 @@ static void explain_sighting(const struct trace *trace,
                              const struct sighting *sighting, json_object *rows)
 {
     AUTO_FREE char *prefix = describe_abi(trace, sighting);
-    AUTO_WORDS labels = {0};
+    AUTO_WORD_SET labels = {0};
     AUTO_TEXT call = {0};
 
     text_add(&call, "%s", prefix);
     notation_format(&sighting->key.pattern, &call);
     array_each(workload, &sighting->workloads) {
-        *array_push(&labels) =
-            string_copy(trace->workloads.items[*workload].label);
+        word_set_add(&labels, trace->workloads.items[*workload].label);
     }
-    words_drop_repeats(&labels);
     json_object *row =
         page_add_row(rows, "call", call.data, "program", sighting->program);
-    json_set(row, "workloads", json_new_words(&labels));
+    json_set(row, "workloads", json_new_words(&labels.list));
     json_set(row, "stack", stack_to_json(&sighting->stack));
     json_object *lines = json_set(row, "frames", json_new_array());
     array_each(frame, &sighting->stack) {
@@ -245,16 +234,18 @@ static void explain_sighting(const struct trace *trace,
 static void explain(const struct subject *subject, const pattern_list *patterns,
                     struct page *page)
 {
-    static const struct table rules =
-        RULE_TABLE("rules", "Rules", "No rule names it.");
-    static const struct table sightings = {
-        "sightings",
-        "Sightings",
-        "No workload made this call.",
-        {{"call", "Call", COLUMN_PLAIN},
-         {"workloads", "Workloads", COLUMN_LINES},
-         {"program", "Program", COLUMN_PLAIN},
-         {"frames", "First seen at", COLUMN_LINES}}};
+    static const struct table rules = {"rules", "Rules", "No rule names it.",
+                                       rule_columns};
+    static const struct column sightings_columns[] = {
+        {"call", "Call", COLUMN_PLAIN},
+        {"workloads", "Workloads", COLUMN_LINES},
+        {"program", "Program", COLUMN_PLAIN},
+        {"frames", "First seen at", COLUMN_LINES},
+        {0},
+    };
+    static const struct table sightings = {"sightings", "Sightings",
+                                           "No workload made this call.",
+                                           sightings_columns};
     json_object *rows = page_add_table(
         page, subject->trace.workloads.count ? &sightings : &rules);
 

@@ -16,6 +16,41 @@ json_object *subject_name_views(unsigned views)
     return list;
 }
 
+static json_object *find_entries(const struct subject *subject)
+{
+    struct node root = node_root(subject->document, subject->path);
+
+    return node_member(&root, "syscalls").value;
+}
+
+size_t subject_count_entries(const struct subject *subject)
+{
+    json_object *entries = find_entries(subject);
+
+    return entries ? json_object_array_length(entries) : 0;
+}
+
+struct node subject_entry(const struct subject *subject, size_t index)
+{
+    return node_root(json_object_array_get_idx(find_entries(subject), index),
+                     subject->path);
+}
+
+void subject_list_names(const struct node *entry, struct word_set *names)
+{
+    json_object *list = node_member(entry, "names").value;
+    const char *single =
+        json_object_get_string(node_member(entry, "name").value);
+
+    for (size_t i = 0; list && i < json_object_array_length(list); i++) {
+        word_set_add(
+            names, json_object_get_string(json_object_array_get_idx(list, i)));
+    }
+    if (single && *single) {
+        word_set_add(names, single);
+    }
+}
+
 int subject_load(const char *path, enum subject_kind kind, notify_fn *warn,
                  struct subject *subject, struct error *error)
 {

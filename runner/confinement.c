@@ -1,6 +1,9 @@
 #include "runner/confinement.h"
 
-#include "core/filter/compile.h"
+#include "core/filter/native.h"
+#include "core/process/terminal.h"
+#include "core/profile/signals.h"
+#include "runner/exec_rules.h"
 #include "runner/gaps.h"
 #include "runner/landlock.h"
 
@@ -36,7 +39,7 @@ static int prepare(void *context, struct error *error)
 {
     const struct confinement *confinement = context;
     const struct run_request *request = confinement->request;
-    int abi = confinement->landlock_abi;
+    struct landlock landlock = {.abi = confinement->landlock_abi};
 
     if (confinement->sandbox.wanted) {
         TRY(sandbox_enter(&confinement->sandbox, error));
@@ -44,15 +47,15 @@ static int prepare(void *context, struct error *error)
     if (confinement->supervised) {
         TRY(drop_ptrace_capability(error));
     }
-    if (request->profile->access.enforced && abi) {
-        TRY(landlock_apply(abi, &request->profile->access.rules,
+    if (request->profile->access.enforced && landlock.abi) {
+        TRY(landlock_apply(&landlock, &request->profile->access.rules,
                            request->notify, error));
     } else if (confinement->sandbox.wanted) {
-        TRY(landlock_hide_sockets(abi, error));
+        TRY(landlock_hide_sockets(&landlock, error));
     }
     /* Last, since its ruleset depends on whether files are limited. */
     if (confinement->scope_signals || confinement->sandbox.wanted) {
-        TRY(landlock_scope_signals(abi, error));
+        TRY(landlock_scope_signals(&landlock, error));
     }
     if (confinement->gaps.code.count &&
         (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0 ||
@@ -60,35 +63,6 @@ static int prepare(void *context, struct error *error)
         return error_system(error, "the kernel refused the seccomp filter");
     }
     return 0;
-}
-
-static bool sends_signal(const struct syscall *syscall)
-{
-    return syscall_filtered_count(syscall) &&
-           syscall->filtered[0].names == &signals;
-}
-
-/* A tool that was seen to signal a process may need to reach outside. One
- * that only signals threads, or only may because of the margin, does not. */
-static bool should_scope_signals(const struct profile *profile)
-{
-    bool margin = false;
-
-    array_each(rule, &profile->rules) {
-        const struct syscall *syscall = rule->pattern.syscall;
-        bool to_thread =
-            syscall_is(syscall, "tgkill") || syscall_is(syscall, "tkill");
-
-        if (!sends_signal(syscall) || !action_permits(rule->action)) {
-            continue;
-        }
-        if (rule->origin == ORIGIN_USER ||
-            (rule->origin == ORIGIN_OBSERVED && !to_thread)) {
-            return false;
-        }
-        margin |= rule->origin == ORIGIN_MARGIN;
-    }
-    return margin;
 }
 
 /* gVisor takes the filter, but then kills only the offending thread. */
@@ -134,28 +108,32 @@ int confinement_plan(const struct run_request *request,
                      struct confinement *confinement,
                      struct launch_plan *ret_plan, struct error *error)
 {
-    int result =
-        policy_build_native(request->profile, &confinement->policy, error);
+    struct run_request settled = *request;
 
-    if (result == 0) {
-        result =
-            filter_compile(&confinement->policy, &confinement->filter, error);
-    }
-    if (result < 0) {
-        error_prefix(error, "%s", request->profile_name);
-        return result;
-    }
+    TRY(filter_build_native(request->profile, request->profile_name,
+                            &confinement->policy, &confinement->filter, error));
     TRY(check_kernel(error));
     TRY(check_access(request, error));
     confinement->request = request;
-    confinement->sandbox = request->sandbox;
     confinement->landlock_abi = landlock_abi();
-    TRY(gaps_close(request, &confinement->policy, confinement->landlock_abi,
+    /* Without scopes, kill(0) would reach the caller's group. A tool that
+     * leaves that group loses the terminal, so with one the call is refused
+     * instead. */
+    settled.sandbox.own_group = request->sandbox.wanted &&
+                                confinement->landlock_abi < LANDLOCK_SCOPES &&
+                                !terminal_is_present();
+    confinement->sandbox = settled.sandbox;
+    TRY(gaps_close(&settled, &confinement->policy, confinement->landlock_abi,
                    &confinement->gaps, error));
-    confinement->filter.flags = request->profile->filter_flags;
-    confinement->scope_signals = should_scope_signals(request->profile);
+    confinement->scope_signals = profile_scopes_signals(request->profile);
+    if (request->profile->access.enforced && confinement->landlock_abi) {
+        confinement->exec_advice = exec_rules_advise(
+            &request->profile->access.rules, request->command[0]);
+    }
     *ret_plan = (struct launch_plan){.command = request->command,
                                      .filter = &confinement->filter,
+                                     .namespace_advice = sandbox_advice,
+                                     .exec_advice = confinement->exec_advice,
                                      .prepare = prepare,
                                      .context = confinement};
     return request->sandbox.wanted
@@ -169,4 +147,5 @@ void confinement_done(struct confinement *confinement)
     policy_done(&confinement->policy);
     filter_done(&confinement->filter);
     filter_done(&confinement->gaps);
+    free(confinement->exec_advice);
 }

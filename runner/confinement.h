@@ -10,6 +10,7 @@ struct confinement {
     struct filter gaps; /* may be empty */
     const struct run_request *request;
     struct sandbox sandbox;
+    char *exec_advice;
     int landlock_abi;
     bool supervised;
     bool scope_signals;

@@ -1,9 +1,9 @@
 /* The definitions are here because distributions' headers lag the kernel. */
 #include "runner/landlock.h"
 
+#include "core/access/resolve.h"
+
 #include <fcntl.h>
-#include <linux/openat2.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -30,7 +30,6 @@ enum {
     SCOPE_ABSTRACT_SOCKETS = 1,
     SCOPE_SIGNALS = 2,
 
-    ASK_VERSION = 1,
     RULE_PATH = 1,
     RULE_PORT = 2,
 };
@@ -48,21 +47,10 @@ struct ruleset {
     notify_fn *notify;
 };
 
-/* Whether this process has entered a ruleset with a file right. */
-static bool files_limited;
-
 static void ruleset_done(struct ruleset *ruleset)
 {
     descriptor_release(&ruleset->descriptor);
     places_done(&ruleset->places);
-}
-
-int landlock_abi(void)
-{
-    long abi =
-        syscall(SYS_landlock_create_ruleset, NULL, 0L, (long)ASK_VERSION);
-
-    return abi < 0 ? 0 : (int)abi;
 }
 
 static int add_path(const struct ruleset *ruleset, int handle, uint64_t rights)
@@ -112,26 +100,6 @@ static int add_port_rule(const struct ruleset *ruleset, const char *rule)
                  : add_port(ruleset, NET_CONNECT_UDP, port) ?: add_port(ruleset, NET_BIND_UDP, 0);
 }
 
-/* A checkout may be anyone's, so a link in it must not lead a rule outside. */
-static int open_target(const struct ruleset *ruleset, const char *rule)
-{
-    const struct open_how beneath = {.flags = O_PATH | O_CLOEXEC,
-                                     .resolve = RESOLVE_BENEATH};
-    const char *here = variable_names[VARIABLE_PWD];
-    AUTO_FREE char *expanded = access_expand(rule, &ruleset->places);
-
-    if (access_path_within(access_target(rule), here)) {
-        AUTO_FREE char *rest =
-            access_decode(access_target(rule) + strlen(here));
-
-        return (int)syscall(SYS_openat2, AT_FDCWD, *rest ? rest + 1 : ".",
-                            &beneath, sizeof beneath);
-    }
-    AUTO_FREE char *path =
-        access_decode(expanded ? access_target(expanded) : "");
-    return open(path, O_PATH | O_CLOEXEC);
-}
-
 static int add_rule(const struct ruleset *ruleset, const char *rule)
 {
     static const uint64_t rights[ACCESS_KIND_COUNT] = {
@@ -150,13 +118,12 @@ static int add_rule(const struct ruleset *ruleset, const char *rule)
         return 0;
     }
     /* A path that cannot be opened gets no rule, which only confines more. */
-    AUTO_CLOSE int handle = open_target(ruleset, rule);
-    if (handle < 0 && errno == EXDEV) {
-        ruleset->notify("%s is a link that leaves the working directory, and "
-                        "is not granted",
+    AUTO_CLOSE int handle = access_open(rule, &ruleset->places);
+    if (handle == -EXDEV) {
+        ruleset->notify("%s is a link that leaves the working directory or "
+                        "leads nowhere, and is not granted",
                         rule);
-    } else if (handle < 0 && errno == ENOENT &&
-               access_kind(rule) == ACCESS_WRITE) {
+    } else if (handle == -ENOENT && access_kind(rule) == ACCESS_WRITE) {
         ruleset->notify("%s does not exist, and is not granted; make it first, "
                         "or allow its directory",
                         rule);
@@ -175,48 +142,54 @@ static int start(struct ruleset *ruleset, struct error *error)
                : 0;
 }
 
-static int enter(const struct ruleset *ruleset, struct error *error)
+static int enter(struct landlock *landlock, const struct ruleset *ruleset,
+                 struct error *error)
 {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0 ||
         syscall(SYS_landlock_restrict_self, ruleset->descriptor, 0L) < 0) {
         return error_system(error, "cannot apply the Landlock ruleset");
     }
-    files_limited |= ruleset->handled.files != 0;
+    landlock->files_limited |= ruleset->handled.files != 0;
     return 0;
 }
 
 /* Once any ruleset has a file right, each one forbids moves between
  * directories unless it grants them. */
-static int enter_with_moves(struct handled handled, struct error *error)
+static int enter_with_moves(struct landlock *landlock, struct handled handled,
+                            struct error *error)
 {
     CLEANUP(ruleset_done)
     struct ruleset ruleset = {.handled = handled, .descriptor = -1};
     AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
 
-    if (handled.files || files_limited) {
+    if (handled.files || landlock->files_limited) {
         ruleset.handled.files |= FS_REFER;
     }
     TRY(start(&ruleset, error));
     if (ruleset.handled.files && add_path(&ruleset, root, FS_REFER) < 0) {
         return error_system(error, "cannot make a Landlock rule");
     }
-    return enter(&ruleset, error);
+    return enter(landlock, &ruleset, error);
 }
 
-int landlock_scope_signals(int abi, struct error *error)
+int landlock_scope_signals(struct landlock *landlock, struct error *error)
 {
     const struct handled handled = {.scopes = SCOPE_SIGNALS};
 
-    return abi < LANDLOCK_SCOPES ? 0 : enter_with_moves(handled, error);
+    return landlock->abi < LANDLOCK_SCOPES
+               ? 0
+               : enter_with_moves(landlock, handled, error);
 }
 
-int landlock_hide_sockets(int abi, struct error *error)
+int landlock_hide_sockets(struct landlock *landlock, struct error *error)
 {
     const struct handled handled = {
-        .files = abi < LANDLOCK_UNIX_PATHS ? 0 : FS_RESOLVE_UNIX,
+        .files = landlock->abi < LANDLOCK_UNIX_PATHS ? 0 : FS_RESOLVE_UNIX,
         .scopes = SCOPE_ABSTRACT_SOCKETS};
 
-    return abi < LANDLOCK_SCOPES ? 0 : enter_with_moves(handled, error);
+    return landlock->abi < LANDLOCK_SCOPES
+               ? 0
+               : enter_with_moves(landlock, handled, error);
 }
 
 static struct handled choose_handled(int abi, const word_list *rules)
@@ -255,11 +228,11 @@ static int add_streams(const struct ruleset *ruleset, struct error *error)
     return 0;
 }
 
-int landlock_apply(int abi, const word_list *rules, notify_fn *notify,
-                   struct error *error)
+int landlock_apply(struct landlock *landlock, const word_list *rules,
+                   notify_fn *notify, struct error *error)
 {
     CLEANUP(ruleset_done)
-    struct ruleset ruleset = {.handled = choose_handled(abi, rules),
+    struct ruleset ruleset = {.handled = choose_handled(landlock->abi, rules),
                               .descriptor = -1,
                               .notify = notify};
 
@@ -271,5 +244,5 @@ int landlock_apply(int abi, const word_list *rules, notify_fn *notify,
             return error_system(error, "cannot apply the rule %s", *rule);
         }
     }
-    return enter(&ruleset, error);
+    return enter(landlock, &ruleset, error);
 }

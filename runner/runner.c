@@ -48,26 +48,24 @@ static void accuse(struct supervisor *supervisor, const struct task *task,
         violation_done(&supervisor->violation);
         album_done(&supervisor->album);
         supervisor->violation =
-            (struct violation){.known = call != NULL,
-                               .call = call ? *call : (struct call){0},
-                               .process = task->process,
-                               .thread = task->id,
-                               .name = proc_name(task->process),
-                               .program = proc_link(task->id, "exe")};
+            violation_capture(task->process, task->id, call);
         if (call) {
             snapshot_capture(&supervisor->album, task->id,
                              array_push(&supervisor->album.snapshots));
         }
     }
-    relay_kill_all(&supervisor->tree.relay);
+    /* From then on the tree itself kills whatever it meets. */
+    if (!supervisor->tree.relay.killing) {
+        relay_kill_all(&supervisor->tree.relay);
+    }
 }
 
 static bool is_dying_of_sigsys(const struct task *task)
 {
     unsigned long status = 0;
 
-    return registers_request(PTRACE_GETEVENTMSG, task->id, 0,
-                             (uintptr_t)&status) == 0 &&
+    return task_ptrace(PTRACE_GETEVENTMSG, task->id, 0, (uintptr_t)&status) ==
+               0 &&
            WIFSIGNALED((int)status) && WTERMSIG((int)status) == SIGSYS;
 }
 
@@ -115,9 +113,7 @@ int runner_supervise(const struct run_request *request,
     result->outcome = (struct outcome){.status = STATUS_FAILED};
     TRY(confinement_plan(request, &confinement, &plan, error));
     int ran = tree_run(&supervisor.tree, &plan, &result->outcome, error);
-    if (ran == -EUSERS) {
-        sandbox_advise(error);
-    } else if (ran == -EPERM) {
+    if (supervisor.tree.forbidden) {
         error_advise(error, "--no-supervise confines the command without it, "
                             "but cannot explain a violation");
     }

@@ -8,6 +8,7 @@
 #include <linux/capability.h>
 #include <net/if.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -17,26 +18,59 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-void sandbox_advise(struct error *error)
+enum {
+    /* More than the kernel follows in one path. */
+    LINK_LIMIT = 41
+};
+
+const char sandbox_advice[] =
+    "--ephemeral needs user namespaces: check the sysctls "
+    "user.max_user_namespaces, kernel.unprivileged_userns_clone and "
+    "kernel.apparmor_restrict_unprivileged_userns; in Docker, give "
+    "--security-opt seccomp=unconfined and systempaths=unconfined";
+
+/* Whether resolving the path follows a link that lies in the directory. */
+static bool follows_link_in(const char *path, const char *directory,
+                            int *links_left)
 {
-    error_advise(error, "--ephemeral needs user namespaces: check the sysctls "
-                        "user.max_user_namespaces, "
-                        "kernel.unprivileged_userns_clone and "
-                        "kernel.apparmor_restrict_unprivileged_userns; "
-                        "in Docker, give --security-opt seccomp=unconfined and "
-                        "systempaths=unconfined");
+    for (size_t end = 0; path[end] && *links_left > 0;) {
+        end += 1 + strcspn(path + end + 1, "/");
+        AUTO_FREE char *start = string_format("%.*s", (int)end, path);
+        AUTO_FREE char *link = file_resolve(start, false);
+        char target[PATH_MAX] = "";
+
+        if (readlink(link, target, sizeof target - 1) < 0) {
+            /* What cannot be read may be a link. */
+            if (errno != EINVAL && errno != ENOENT && errno != ENOTDIR &&
+                errno != EACCES) {
+                return true;
+            }
+            continue;
+        }
+        int folder = *target == '/' ? 0 : (int)(string_basename(link) - link);
+        AUTO_FREE char *next = string_format("%.*s%s", folder, link, target);
+        --*links_left;
+        if (access_path_within(link, directory) ||
+            follows_link_in(next, directory, links_left)) {
+            return true;
+        }
+    }
+    return *links_left == 0;
 }
 
 /* A checkout may be anyone's, so a link in it must not lead the writes out. */
-static int make_kept(const char *keep, struct error *error)
+static int make_kept(struct sandbox *sandbox, struct error *error)
 {
+    const char *keep = sandbox->keep;
     AUTO_FREE char *here = realpath(".", NULL);
     AUTO_FREE char *resolved = file_resolve(keep, true);
-    bool inside = *keep == '/' ? here && access_path_within(keep, here) &&
-                                     !strstr(keep, "/..")
-                               : !access_path_within(keep, "..");
+    int links_left = LINK_LIMIT;
 
-    if (here && inside && !access_path_within(resolved, here)) {
+    if (!here) {
+        return error_system(error, "cannot find the working directory");
+    }
+    if (!access_path_within(resolved, here) &&
+        follows_link_in(keep, here, &links_left)) {
         error_describe(error, 0, "--keep %s leads out of the working directory",
                        keep);
         error_advise(error, "if you mean it, give --keep %s", resolved);
@@ -45,6 +79,7 @@ static int make_kept(const char *keep, struct error *error)
     if (mkdir(keep, ACCESSPERMS) < 0 && errno != EEXIST) {
         return error_system(error, "cannot make %s", keep);
     }
+    snprintf(sandbox->kept, sizeof sandbox->kept, "%s", resolved);
     return 0;
 }
 
@@ -62,7 +97,7 @@ int sandbox_prepare(struct sandbox *sandbox, unsigned long *ret_namespaces,
         }
     }
     if (sandbox->keep) {
-        TRY(make_kept(sandbox->keep, error));
+        TRY(make_kept(sandbox, error));
     }
     sandbox->user = geteuid();
     sandbox->group = getegid();
@@ -80,7 +115,7 @@ static int write_setting(const char *path, const char *value,
     if (file < 0 || write(file, value, strlen(value)) < 0) {
         int result = error_system(error, "cannot write %s", path);
 
-        sandbox_advise(error);
+        error_advise(error, "%s", sandbox_advice);
         return result;
     }
     return 0;
@@ -130,7 +165,8 @@ int sandbox_enter(const struct sandbox *sandbox, struct error *error)
     if (!sandbox->network) {
         TRY(raise_loopback(error));
     }
-    if (setenv("TMPDIR", "/tmp", 1) < 0 || prctl(PR_SET_DUMPABLE, 0L) < 0) {
+    if ((sandbox->own_group && setpgid(0, 0) < 0) ||
+        setenv("TMPDIR", "/tmp", 1) < 0 || prctl(PR_SET_DUMPABLE, 0L) < 0) {
         return error_system(error, "cannot prepare the sandbox");
     }
     pid_t tool = fork();

@@ -80,7 +80,7 @@ static int mount_fresh(const char *type, const char *path, unsigned long flags,
         int result = error_system(error, "cannot mount %s on %s in the sandbox",
                                   type, path);
 
-        sandbox_advise(error);
+        error_advise(error, "%s", sandbox_advice);
         return result;
     }
     return 0;
@@ -198,12 +198,16 @@ int sandbox_mount(const struct sandbox *sandbox, struct error *error)
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0) {
         int result = error_system(error, "cannot change mounts in the sandbox");
 
-        sandbox_advise(error);
+        error_advise(error, "%s", sandbox_advice);
         return result;
     }
     TRY(take_system_aside(sandbox, &grafts, error));
     if (sandbox->keep) {
         TRY(take_aside(&kept, sandbox->keep, error));
+        if (!string_equal(kept.items->path, sandbox->kept)) {
+            return error_set(error, EXDEV, "--keep %s no longer leads to %s",
+                             sandbox->keep, sandbox->kept);
+        }
     }
     TRY(overlay_here(&grafts, error));
     if (mount_setattr(AT_FDCWD, "/", AT_RECURSIVE, &read_only,

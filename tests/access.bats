@@ -319,6 +319,28 @@ os.replace(name, "out/names")'
     [[ $(as_user snug run -p "$PROFILE" --no-supervise -- access_do read src/a) == EACCES ]]
 }
 
+@test "a command that the rules keep from starting is given the exec: rules that it lacks" {
+    need_landlock 1
+    local mode
+    printf '#!/bin/sh\necho ran\n' >src/script
+    chmod 755 src/script
+    echo '{"defaultAction": "SCMP_ACT_ALLOW", "x-snug": {"version": 1, "access": ["read:/"]}}' >"$PROFILE"
+    for mode in --report=/dev/null --no-supervise; do
+        run -126 as_user snug run -p "$PROFILE" "$mode" -- src/script
+        same "${lines[0]}" "snug: cannot execute src/script: Permission denied"
+        contains "${lines[1]}" "--allow 'exec:\$PWD/src/script'"
+        eval "set -- ${lines[1]#*snug run}"
+        (($# == 6))
+        [[ $(as_user snug run -p "$PROFILE" "$mode" "$@" -- src/script) == ran ]]
+        run -126 as_user snug run -p "$PROFILE" "$mode" -- src/a
+        lacks "$output" exec:
+    done
+    echo 'echo bare' >src/script
+    run -126 as_user snug run -p "$PROFILE" -- src/script
+    eval "set -- ${lines[1]#*snug run}"
+    same "$(as_user snug run -p "$PROFILE" "$@" -- src/script)" bare
+}
+
 @test "run --allow of a file is refused where no file is limited" {
     echo '{"defaultAction": "SCMP_ACT_ALLOW"}' >"$PROFILE"
     run -125 as_user snug run -p "$PROFILE" --allow read:src -- true
@@ -349,6 +371,22 @@ os.replace(name, "out/names")'
     contains "$output" 'outside the profile: write:$PWD/new'
 }
 
+@test "a link that stays in the project is followed, however it is written: run and check agree" {
+    need_landlock 1
+    local target
+    for target in src "$PWD/src" ../one/src; do
+        as_user ln -sfn "$target" link
+        grant 'read:$PWD/link'
+        run -0 confined access_do read link/a read ../secret
+        same "$output" "first EACCES"
+        checked access_do read link/a
+    done
+    as_user ln -sfn "$PWD/absent" link
+    grant 'write:$PWD/link'
+    run -0 confined true
+    contains "$output" 'write:$PWD/link is a link that leaves the working directory or leads nowhere'
+}
+
 @test "a tool may open its own output stream, and nothing beside it" {
     need_landlock 1
     as_user touch out/log
@@ -371,6 +409,42 @@ os.replace(name, "out/names")'
     contains "$output" "outside the profile: connect:$PORT"
     generate "$PROFILE"
     [[ $(confined access_do read ../secret connect "$PORT") == "secret ok" ]]
+}
+
+@test "check refuses what run does under file rules, and warns without failing" {
+    need_landlock 1
+    local call
+    cp "$PROGRAMS/run_call" "$WORK/bin"
+    for call in 'socket AF_INET SOCK_RAW IPPROTO_ICMP' 'socket AF_INET6 SOCK_STREAM 262' \
+        'sendto -1 0 0 MSG_FASTOPEN' 'ioctl -1 TIOCSTI'; do
+        # shellcheck disable=SC2086 # The call is meant to split.
+        set -- run_call $call
+        grant
+        [[ $(confined "$@") =~ ^(EPROTONOSUPPORT|EOPNOTSUPP|EPERM)$ ]]
+        run -0 checked "$@"
+        same "${lines[0]}" "$(confined "$@")"
+        contains "${lines[1]}" "snug: warning: $2("
+        contains "${lines[1]}" "snug run refuses"
+        echo '{"defaultAction": "SCMP_ACT_ALLOW"}' >"$PROFILE"
+        run -0 checked "$@"
+        lacks "$output" warning
+    done
+}
+
+@test "check answers ENOSYS where run does, so that it judges the fall-back" {
+    need_landlock 1
+    cp "$PROGRAMS/run_call" "$WORK/bin"
+    grant
+    [[ $(confined run_call io_uring_setup 0 0) == ENOSYS ]]
+    run -0 checked run_call io_uring_setup 0 0
+    same "${lines[0]}" ENOSYS
+}
+
+@test "check warns where run would not start" {
+    grant 'read:$PWD'
+    cd ..
+    run -0 checked true
+    contains "$output" 'snug run would not start: here the rule read:$PWD would grant all of the home'
 }
 
 @test "show, diff and audit cover the rules" {

@@ -388,3 +388,31 @@ records_a_refused_call() {
 EOF
     same "$(ls -A)" log
 }
+
+is_in_openat2() {
+    grep -qs '^437 ' "/proc/$1/task/"*/syscall
+}
+
+keeps_the_last_calls() {
+    mkfifo gate pipe
+    echo n >flag
+    ebpf_work hold cold <>gate 3>&- &
+    server=$!
+    attach --pid "$server"
+    echo >gate
+    wait_until grep -q y flag
+    wait_until is_in_openat2 "$server"
+    detach
+    contains "$(traced_names t.json)" " socket "
+    contains "$(traced_names t.json)" " openat2 "
+}
+
+@test "ptrace: each thread's last call before the end is recorded" {
+    use ptrace
+    keeps_the_last_calls
+}
+
+@test "eBPF: each thread's last call before the end is recorded" {
+    use ebpf
+    keeps_the_last_calls
+}

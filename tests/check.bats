@@ -27,7 +27,16 @@ add_entry() {
 @test "a command that fits keeps its streams and its status" {
     run -7 --separate-stderr snug check -p shell.json -- sh -c 'read -r word; echo "$word"; exit 7' <<<hello
     [[ $output == hello ]]
-    [[ $stderr == "snug: every call fits shell.json; check does not confine" ]]
+    same "$stderr" "snug: every call fits shell.json, but the command exited with status 7; check does not confine"
+}
+
+@test "the summary says how the command ended, unless it succeeded" {
+    run -0 snug check -p shell.json -- sh -c :
+    same "$output" "snug: every call fits shell.json; check does not confine"
+    run -143 snug check -p shell.json -- sh -c 'kill -TERM $$'
+    contains "$output" "every call fits shell.json, but the command died of SIGTERM;"
+    run -159 snug check -p shell.json -- sh -c 'run_call getsid 0; exit 3'
+    contains "$output" "1 distinct call outside shell.json, and the command exited with status 3;"
 }
 
 @test "a call outside the profile goes through, and is listed with its arguments and caller" {
@@ -49,6 +58,11 @@ add_entry() {
     [[ -d made && ${lines[6]} == end ]]
     run -0 sed -n 's/^snug: outside the profile: \([a-z]*\)(.*/\1/p; s/^snug: \([0-9]*\) distinct.*/\1/p' <<<"$output"
     [[ ${lines[*]} == "getsid socket socket mkdirat 4" ]]
+}
+
+@test "a listed call shows its paths" {
+    run -159 --separate-stderr snug check -p plain.json -- ln -s target name
+    contains "$(listed)" 'symlinkat("target", AT_FDCWD, "name")'
 }
 
 @test "a finding outranks the command's status, and its signal" {
@@ -190,4 +204,29 @@ add_entry() {
     run -159 snug check -p no_ioctl.json -o all.trace.json -- ebpf_work distinct 4200
     contains "${lines[*]: -4}" "the list is full"
     (($(jq '.calls | length' all.trace.json) >= 4200))
+}
+
+# Usage: long_profile COUNT   Forbids getsid for that many ids, from 1000 up.
+long_profile() {
+    jq -n --argjson count "$1" '{defaultAction: "SCMP_ACT_ALLOW",
+        "x-snug": {version: 1, access: ["read:/", "write:/", "exec:/"]}, syscalls: [
+        {names: ["mkdirat"], action: "SCMP_ACT_ERRNO", errnoRet: 13},
+        (range($count) | {names: ["getsid"], action: "SCMP_ACT_KILL_PROCESS",
+                          args: [{index: 0, op: "SCMP_CMP_EQ", value: (1000 + .)}]})]}' >long.json
+}
+
+@test "the longest profile that runs can be checked, and a longer one is refused alike" {
+    local count=0 step
+    for step in 1024 512 256 128 64 32 16 8 4 2 1; do
+        long_profile $((count + step))
+        if snug run -p long.json --best-effort -- true 2>/dev/null; then
+            count=$((count + step))
+        fi
+    done
+    long_profile "$count"
+    run -159 --separate-stderr snug check -p long.json -- sh -c 'run_call mkdirat AT_FDCWD @made 448; run_call getsid 1000'
+    [[ ${lines[0]} == EACCES && $(listed) == "getsid(1000)" ]]
+    long_profile $((count + 1))
+    run -125 snug check -p long.json -- true
+    contains "$output" "long.json: the filter is too large"
 }

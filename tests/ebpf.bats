@@ -73,10 +73,10 @@ unprivileged() {
     fi
 }
 
-# Usage: while_snug_is_stopped SCRIPT
+# Usage: while_snug_is_stopped SCRIPT [OPTION...]
 while_snug_is_stopped() {
     mkfifo gate
-    start -- sh -c "echo ready; read -r _ <gate; $1; echo done"
+    start "${@:2}" -- sh -c "echo ready; read -r _ <gate; $1; echo done"
     wait_until grep -q ready out
     kill -STOP "$tracer"
     wait_until grep -q '^State:.T' "/proc/$tracer/status"
@@ -178,6 +178,27 @@ job() {
         agree --only "$only" -- sh -c './unwanted; cd sub; ../wanted; ../unwanted'
         marks_are getsid
     done
+}
+
+@test "--only tells scripts apart by the end of a long path" {
+    script wanted 'trace_work call getsid'
+    script unwanted 'trace_work call times'
+    for length in 150 2000; do
+        trace --only wanted -- sh -c '"$0"wanted; "$0"unwanted; :' "$(printf './%.0s' $(seq "$length"))"
+        marks_are getsid
+    done
+}
+
+@test "a script run from too deep a directory marks the trace, unless its name is enough" {
+    local deep
+
+    deep=$(printf 'd/%.0s' {1..50})
+    mkdir -p "$deep"
+    script "$deep/wanted" 'trace_work call getsid'
+    run -125 trace --only "$deep/wanted" -- sh -c 'cd "$0"; ./wanted; "$PWD/wanted"; :' "$deep"
+    contains "$output" "a path that it used could not be read"
+    trace --only wanted -- sh -c 'cd "$0"; ./wanted; :' "$deep"
+    marks_are getsid
 }
 
 @test "--only matches a program that is rebuilt, and is an error if it never ran" {
@@ -295,10 +316,20 @@ job() {
     holds '.workloads[0].calls > 300000' true
 }
 
+@test "--access loses none of 50,000 removals, even while snug cannot read" {
+    # A short path, since the buffer holds each one.
+    public=$(mktemp -d /dev/shm/snug-e.XXXXXX)
+    (cd "$public" && seq 50000 | xargs touch)
+    while_snug_is_stopped "rm -r $public" --access
+    finish 0
+    same "$(grep -o "\"remove:$public/" t.json | wc -l)" 50000
+}
+
 @test "a full buffer marks the trace incomplete, and gen refuses it" {
     while_snug_is_stopped 'ebpf_work distinct 150000'
     finish 125
     contains "$(<err)" "the trace is incomplete"
+    contains "$(<err)" "trace it with --backend ptrace"
     lacks "$(<err)" "next:"
     grep -Eq '"the event buffer was full, [0-9]{4,} times"' t.json
     run -2 snug gen -o p.json t.json

@@ -69,6 +69,18 @@ none_left() {
     [[ $(sandboxed --network -- access_do connect "$WORK/docker.sock" connect "@$WORK") == "EACCES EPERM" ]]
 }
 
+@test "a unix: rule holds inside it, but an abstract one only with --network" {
+    need_landlock 9
+    serve "$WORK/tool.sock"
+    serve "@$WORK"
+    echo '{"defaultAction": "SCMP_ACT_ALLOW", "x-snug": {"version": 1, "access": ["exec:/"]}}' >"$PROFILE"
+    local both=(access_do connect "$WORK/tool.sock" connect "@$WORK")
+    [[ $(sandboxed --network -- "${both[@]}") == "EACCES EPERM" ]]
+    [[ $(sandboxed --network --allow "unix:$WORK/tool.sock" -- "${both[@]}") == "ok EPERM" ]]
+    [[ $(sandboxed --network --allow "unix:@$WORK" -- "${both[@]}") == "EACCES ok" ]]
+    [[ $(sandboxed --allow "unix:@$WORK" -- "${both[@]}") == "EACCES ECONNREFUSED" ]]
+}
+
 @test "--keep lets out only its directory, which it makes" {
     sandboxed --keep results -- access_do write results/a write out/a
     [[ $(<results/a) == written && ! -e out/a ]]
@@ -81,6 +93,22 @@ none_left() {
     run -125 sandboxed --keep results -- access_do write results/secret
     contains "$output" "leads out of the working directory"
     [[ $(<../secret) == secret ]]
+}
+
+@test "--keep sees that link however the path reaches it" {
+    local keep
+    as_user ln -s ../two results
+    as_user ln -s . self
+    as_user ln -s one ../alias
+    as_user ln -s one/results ../shortcut
+    cd ../alias
+    for keep in "$PWD/results" "$PWD/results/new" "$PWD/src/../results" ../one/results ../shortcut self/../two; do
+        run -125 sandboxed --keep "$keep" -- access_do write ../two/src/b
+        contains "$output" "leads out of the working directory"
+    done
+    [[ $(<../two/src/b) == second && ! -e ../two/new ]]
+    sandboxed --keep "$PWD/self/out" -- access_do write out/a
+    [[ $(<out/a) == written ]]
 }
 
 @test "an inherited directory does not lead out" {
@@ -134,6 +162,46 @@ none_left() {
         wait_until test ! -e "/proc/$reaper/ns/mnt"
         [[ $(snapshot) == "$before" ]]
     done
+}
+
+@test "a signal to its process group stays inside, with or without Landlock" {
+    echo '{"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [{"names": ["landlock_create_ruleset"],
+           "action": "SCMP_ACT_ERRNO", "errnoRet": 38}]}' >"$WORK/old.json"
+    local kernel
+    for kernel in "$PROFILE" "$WORK/old.json"; do
+        run -0 as_user setsid -w sh -c 'trap "echo escaped" USR1; "$@"; echo "status $?"' sh \
+            snug run --no-supervise -p "$kernel" -- snug run -p "$PROFILE" --ephemeral -- \
+            sh -c 'trap : USR1; kill -USR1 0; trap "echo own" USR2; kill -USR2 $$'
+        lacks "$output" escaped
+        [[ ${lines[*]: -2} == "own status 0" ]]
+    done
+}
+
+@test "without Landlock, kill 0 works inside it, but fails on a terminal" {
+    echo '{"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [{"names": ["landlock_create_ruleset"],
+           "action": "SCMP_ACT_ERRNO", "errnoRet": 38}]}' >"$WORK/old.json"
+    cp "$PROGRAMS/run_terminal" "$WORK/bin"
+    local job=(snug run --no-supervise -p "$WORK/old.json" -- snug run -p "$PROFILE" --ephemeral --
+        sh -c 'trap "echo own" USR1; kill -USR1 0')
+    run -0 as_user setsid -w "${job[@]}"
+    same "${lines[-1]}" own
+    run -1 as_user run_terminal "${job[@]}"
+    contains "$output" "Operation not permitted"
+}
+
+@test "a signal that comes while the sandbox is being made reaches the tool" {
+    as_user python3 - snug run -p "$PROFILE" --ephemeral -- sleep 600 <<'END'
+import os, signal, subprocess, sys, time
+for send in os.kill, os.killpg:
+    for step in range(30):
+        job = subprocess.Popen(sys.argv[1:], start_new_session=True)
+        try:
+            time.sleep(step * 0.0005)
+            send(job.pid, signal.SIGTERM)
+            assert job.wait(20) == -signal.SIGTERM
+        finally:
+            job.kill()
+END
 }
 
 @test "root has no capability inside, and writes nothing outside" {

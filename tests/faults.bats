@@ -170,10 +170,12 @@ make_hostile() {
 
 @test "a limit on file size is reported, and the old file stays" {
     mkdir here
-    cp "$TRACE" here/file
+    cp "$CALL" here/file
     limited() { ulimit -f 1 && "$@"; }
     run -2 limited snug gen -o here/file "$TRACE"
     contains "$output" "cannot write here/file: File too large"
+    cmp here/file "$CALL"
+    cp "$TRACE" here/file
     run -125 limited snug trace --backend ptrace -o here/file -- true
     contains "$output" "cannot write here/file: File too large"
     run -125 limited snug trace --backend ptrace --append -o here/file -- true
@@ -185,7 +187,7 @@ make_hostile() {
     mkdir disk
     unshare -rm mount -t tmpfs none disk || skip "needs user namespaces"
     echo '{"defaultAction": "SCMP_ACT_ALLOW"}' >all.json
-    run -0 --separate-stderr unshare -rm bash -c '
+    TMPDIR=$PWD run -0 --separate-stderr unshare -rm bash -c '
         mount -t tmpfs -o size=512k none disk && cp "$TRACE" disk/file
         fill="cat /dev/zero >disk/rest 2>/dev/null; true"
         snug trace --backend ptrace --append -o disk/file -- sh -c "$fill"; echo $?
@@ -201,7 +203,7 @@ make_hostile() {
     mkfifo pipe
     # shellcheck disable=SC2094 # the reader only lets the writer open it
     into_closed_pipe() { "$@" 8<>pipe >pipe 8<&-; }
-    run -125 into_closed_pipe snug trace --backend ptrace -o - -- true
+    TMPDIR=$PWD run -125 into_closed_pipe snug trace --backend ptrace -o - -- true
     contains "$output" "Broken pipe"
     run ! into_closed_pipe snug gen "$TRACE"
     run -2 snug gen -o /dev/full "$TRACE"
@@ -342,6 +344,9 @@ assert set(yaml.safe_load(sys.stdin)) == {"apiVersion", "kind", "metadata", "spe
     jq 'del(.syscalls[1].args[0].value)' "$FORMATS/v1.json" >loose.json
     run -0 --separate-stderr snug run -p loose.json -- run_call socket AF_INET SOCK_STREAM 0
     contains "$stderr" "loose.json: syscalls[1].args[0]: valueTwo has bits outside the mask"
+    jq 'del(.syscalls[1].args[0] | .value, .valueTwo)' "$FORMATS/v1.json" >loose.json
+    run -0 --separate-stderr snug run -p loose.json -- run_call socket AF_INET SOCK_STREAM 0
+    contains "$stderr" "loose.json: syscalls[1].args[0]: the mask is zero"
 }
 
 @test "a key cannot be given twice by spelling it with an escape" {

@@ -21,6 +21,8 @@ complete_line() {
     for name in $(subcommands); do
         run -0 snug "$name" --help
         contains "${output#*Examples:}" "snug $name "
+        same "$(snug help "$name")" "$output"
+        same "$(awk 'length > 80' <<<"$output")" ""
         while read -r option; do
             grep -q -- "\*$option\*" "$ROOT/man/snug.1.scd" || contains "the manual" "$option"
         done < <(sed -n 's/^  \(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p' <<<"$output")
@@ -31,6 +33,8 @@ complete_line() {
     [[ $(complete_line snug s) == "show scan" ]]
     [[ $(complete_line snug gen --f) == "--format --fit" ]]
     [[ $(complete_line snug gen --fit "") == "exact safe portable" ]]
+    [[ $(complete_line snug gen --format = k) == kubernetes ]]
+    [[ $(complete_line snug --v) == --version ]]
 }
 
 @test "install and uninstall honour PREFIX and DESTDIR" {

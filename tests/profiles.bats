@@ -161,6 +161,12 @@ END
     lacks "$(<.git/config)" Planted
 }
 
+@test "the harness runs ripgrep, which was traced with HOME, without it" {
+    use_profile ripgrep
+    echo '{"tool": "ripgrep", "arguments": ["b"], "input": "abc"}' | harness
+    same "$(jq -r .output results)" abc
+}
+
 @test "the harness keeps its environment from the tool" {
     use_profile jq
     echo '{"tool": "jq", "arguments": ["-nc", "env | keys"]}' | harness

@@ -60,11 +60,31 @@ line_of() {
 @test "a violation names the call, the reason and the place" {
     run -159 --separate-stderr snug run -p "$STRAY" -- run_stray inet
     [[ -z $output ]]
-    ((${#stderr_lines[@]} == 4))
+    ((${#stderr_lines[@]} == 5))
     [[ ${stderr_lines[0]} == "snug: blocked socket(AF_INET, SOCK_STREAM, 0) in run_stray (pid "[1-9]*")" ]]
     [[ ${stderr_lines[1]} == "  the profile allows socket only for AF_UNIX" ]]
     [[ ${stderr_lines[2]} == "  at phone_home (run_stray.c:$(line_of AF_INET)), main (run_stray.c:$(line_of 'phone_home();'))" ]]
-    contains "${stderr_lines[3]}" "to allow it, trace a workload that does this"
+    contains "${stderr_lines[4]}" "snug check -p $STRAY -o new.trace.json -- ..."
+}
+
+@test "a blocked call shows its path, and the report keeps its address" {
+    all_but KILL_PROCESS mkdirat >profile.json
+    run -159 snug run -p profile.json --report report.json -- run_call mkdirat AT_FDCWD '@my dir/é' 0700
+    contains "${lines[0]}" 'blocked mkdirat(AT_FDCWD, "my dir/é", 0700) in'
+    jq -e '.violations[0].call | .text == "mkdirat(AT_FDCWD, \"my dir/é\", 0700)"
+        and .args[1].text == "\"my dir/é\"" and .args[1].value > 4096' report.json
+}
+
+@test "a path is escaped and cut short, and one that cannot be read stays an address" {
+    all_but KILL_PROCESS mkdirat >profile.json
+    run -159 snug run -p profile.json -- run_call mkdirat AT_FDCWD $'@a"\\\n\e[2J\xff' 0700
+    contains "${lines[0]}" '(AT_FDCWD, "a\x22\x5c\x0a\x1b[2J\xff", 0700)'
+    run -159 snug run -p profile.json -- run_call mkdirat AT_FDCWD "@$(printf %0256d 0)" 0700
+    [[ ${lines[0]} =~ \"0{256}\",\ 0700 ]]
+    run -159 snug run -p profile.json -- run_call mkdirat AT_FDCWD "@$(printf %05000d 0)" 0700
+    [[ ${lines[0]} =~ \"0{256}\"\.\.\.,\ 0700 ]]
+    run -159 snug run -p profile.json -- run_call mkdirat AT_FDCWD 16 0700
+    contains "${lines[0]}" '(AT_FDCWD, 0x10, 0700)'
 }
 
 @test "a program built with clang gives its file and line too" {
@@ -89,7 +109,7 @@ line_of() {
     run -159 snug run -p writev.json --report report.json -- run_call i386 20
     contains "${lines[0]}" getpid
     contains "${lines[0]}" i386
-    lacks "$output" writev
+    lacks "${lines[*]:0:2}" writev
     jq -e '.violations[0].call | [.abi, .name, .number] == ["i386", "getpid", 20]' report.json
 }
 
@@ -114,6 +134,33 @@ END
     has_ended "$(<sleeper)"
     rm sleeper
     [[ ! -e made && ! -e parent-went-on && ! -e root-went-on ]]
+}
+
+@test "a violation puts the terminal back before it is reported" {
+    all_but KILL_PROCESS mkdirat >profile.json
+    local flags
+    # With -m the tool hands the foreground to a job of its own.
+    for flags in -c -mc; do
+        TERM=xterm run -159 run_terminal snug run -p profile.json -- \
+            sh "$flags" 'stty raw -echo; run_call mkdirat AT_FDCWD @made 0700; :'
+        [[ ${lines[0]} == *$'\e[?1049l\e[?25hsnug: blocked '*$'\r' && ${lines[-1]} == kept* ]]
+    done
+}
+
+@test "the terminal is left alone unless snug ended a tool that changed it in the foreground" {
+    all_but KILL_PROCESS mkdirat >profile.json
+    run -0 run_terminal snug run -p profile.json -- stty -echo
+    [[ $output == changed* ]]
+    run -159 run_terminal snug run -p profile.json -- run_call mkdirat AT_FDCWD @made 0700
+    lacks "$output" $'\e'
+    run -159 run_terminal -b snug run -p profile.json -- sh -c 'stty -echo; run_call mkdirat AT_FDCWD @made 0700'
+    [[ ${lines[-1]} == changed* ]]
+    # A pager changes the mode, which the profile would let the tool do too.
+    mkfifo paging
+    run -0 run_terminal sh -c '"$@" | { read -r _; stty -echo </dev/tty; echo >paging; cat; }' sh \
+        snug run -p profile.json -- sh -c 'echo; read -r _ <paging; run_call mkdirat AT_FDCWD @made 0700'
+    contains "$output" "blocked mkdirat("
+    [[ ${lines[-1]} == changed* ]]
 }
 
 @test "a violation after the command has exited with 0 still gives 159" {
@@ -238,28 +285,9 @@ END
     done
 }
 
-@test "--no-supervise becomes the command, filtered and untraced" {
-    all_but KILL_PROCESS mkdirat >profile.json
-    run -0 sh -c 'echo $$; exec snug run --no-supervise -p profile.json -- cat /proc/self/status'
-    contains "$output" $'\nPid:\t'"${lines[0]}"$'\n'
-    contains "$output" $'TracerPid:\t0\n'
-    contains "$output" $'NoNewPrivs:\t1\n'
-    contains "$output" $'Seccomp:\t2\n'
-}
-
-@test "--no-supervise still kills a stray call" {
-    run -0 snug run --no-supervise -p "$CALL" -- run_call
-    [[ $output == ok ]]
-    run -159 snug run --no-supervise -p "$CALL" -- run_call mkdirat AT_FDCWD @made 0700
-    [[ ! -e made ]]
-}
-
-@test "where ptrace is forbidden, snug refuses and names --no-supervise, which works" {
-    run -125 --separate-stderr without ptrace snug run -p "$STRAY" -- run_stray
-    [[ -z $output ]]
-    contains "$stderr" --no-supervise
-    run -0 without ptrace snug run --no-supervise -p "$STRAY" -- run_stray
-    [[ $output == "done" ]]
+@test "a fork that fails with EPERM is not blamed on ptrace" {
+    run -125 without clone snug run -p "$STRAY" -- run_stray
+    same "$output" "snug: cannot start a process: Operation not permitted"
 }
 
 @test "where no filter can be loaded, the command does not start" {

@@ -269,6 +269,47 @@ END
     contains "$output" "The profile has a rule for each of them."
 }
 
+# Usage: assemble <CODE   Writes ./tool, in which the code starts a function.
+assemble() {
+    need_x86_64
+    { echo '.globl _start; _start: .cfi_startproc' && cat && echo 'hlt; .cfi_endproc'; } >tool.s
+    cc -nostdlib -static -o tool tool.s
+}
+
+# If work grew faster than the input, this would not end in the time a test has.
+@test "a function may have very many sites, steps, cases or callers" {
+    local shape
+
+    for shape in 'mov %ebx, %eax; syscall' 'inc %rdx' nop 'call f; lea 8(%rsp), %rdx' \
+        'jmp *%rdx; mov %ebx, %eax; syscall' 'mov %ebx, %edi; call g'; do
+        assemble <<END
+mov \$39, %ebx; .rept 50000; $shape; .endr; mov %ebx, %eax; syscall; hlt; .cfi_endproc
+f: .cfi_startproc; ret; .cfi_endproc
+g: .cfi_startproc; mov %edi, %eax; syscall; ret
+END
+        scan ./tool
+        same "$shape:$found$unresolved" "$shape: getpid "
+    done
+}
+
+@test "a loop that moves the stack is unresolved, and hides no other call" {
+    assemble <<'END'
+1: pop %rdx; dec %rsi; jnz 1b; mov (%rsp), %rax; syscall
+mov $39, %eax; syscall
+END
+    scan ./tool
+    finds getpid
+    contains "$unresolved" "computes a syscall's number"
+}
+
+@test "a search that reaches its limit says so" {
+    assemble <<'END'
+1: pop %rdx; .rept 10000; inc %rbx; .endr; jnz 1b; mov (%rsp), %rax; syscall
+END
+    scan ./tool
+    contains "$unresolved" "its limit of 2000000 steps"
+}
+
 # Usage: refused FILE REASON
 refused() {
     run -2 --separate-stderr snug scan "$1"
@@ -299,6 +340,25 @@ patched() {
     patched 18 '\xf3\x00' && refused bad "it is for another architecture"
     patched 4 '\x01' && refused bad "it is for another architecture"
     patched 40 '\xff\xff\xff\x7f' && refused bad "its section table is damaged or missing"
+}
+
+@test "the limit on sections is named, for a program and for a library" {
+    printf '.section part%s, "a"; .byte 0\n' {1..300} >parts.s
+    cc -shared -Wl,-z,noexecstack -o libparts.so parts.s
+    refused ./libparts.so "it has more than 256 loaded sections"
+    build cc -Wl,--no-as-needed ./libparts.so <<<'int main(void) { return 0; }'
+    scan ./tool
+    contains "$unresolved" "libparts.so: it has more than 256 loaded sections"
+    lacks "$unresolved" "not found"
+}
+
+@test "the limit on libraries is named" {
+    cc -shared -nostdlib -o empty.so -x c - <<<'void nothing(void) {}'
+    tee lib{1..520}.so <empty.so >/dev/null
+    build cc -Wl,--no-as-needed ./lib*.so <<<'int main(void) { return 0; }'
+    scan ./tool
+    contains "$unresolved" "was not read, since the scan's limit is 512 files"
+    lacks "$unresolved" "not found"
 }
 
 @test "random damage gives a result or an error, never a crash" {

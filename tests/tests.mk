@@ -1,7 +1,7 @@
 TEST_PACKAGES = bats libcmocka-dev clang libclang-rt-dev musl-tools python3 \
 	git curl golang-go procps bubblewrap ripgrep sqlite3 nodejs nginx-light \
 	redis-server redis-tools openssl python3-yaml apparmor lld \
-	ca-certificates
+	ca-certificates bsdutils
 SLOW_PACKAGES = docker.io runc crun podman conmon tini busybox-static runsc \
 	systemd default-jdk-headless containerd $(DEB_PACKAGES) lintian zsh fish \
 	qemu-system-arm cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross
@@ -48,7 +48,7 @@ check-sanitized:
 		CFLAGS='-O1 -g $(SANITIZERS)' check
 
 lint:
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	@echo "clang-tidy"
 	@printf '%s\n' $(filter-out %.bpf.c,$(filter %.c,$(C_FILES))) | \
 		xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS)
@@ -57,4 +57,4 @@ lint:
 	$(if $(PYTHON_SOURCES),mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_SOURCES))
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)

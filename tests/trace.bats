@@ -1,42 +1,10 @@
 #!/usr/bin/env bats
-# snug trace with the ptrace back end. Signals are in signals.bats.
+# snug trace with the ptrace back end. --only and signals have their own files.
 # shellcheck disable=SC2016 # Scripts in single quotes are for the workload.
 
 load helpers
 load tracing
-
-TRACE=(snug trace --backend ptrace)
-
-trace() {
-    "${TRACE[@]}" -o t.json "$@"
-}
-
-# The tree dies with snug, so this is all that a failed test needs.
-teardown() {
-    if [[ -n ${tracer-} ]]; then
-        kill -KILL "$tracer" || true
-    fi
-}
-
-saw() {
-    contains "$(traced_names t.json)" " $1 "
-}
-
-never_saw() {
-    local names
-
-    names=$(traced_names t.json)
-    lacks "$names" " $1 "
-}
-
-is_whole() {
-    holds '[.workloads[].incomplete // empty]' '[]'
-}
-
-programs_are() {
-    same "$(jq -r '[.workloads[].programs[].path | sub(".*/"; "")]
-                   | sort | join(" ")' t.json)" "$1"
-}
+load ptrace
 
 # An orphan stays a zombie where process 1 does not reap.
 has_ended() {
@@ -46,11 +14,6 @@ has_ended() {
 # A shell cannot tell death by a signal from an exit with 128 more.
 ending_of() {
     python3 -c 'import subprocess, sys; print(subprocess.call(sys.argv[1:]))' "$@"
-}
-
-script() {
-    printf '#!/bin/sh\n%s\n' "$2" >"$1"
-    chmod +x "$1"
 }
 
 socket_purposes() {
@@ -351,101 +314,6 @@ trace_without_nscd() {
     local saved=(t.json.*)
     contains "$output" "this workload is saved in ${saved[0]}"
     contains "$(traced_names "${saved[0]}")" " getsid "
-}
-
-@test "--only with a path records that program alone, without its exec" {
-    mkdir other
-    cp "$PROGRAMS/trace_work" tool
-    cp tool other/tool
-    trace -- ./tool call getsid
-    local direct
-    direct=$(jq -c '[.workloads[0].calls, .calls]' t.json)
-
-    run -4 trace --only ./tool -- \
-        sh -c 'other/tool call times; (cd other; ../tool call getsid); other/tool call getcpu; exit 4'
-    holds '[.workloads[0].calls, .calls]' "$direct"
-    holds '.workloads[0].label' '"tool"'
-    programs_are tool
-}
-
-@test "--only with a bare name matches any directory, and whole names only" {
-    mkdir a b
-    for copy in a/tool b/tool a/tools a/mytool; do
-        cp "$PROGRAMS/trace_work" "$copy"
-    done
-    trace --only tool -- \
-        sh -c 'a/tool call getsid; b/tool call times; a/tools call getcpu; a/mytool call getcpu'
-    saw getsid
-    saw times
-    never_saw getcpu
-    programs_are "tool tool"
-}
-
-@test "--only follows symbolic links, both in the option and at the exec" {
-    ln -s "$PROGRAMS/trace_work" link
-    trace --only ./link -- sh -c 'trace_work call getsid'
-    saw getsid
-    trace --only "$PROGRAMS/trace_work" -- sh -c './link call times'
-    saw times
-    trace --only link -- sh -c './link call getcpu; trace_work call times'
-    saw getcpu
-    never_saw times
-}
-
-@test "--only matches a script, and not others with the same interpreter" {
-    mkdir sub
-    script wanted 'trace_work call getsid'
-    script unwanted 'trace_work call times'
-    for only in ./wanted wanted "$PWD/wanted"; do
-        trace --only "$only" -- sh -c './unwanted; cd sub; ../wanted; ../unwanted'
-        saw getsid
-        never_saw times
-    done
-}
-
-@test "--only matches a program that is built and rebuilt during the run" {
-    trace --only ./tool -- sh -ec '
-        cp "$PROGRAMS/trace_work" tool; ./tool call getsid
-        mv tool old; ./old call getcpu
-        cp old tool; ./tool call times'
-    saw getsid
-    saw times
-    never_saw getcpu
-}
-
-@test "--only records descendants, and not siblings" {
-    cp "$PROGRAMS/trace_work" tool
-    trace --only ./tool -- sh -c './tool spawn trace_work thread; trace_work call times'
-    saw getsid
-    saw execve
-    never_saw times
-    programs_are "tool trace_work"
-}
-
-@test "--only matches an exec from a thread" {
-    cp "$PROGRAMS/trace_work" tool
-    trace --only ./tool -- trace_work thread-exec ./tool call getsid
-    saw getsid
-    never_saw execve
-    programs_are tool
-}
-
-@test "--only matches a program that may be executed but not read" {
-    install -m 111 "$PROGRAMS/trace_work" tool
-    for only in tool ./tool; do
-        trace --only "$only" -- sh -c './tool thread; trace_work call times'
-        saw getsid
-        never_saw times
-    done
-}
-
-@test "--only is an error if the program never ran" {
-    echo earlier >t.json
-    for only in trace_work ./absent; do
-        run -125 trace --only "$only" -- true
-        contains "$output" "$only never ran"
-    done
-    same "$(<t.json)" earlier
 }
 
 @test "a workload built with AddressSanitizer does not hang" {

@@ -131,7 +131,7 @@ write_profile() {
     run -0 gen --deny @network udp.trace session.trace
     contains "$output" "warning: denying socket will break workload udp"$'\n'
     run -0 gen --deny 'socket(AF_INET6)' udp.trace session.trace
-    lacks "$output" warning
+    lacks "$output" "will break"
 }
 
 @test "a mistaken rule is an error with a suggestion, and nothing is written or run" {
@@ -282,4 +282,9 @@ END
     run -0 snug run -p p.json -- id -un
     snug gen -o p.json p.trace.json
     run -0 snug run -p p.json --allow 'socket(AF_UNIX)' -- id -un
+}
+
+@test "a class without its @ is pointed to" {
+    run -2 gen --allow network udp.trace
+    contains "$output" "did you mean @network?"
 }

@@ -1,12 +1,13 @@
 #include "tracer/access.h"
 
 #include "core/base/file.h"
+#include "core/process/proc.h"
 #include "core/process/traits.h"
 #include "tracer/recorder.h"
 
 #include <fcntl.h>
+#include <linux/net.h>
 #include <netinet/in.h>
-#include <search.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -38,12 +39,14 @@ static const struct {
     {"renameat", {NAMES(REMOVE, 0, 1), NAMES(CREATE, 2, 3)}},
     {"renameat2", {NAMES(REMOVE, 0, 1), NAMES(CREATE, 2, 3)}},
     {"rmdir", {NAMES(REMOVE, HERE, 0)}},
-    {"sendmmsg", {REACHES(CONNECT, MESSAGE, 1)}},
+    {"sendmmsg", {REACHES(CONNECT, MESSAGES, 1)}},
     {"sendmsg", {REACHES(CONNECT, MESSAGE, 1)}},
     {"sendto", {REACHES(CONNECT, ADDRESS, 4)}},
+    {"socketcall", {{WAY_PACKED, ACCESS_CONNECT, 1, HERE}}},
     {"symlink", {NAMES(CREATE, HERE, 1)}},
     {"symlinkat", {NAMES(CREATE, 1, 2)}},
     {"truncate", {NAMES(WRITE, HERE, 0)}},
+    {"truncate64", {NAMES(WRITE, HERE, 0)}},
     {"unlink", {NAMES(REMOVE, HERE, 0)}},
     {"unlinkat", {NAMES(REMOVE, 0, 1)}},
 };
@@ -59,48 +62,76 @@ const struct access_step *access_steps(const struct syscall *syscall)
     return NULL;
 }
 
-static int compare_words(const void *a, const void *b)
+const struct syscall *access_packed_call(uint32_t operation)
 {
-    return strcmp(a, b);
+    static const char *const names[] = {
+        [SYS_BIND] = "bind",         [SYS_CONNECT] = "connect",
+        [SYS_SENDTO] = "sendto",     [SYS_SENDMSG] = "sendmsg",
+        [SYS_SENDMMSG] = "sendmmsg",
+    };
+
+    return operation < COUNT_OF(names) && names[operation]
+               ? syscall_by_name(names[operation])
+               : NULL;
 }
 
 static void add(struct access_log *log, enum access_kind kind, const char *raw)
 {
     AUTO_FREE char *encoded = access_encode(raw);
     AUTO_FREE char *word = access_make(kind, encoded);
-    word_list *uses = &log->workload->uses;
 
-    if (tfind(word, &log->seen, compare_words)) {
-        return;
-    }
-    if (uses->count == ACCESS_USE_LIMIT) {
+    if (log->uses.list.count < ACCESS_USE_LIMIT) {
+        word_set_add(&log->uses, word);
+    } else if (!word_set_has(&log->uses, word)) {
         words_add(&log->workload->incomplete,
                   "it used more files than a trace can hold");
-        return;
     }
-    memory_checked(tsearch(word, &log->seen, compare_words));
-    *array_push(uses) = TAKE(word, NULL);
 }
 
-static void note_unreadable(struct access_log *log)
+void access_log_unreadable(struct access_log *log)
 {
     words_add(&log->workload->incomplete,
               "a path that it used could not be read");
 }
 
-/* Such a path means something else to the tracer than to the workload. */
-static bool is_own_view(const char *path)
+bool access_is_own_view(const char *path)
 {
     return string_starts(path, "/proc/self/") ||
            string_starts(path, "/proc/thread-self/") ||
            string_starts(path, "/dev/fd/");
 }
 
-/* Opening /dev/stderr with O_CREAT does not create the file behind it. */
-static bool is_output_stream(const char *path)
+void access_log_note_streams(struct access_log *log)
 {
-    return file_same(path, "/proc/self/fd/1") ||
-           file_same(path, "/proc/self/fd/2");
+    AUTO_ARRAY pid_list descriptors = {0};
+
+    proc_list_numbers("/proc/self/fd", &descriptors);
+    array_each(descriptor, &descriptors) {
+        AUTO_FREE char *link = string_format("/proc/self/fd/%d", *descriptor);
+        struct stat file;
+
+        if (fcntl(*descriptor, F_GETFD) == 0 &&
+            (fcntl(*descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY &&
+            fstat(*descriptor, &file) == 0 && S_ISREG(file.st_mode)) {
+            *array_push(&log->streams) = (struct output_stream){
+                file_resolve(link, true), file.st_dev, file.st_ino};
+        }
+    }
+}
+
+/* Opening /dev/stdout with O_CREAT does not create the file behind it. The path
+ * counts too, since a new file may be given a removed one's inode. */
+static bool is_output_stream(const struct access_log *log, const char *path)
+{
+    struct stat file;
+
+    array_each(stream, &log->streams) {
+        if (string_equal(stream->path, path) && stat(path, &file) == 0 &&
+            file.st_dev == stream->device && file.st_ino == stream->inode) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void log_open(struct access_log *log,
@@ -132,7 +163,7 @@ static void log_open(struct access_log *log,
     }
     if (S_ISREG(reading->mode) &&
         ((flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE) &&
-        !is_output_stream(path)) {
+        !is_output_stream(log, path)) {
         add(log, ACCESS_CREATE, path);
     }
 }
@@ -141,17 +172,17 @@ static void log_name(struct access_log *log, enum access_kind kind,
                      const char *base, const char *name)
 {
     if (*name != '/' && !base) {
-        note_unreadable(log);
+        access_log_unreadable(log);
         return;
     }
     const char *last = string_basename(name);
     /* These name a descriptor's file, which was logged when it was opened. */
-    if (!*name ||
-        (is_own_view(name) && string_starts(last - strlen("/fd/"), "/fd/"))) {
+    if (!*name || (access_is_own_view(name) &&
+                   string_starts(last - strlen("/fd/"), "/fd/"))) {
         return;
     }
-    if (is_own_view(name)) {
-        note_unreadable(log);
+    if (access_is_own_view(name)) {
+        access_log_unreadable(log);
         return;
     }
     AUTO_FREE char *joined =
@@ -205,7 +236,7 @@ static void log_address(struct access_log *log,
         return;
     }
     if (!reading->base) {
-        note_unreadable(log);
+        access_log_unreadable(log);
         return;
     }
     const char *protocol = string_basename(reading->base);
@@ -222,7 +253,7 @@ void access_log_reading(struct access_log *log,
 {
     enum access_way way = reading->step->way;
 
-    if (way == WAY_ADDRESS || way == WAY_MESSAGE) {
+    if (way >= WAY_ADDRESS && way <= WAY_MESSAGES) {
         if (reading->result != -EBADF && reading->result != -EFAULT) {
             log_address(log, reading);
         }
@@ -230,10 +261,10 @@ void access_log_reading(struct access_log *log,
         return;
     } else if (way == WAY_NAME && reading->size) {
         log_name(log, reading->step->kind, reading->base, reading->bytes);
-    } else if (way != WAY_NAME && reading->base) {
+    } else if (way <= WAY_OPEN_HOW && reading->base) {
         log_open(log, reading);
     } else {
-        note_unreadable(log);
+        access_log_unreadable(log);
     }
 }
 
@@ -243,7 +274,7 @@ void access_log_exec(struct access_log *log, const char *path)
     const int deepest = 6;
     AUTO_FREE char *next = string_copy(path);
 
-    for (int depth = 0; next && !is_own_view(next) && depth < deepest;
+    for (int depth = 0; next && !access_is_own_view(next) && depth < deepest;
          depth++) {
         AUTO_FREE char *resolved = file_resolve(next, true);
 
@@ -275,14 +306,9 @@ static void note_vanished(struct access_log *log, const char *use)
     }
 }
 
-static void keep_word(void *word)
-{
-    (void)word;
-}
-
 void access_log_finish(struct access_log *log)
 {
-    word_list *uses = &log->workload->uses;
+    const word_list *uses = &log->uses.list;
 
     for (size_t i = 0, count = uses->count; i < count; i++) {
         if (access_kind(uses->items[i]) != ACCESS_UNIX ||
@@ -290,6 +316,15 @@ void access_log_finish(struct access_log *log)
             note_vanished(log, uses->items[i]);
         }
     }
-    tdestroy(TAKE(log->seen, NULL), keep_word);
-    words_sort(uses);
+    log->workload->uses = word_set_take(&log->uses);
+    words_sort(&log->workload->uses);
+}
+
+void access_log_done(struct access_log *log)
+{
+    array_each(stream, &log->streams) {
+        free(stream->path);
+    }
+    free(log->streams.items);
+    word_set_done(&log->uses);
 }

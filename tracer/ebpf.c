@@ -82,7 +82,7 @@ static bool awaits_container(const struct watcher *watcher)
     const struct container *container = &watcher->listener.container;
 
     return container->id && !container->started &&
-           relay_now_ms() - watcher->relay.ended_at < START_WAIT_MS;
+           clock_now_ms() - watcher->relay.ended_at < START_WAIT_MS;
 }
 
 static void follow_command(struct watcher *watcher)
@@ -219,10 +219,24 @@ static void note_loss(struct workload *workload, uint64_t count,
                       const char *what)
 {
     if (count) {
-        AUTO_FREE char *gap = string_format("%s, %" PRIu64 " time%s", what,
-                                            count, string_plural(count));
+        AUTO_FREE char *reason = string_format("%s, %" PRIu64 " time%s", what,
+                                               count, string_plural(count));
 
-        words_add(&workload->incomplete, gap);
+        words_add(&workload->incomplete, reason);
+    }
+}
+
+static void take_held_calls(struct watcher *watcher)
+{
+    int map = ebpf_map(&watcher->program, "held_calls");
+    struct ebpf_call_event event;
+    uint32_t thread = 0;
+
+    for (const uint32_t *last = NULL;
+         bpf_map_get_next_key(map, last, &thread) == 0; last = &thread) {
+        if (bpf_map_lookup_elem(map, &thread, &event) == 0) {
+            listener_on_event(&watcher->listener, &event, sizeof event);
+        }
     }
 }
 
@@ -234,6 +248,9 @@ static void take_stock(struct watcher *watcher, struct workload *workload)
     uint64_t calls = 0;
 
     ebpf_detach(&watcher->program);
+    ring_buffer__consume(watcher->events);
+    take_held_calls(watcher);
+    /* A hook that was still running may have just sent what it held. */
     ring_buffer__consume(watcher->events);
     for (const uint64_t *last = NULL;
          bpf_map_get_next_key(map, last, &context) == 0; last = &context) {
@@ -247,6 +264,12 @@ static void take_stock(struct watcher *watcher, struct workload *workload)
         workload->calls += shared->counters[i][0];
     }
     note_loss(workload, shared->lost_events, "the event buffer was full");
+    if (shared->lost_events && !watcher->request->cgroup &&
+        !watcher->request->container) {
+        recorder_say_once(watcher->listener.recorder,
+                          "the workload outran the eBPF back end; trace it "
+                          "with --backend ptrace, which makes it wait");
+    }
     note_loss(workload, shared->lost_tasks, "a task could not be followed");
     note_loss(workload, ebpf_count_misses(&watcher->program),
               "the kernel skipped a hook");

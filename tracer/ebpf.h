@@ -1,4 +1,4 @@
-/* The back end that runs at native speed. */
+/* The back end that records in the kernel, and never stops the workload. */
 #pragma once
 
 #include "tracer/recorder.h"

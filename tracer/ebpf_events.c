@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <linux/openat2.h>
-#include <search.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -20,10 +19,8 @@ static int compare_contexts(const void *a, const void *b)
 static const struct context *find_context(const struct listener *listener,
                                           uint64_t id)
 {
-    void *const *found = tfind(&(struct context){.id = id}, &listener->contexts,
-                               compare_contexts);
-
-    return found ? *found : NULL;
+    return lookup_find(&listener->contexts, &(struct context){.id = id},
+                       compare_contexts);
 }
 
 enum standing listener_standing(const struct listener *listener,
@@ -39,7 +36,7 @@ void listener_done(struct listener *listener)
     for (size_t i = 0; i < WAITING_STACKS; i++) {
         snapshot_done(&listener->stacks[i].snapshot);
     }
-    tdestroy(listener->contexts, free);
+    lookup_done(&listener->contexts, free);
     container_done(&listener->container);
 }
 
@@ -95,19 +92,6 @@ static int open_program(const struct listener *listener,
     return open(path, O_PATH | O_CLOEXEC);
 }
 
-static char *find_exec_path(const struct ebpf_context_event *event)
-{
-    AUTO_FREE char *directory = join_path(&event->directory);
-    const char *name = event->exec_name;
-
-    if (!*name || string_starts(name, "/proc/self/") ||
-        string_starts(name, "/dev/fd/")) {
-        return NULL;
-    }
-    return *name == '/' ? string_copy(name)
-                        : string_format("%s/%s", directory ?: "", name);
-}
-
 static bool is_in_container(struct listener *listener,
                             const struct ebpf_context_event *event)
 {
@@ -130,10 +114,11 @@ static void on_context(struct listener *listener,
     if (find_context(listener, event->context)) {
         return;
     }
-    struct context *context = memory_zeroed(1, sizeof *context);
-    context->id = event->context;
-    context->standing = listener_standing(listener, event->parent);
-    memory_checked(tsearch(context, &listener->contexts, compare_contexts));
+    const struct context fresh = {
+        .id = event->context,
+        .standing = listener_standing(listener, event->parent)};
+    struct context *context =
+        lookup_add(&listener->contexts, &fresh, sizeof fresh, compare_contexts);
     if (event->boundary &&
         (!event->parent || context->standing == STANDING_FOREIGN)) {
         context->standing = is_in_container(listener, event) ? STANDING_FOLLOWED
@@ -145,7 +130,9 @@ static void on_context(struct listener *listener,
     listener->container.started = true;
     AUTO_FREE char *path =
         join_path(&event->executable) ?: proc_link(pid, "exe") ?: proc_name(pid);
-    AUTO_FREE char *given = find_exec_path(event);
+    AUTO_FREE char *directory = join_path(&event->directory);
+    AUTO_FREE char *given =
+        recorder_exec_path(recorder, directory, event->exec_name);
     if (context->standing == STANDING_RECORDED ||
         recorder_selects(recorder, path, given)) {
         AUTO_CLOSE int file = open_program(listener, event, path);
@@ -246,36 +233,32 @@ static void on_call(struct listener *listener,
 }
 
 static void on_access(struct listener *listener,
-                      const struct ebpf_access_event *event)
+                      const struct ebpf_access_event *event, size_t size)
 {
-    const struct ebpf_access_head *head = &event->head;
-    const struct access_step *steps = access_steps(
-        syscall_by_number(ebpf_abi(head->call.convention), head->call.number));
-    bool whole = event->size > 0 && event->size < EBPF_PATH_BYTES;
-    char bytes[EBPF_PATH_BYTES + 1] = "";
+    const struct access_step *step = &access_steps(syscall_by_number(
+        ebpf_abi(event->convention), event->number))[event->step];
+    char given[EBPF_PATH_BYTES + 1] = "";
     AUTO_FREE char *base = join_path(&event->base);
 
-    if (listener_standing(listener, head->context) != STANDING_RECORDED) {
+    if (listener_standing(listener, event->context) != STANDING_RECORDED) {
         return;
     }
     /* A pipe, socket or file in memory has a name but no place. */
-    if (base && steps[head->step].way <= WAY_OPEN_HOW &&
-        !strchr(base + 1, '/') &&
-        (S_ISFIFO(head->mode) || S_ISSOCK(head->mode) ||
-         !(head->mode & S_IFMT))) {
+    if (base && step->way <= WAY_OPEN_HOW && !strchr(base + 1, '/') &&
+        (S_ISFIFO(event->mode) || S_ISSOCK(event->mode) ||
+         !(event->mode & S_IFMT))) {
         return;
     }
-    memcpy(bytes, event->bytes, whole ? (size_t)event->size : 0);
-    access_log_reading(
-        &listener->recorder->log,
-        &(struct access_reading){&steps[head->step], head->result, head->flags,
-                                 (uint32_t)head->mode, base, bytes,
-                                 whole ? (size_t)event->size : 0});
+    memcpy(given, (const char *)event + size - event->given_size,
+           event->given_size);
+    access_log_reading(&listener->recorder->log,
+                       &(struct access_reading){step, event->result,
+                                                event->flags, event->mode, base,
+                                                given, event->given_size});
 }
 
 int listener_on_event(void *context, void *event, size_t size)
 {
-    (void)size;
     switch (*(const uint32_t *)event) {
     case EBPF_EVENT_CALL:
         on_call(context, event);
@@ -284,7 +267,7 @@ int listener_on_event(void *context, void *event, size_t size)
         on_context(context, event);
         break;
     case EBPF_EVENT_ACCESS:
-        on_access(context, event);
+        on_access(context, event, size);
         break;
     case EBPF_EVENT_FILE:
         on_file(context, event);

@@ -31,7 +31,7 @@ struct listener {
     struct container container;
     struct waiting_stack stacks[WAITING_STACKS]; /* each for a call to come */
     size_t stacks_seen;
-    void *contexts; /* a tsearch tree */
+    struct lookup contexts;
 };
 
 /* A ring_buffer_sample_fn, whose context is a listener. */

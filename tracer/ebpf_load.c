@@ -1,6 +1,5 @@
 #include "tracer/ebpf_load.h"
 
-#include "core/base/text.h"
 #include "tracer/access.h"
 
 #include <bpf/bpf.h>
@@ -17,7 +16,7 @@ extern const char ebpf_object[] __attribute__((visibility("hidden")));
 extern const char ebpf_object_end[] __attribute__((visibility("hidden")));
 
 _Static_assert((int)EBPF_NUMBERS == (int)SYSCALL_NUMBER_LIMIT, "one table");
-_Static_assert((int)EBPF_WAY_MESSAGE == (int)WAY_MESSAGE &&
+_Static_assert((int)EBPF_WAY_PACKED == (int)WAY_PACKED &&
                    (int)EBPF_STEPS == (int)ACCESS_STEP_LIMIT,
                "one table");
 
@@ -70,7 +69,7 @@ static struct ebpf_syscall make_row(const struct syscall *syscall)
     return row;
 }
 
-static int complete(struct ebpf_settings *settings, struct error *error)
+static int fill_settings(struct ebpf_settings *settings, struct error *error)
 {
     struct stat namespace;
 
@@ -88,6 +87,13 @@ static int complete(struct ebpf_settings *settings, struct error *error)
                 settings->syscalls[convention][number] = make_row(&syscalls[i]);
             }
         }
+    }
+    for (uint32_t operation = 0; operation < EBPF_OPERATIONS; operation++) {
+        const struct syscall *syscall = access_packed_call(operation);
+
+        settings->packed_numbers[operation] =
+            syscall ? syscall_number(syscall, ABI_NATIVE_NARROW)
+                    : SYSCALL_ABSENT;
     }
     return 0;
 }
@@ -130,7 +136,7 @@ int ebpf_load(struct ebpf_program *program, struct ebpf_settings *settings,
 
     libbpf_set_print(logging ? print_log : NULL);
     TRY(check_means(error));
-    TRY(complete(settings, error));
+    TRY(fill_settings(settings, error));
     program->object = bpf_object__open_mem(
         ebpf_object, (size_t)(ebpf_object_end - ebpf_object), &options);
     if (!program->object) {

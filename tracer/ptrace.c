@@ -11,10 +11,28 @@
 
 static void on_exec(struct tree *tree, struct task *executed);
 
+/* A parent that is killed as it forks never reports its child. But the child
+ * has not run yet, so its program is the parent's. */
+static bool is_orphan_selected(struct ptracer *ptracer, pid_t orphan)
+{
+    AUTO_FREE char *path = proc_link(orphan, "exe") ?: proc_name(orphan);
+    bool selected = word_set_has(&ptracer->selected, path);
+
+    if (selected != word_set_has(&ptracer->passed_over, path)) {
+        return selected;
+    }
+    recorder_say_once(ptracer->recorder,
+                      "%s was killed as it forked, and its child counts as "
+                      "part of %s though it may not be",
+                      path, ptracer->recorder->request->only);
+    return true;
+}
+
 static void on_birth(struct tree *tree, struct task *born,
                      const struct task *known_parent)
 {
-    const struct ptracer *ptracer = (const struct ptracer *)tree;
+    struct ptracer *ptracer = (struct ptracer *)tree;
+    const struct recorder *recorder = ptracer->recorder;
     const struct traced_task *parent = (const struct traced_task *)known_parent;
     struct traced_task *task = (struct traced_task *)born;
 
@@ -23,28 +41,25 @@ static void on_birth(struct tree *tree, struct task *born,
         task->program = parent->program;
         born->stepping = known_parent->stepping;
     } else {
-        task->recording = ptracer->recorder->workload->programs.count > 0;
+        task->recording =
+            recorder->workload->programs.count > 0 &&
+            (!recorder->request->only || is_orphan_selected(ptracer, born->id));
         born->stepping = ptracer->foreign_filter;
     }
-    if (!parent && !ptracer->recorder->request->command) {
+    if (!parent && !recorder->request->command) {
         on_exec(tree, born);
     }
 }
 
-/* What the task gave to exec, which for a script is the script. */
-static char *find_exec_path(pid_t task)
+static char *read_exec_path(struct recorder *recorder, pid_t task)
 {
     enum abi abi = registers_abi(task);
+    /* In this order, a task that dies meanwhile loses its name as well. */
+    AUTO_FREE char *directory = proc_link(task, "cwd");
     AUTO_FREE char *name =
         proc_exec_name(task, abi < ABI_COUNT && abis[abi].narrow);
-    AUTO_FREE char *directory =
-        name && *name != '/' ? proc_link(task, "cwd") : NULL;
 
-    if (!name || string_starts(name, "/proc/self/") ||
-        string_starts(name, "/dev/fd/")) {
-        return NULL;
-    }
-    return string_format("%s%s%s", directory ?: "", directory ? "/" : "", name);
+    return recorder_exec_path(recorder, directory, name);
 }
 
 static void note_lost_privilege(struct recorder *recorder, pid_t task,
@@ -73,8 +88,9 @@ static void on_exec(struct tree *tree, struct task *executed)
         proc_link(executed->id, "exe") ?: proc_name(executed->id);
 
     const struct trace_request *request = recorder->request;
-    AUTO_FREE char *given =
-        request->only || request->access ? find_exec_path(executed->id) : NULL;
+    AUTO_FREE char *given = request->only || request->access
+                                ? read_exec_path(recorder, executed->id)
+                                : NULL;
 
     note_lost_privilege(recorder, executed->id, link, path);
     if (task->recording || recorder_selects(recorder, path, given)) {
@@ -84,9 +100,13 @@ static void on_exec(struct tree *tree, struct task *executed)
         task->program = recorder_add_program(recorder, path, handle);
         recorder_note_exec(recorder, path, given);
     }
+    if (request->only) {
+        word_set_add(
+            task->recording ? &ptracer->selected : &ptracer->passed_over, path);
+    }
 }
 
-static void on_end(struct tree *tree, struct task *task)
+static void on_forgotten(struct tree *tree, struct task *task)
 {
     ptrace_settle_deferred((struct ptracer *)tree, (struct traced_task *)task,
                            false);
@@ -98,7 +118,8 @@ static int trace_command(struct ptracer *ptracer, struct outcome *ret_outcome,
     const struct trace_request *request = ptracer->recorder->request;
     struct launch_plan plan = recorder_plan(request);
     AUTO_CHECK check = {.policy = request->policy,
-                        .stop = PTRACE_STOP_ACTION,
+                        .refusals = request->refusals,
+                        .refused = request->refused,
                         .violations = request->violations,
                         .access = request->access};
     AUTO_FILTER filter = {0};
@@ -111,10 +132,12 @@ static int trace_command(struct ptracer *ptracer, struct outcome *ret_outcome,
     plan.filter = ptracer->filtering ? &filter : NULL;
     ptracer->check = request->policy ? &check : NULL;
     int result = tree_run(&ptracer->tree, &plan, ret_outcome, error);
+    word_set_done(&ptracer->selected);
+    word_set_done(&ptracer->passed_over);
     if (TAKE(ptracer->check, NULL)) {
         check_finish(&check);
     }
-    if (result == -EPERM) {
+    if (ptracer->tree.forbidden) {
         error_advise(error,
                      "run snug outside any debugger or tracer, where "
                      "ptrace is permitted%s",
@@ -131,7 +154,7 @@ int ptrace_trace(struct recorder *recorder, struct outcome *ret_outcome,
         .born = on_birth,
         .executed = on_exec,
         .called = ptrace_on_call,
-        .forgotten = on_end,
+        .forgotten = on_forgotten,
     };
     /* Inside another filter, such as a container's, every task must step. So
      * must one that was running already, since a filter cannot be removed. */

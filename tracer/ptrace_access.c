@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -57,7 +56,7 @@ static char *read_address(pid_t task, const struct call *call, char *bytes,
         "/proc/%d/fd/%d", task, (int)call->arguments[step->descriptor]);
     char protocol[32] = "";
 
-    if (step->way == WAY_MESSAGE) {
+    if (step->way != WAY_ADDRESS) {
         size = read_word(task, address + word, sizeof(socklen_t));
         address = read_word(task, address, word);
     }
@@ -80,29 +79,69 @@ static char *read_address(pid_t task, const struct call *call, char *bytes,
                : NULL;
 }
 
+static void log_packed(struct access_log *log, pid_t task,
+                       const struct call *call, int64_t result)
+{
+    const struct syscall *syscall =
+        access_packed_call((uint32_t)call->arguments[0]);
+    uint32_t words[SYSCALL_ARGUMENTS] = {0};
+
+    if (!syscall || result == -EFAULT) {
+        return;
+    }
+    size_t size = (access_steps(syscall)->index + 2U) * sizeof *words;
+    if (proc_read_memory(task, (uint32_t)call->arguments[1], words, size) !=
+        (ssize_t)size) {
+        access_log_unreadable(log);
+        return;
+    }
+    struct call unpacked = {call->abi, syscall_number(syscall, call->abi), {0}};
+    for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
+        unpacked.arguments[i] = words[i];
+    }
+    ptrace_log_access(log, task, &unpacked, result);
+}
+
+static void log_step(struct access_log *log, pid_t task,
+                     const struct call *call, const struct access_step *step,
+                     int64_t result)
+{
+    char bytes[PATH_MAX + 1] = "";
+    struct access_reading reading = {
+        .step = step, .result = result, .bytes = bytes};
+    AUTO_FREE char *base = NULL;
+
+    if (step->way >= WAY_ADDRESS) {
+        base = read_address(task, call, bytes, &reading);
+    } else if (result >= 0 && step->way == WAY_NAME) {
+        reading.size = proc_read_memory(task, call->arguments[step->index],
+                                        bytes, PATH_MAX) > 0;
+        base = name_directory(task, call, step->descriptor);
+    } else if (result >= 0) {
+        base = read_opened(task, call, &reading);
+    }
+    reading.base = base;
+    access_log_reading(log, &reading);
+}
+
 void ptrace_log_access(struct access_log *log, pid_t task,
                        const struct call *call, int64_t result)
 {
     const struct access_step *steps =
         access_steps(syscall_by_number(call->abi, call->number));
+    struct call rest = *call;
 
-    for (const struct access_step *step = steps;
-         step < steps + ACCESS_STEP_LIMIT && step->way; step++) {
-        char bytes[PATH_MAX + 1] = "";
-        struct access_reading reading = {
-            .step = step, .result = result, .bytes = bytes};
-        AUTO_FREE char *base = NULL;
-
-        if (step->way == WAY_ADDRESS || step->way == WAY_MESSAGE) {
-            base = read_address(task, call, bytes, &reading);
-        } else if (result >= 0 && step->way == WAY_NAME) {
-            reading.size = proc_read_memory(task, call->arguments[step->index],
-                                            bytes, PATH_MAX) > 0;
-            base = name_directory(task, call, step->descriptor);
-        } else if (result >= 0) {
-            base = read_opened(task, call, &reading);
-        }
-        reading.base = base;
-        access_log_reading(log, &reading);
+    if (steps->way == WAY_PACKED) {
+        log_packed(log, task, call, result);
+        return;
+    }
+    for (size_t i = 0; i < ACCESS_STEP_LIMIT && steps[i].way; i++) {
+        log_step(log, task, call, &steps[i], result);
+    }
+    for (int64_t sent = 1; steps->way == WAY_MESSAGES && sent < result;
+         sent++) {
+        rest.arguments[steps->index] +=
+            sizeof(struct mmsghdr) / (abis[call->abi].narrow ? 2 : 1);
+        log_step(log, task, &rest, steps, result);
     }
 }

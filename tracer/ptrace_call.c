@@ -172,8 +172,8 @@ static void on_clone3(struct ptracer *ptracer, struct traced_task *task,
     if (proc_read_memory(task->task.id, call->arguments[0], &flags,
                          sizeof flags) == -EPERM ||
         ((flags & CLONE_UNTRACED) &&
-         registers_request(PTRACE_POKEDATA, task->task.id, call->arguments[0],
-                           flags & ~CLONE_UNTRACED) < 0)) {
+         task_ptrace(PTRACE_POKEDATA, task->task.id, call->arguments[0],
+                     flags & ~CLONE_UNTRACED) < 0)) {
         task->refusal = ACTION_ERRNO(ENOSYS);
     }
 }
@@ -236,8 +236,8 @@ void ptrace_on_call(struct tree *tree, struct task *stopped)
     struct ptracer *ptracer = (struct ptracer *)tree;
     struct traced_task *task = (struct traced_task *)stopped;
     struct __ptrace_syscall_info info = {0};
-    long result = registers_request(PTRACE_GET_SYSCALL_INFO, stopped->id,
-                                    sizeof info, (uintptr_t)&info);
+    long result = task_ptrace(PTRACE_GET_SYSCALL_INFO, stopped->id, sizeof info,
+                              (uintptr_t)&info);
     struct call call = {abi_of_call(info.arch, (uint32_t)info.entry.nr),
                         (uint32_t)info.entry.nr,
                         {0}};

@@ -5,12 +5,6 @@
 #include "tracer/check.h"
 #include "tracer/recorder.h"
 
-#include <linux/seccomp.h>
-
-/* The low bits tell snug's own stops from those that another filter asks for.
- */
-#define PTRACE_STOP_ACTION (SECCOMP_RET_TRACE | 0x5e9dU)
-
 struct traced_task {
     struct task task;
     bool recording;
@@ -29,6 +23,10 @@ struct ptracer {
     struct check *check; /* NULL for a plain trace */
     bool filtering;      /* the tasks carry snug's filter */
     bool foreign_filter; /* some task carries another */
+    /* With --only, the programs that ran as the tool, and those that ran as the
+     * rest of the command. */
+    struct word_set selected;
+    struct word_set passed_over;
 };
 
 void ptrace_log_access(struct access_log *log, pid_t task,

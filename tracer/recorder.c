@@ -26,6 +26,7 @@ void recorder_start(struct recorder *recorder,
     recorder->workload->access = request->access;
     recorder->log.workload = recorder->workload;
     if (request->access) {
+        access_log_note_streams(&recorder->log);
         places_find(&recorder->workload->places,
                     request->user ? user_home(request->user) : NULL);
     }
@@ -70,6 +71,7 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
     const char *only = recorder->request->only;
 
     add_stacks(recorder);
+    trace_sort(recorder->trace);
     access_log_finish(&recorder->log);
     array_each(use, &recorder->workload->uses) {
         if (access_is_engine_socket(*use)) {
@@ -105,7 +107,7 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
         return error_set(error, ESRCH, "the command ended before it started");
     }
     *outcome = (struct outcome){.status = STATUS_FAILED};
-    error_describe(error, 0, "%s never ran, so there is nothing to record",
+    error_describe(error, 0, "%s never ran, so snug saw none of its calls",
                    only);
     error_advise(error, "give --only a program that the command executes: its "
                         "path, or its bare name");
@@ -114,9 +116,7 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
 
 void recorder_done(struct recorder *recorder)
 {
-    if (recorder->log.seen) {
-        access_log_finish(&recorder->log);
-    }
+    access_log_done(&recorder->log);
     words_done(&recorder->said);
     album_done(&recorder->album);
     free(recorder->pictured.items);
@@ -175,7 +175,29 @@ const char *recorder_add_program(struct recorder *recorder, const char *path,
     return last->path;
 }
 
-static bool names(const char *only, const char *path)
+char *recorder_exec_path(struct recorder *recorder, const char *directory,
+                         const char *name)
+{
+    const struct trace_request *request = recorder->request;
+
+    if (!name || !*name || access_is_own_view(name)) {
+        return NULL;
+    }
+    if (*name == '/') {
+        return string_copy(name);
+    }
+    if (directory) {
+        return string_format("%s/%s", directory, name);
+    }
+    /* Only a bare --only can do without the directory. */
+    if (request->only && strchr(request->only, '/')) {
+        access_log_unreadable(&recorder->log);
+        return NULL;
+    }
+    return string_copy(name);
+}
+
+static bool only_matches(const char *only, const char *path)
 {
     if (!strchr(only, '/')) {
         return string_equal(only, string_basename(path));
@@ -191,13 +213,16 @@ bool recorder_selects(const struct recorder *recorder, const char *path,
 {
     const char *only = recorder->request->only;
 
-    return !only || names(only, path) || (given && names(only, given));
+    return !only || only_matches(only, path) ||
+           (given && only_matches(only, given));
 }
 
 void recorder_note_exec(struct recorder *recorder, const char *path,
                         const char *given)
 {
-    if (recorder->request->access) {
+    if (recorder->request->access && given && *given != '/') {
+        access_log_unreadable(&recorder->log);
+    } else if (recorder->request->access) {
         access_log_exec(&recorder->log, path);
         access_log_exec(&recorder->log, given ?: path);
     }

@@ -35,6 +35,11 @@ struct snapshot *recorder_note(struct recorder *recorder,
  * descriptor or -1. Returns the workload's own copy of the path. */
 const char *recorder_add_program(struct recorder *recorder, const char *path,
                                  int handle);
+/* Joins the name given to exec, which for a script is the script's, to the
+ * directory that the task was in. Either is NULL if it is unknown. Returns a
+ * new string, or NULL. */
+char *recorder_exec_path(struct recorder *recorder, const char *directory,
+                         const char *name);
 /* These two take the program's path, and the one given to exec or NULL. */
 bool recorder_selects(const struct recorder *recorder, const char *path,
                       const char *given);

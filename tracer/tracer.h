@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/process/relay.h"
+#include "core/profile/refusals.h"
 #include "core/profile/violation.h"
 #include "core/trace/trace.h"
 
@@ -30,7 +31,9 @@ struct trace_request {
 
     /* For a check, which records only the calls outside this policy. */
     const struct policy *policy;
+    const struct refusals *refusals;
     violation_list *violations;
+    struct word_set *refused; /* a sentence on each call that met a refusal */
 };
 
 /* Fills an empty trace with one workload, and says how the command ended. The

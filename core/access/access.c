@@ -216,34 +216,6 @@ bool access_covers(const char *rule, const char *need)
            access_path_within(access_target(need), access_target(rule));
 }
 
-bool access_any_covers(const word_list *rules, const char *need)
-{
-    array_each(rule, rules) {
-        if (access_covers(*rule, need)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* What may not be read may not be executed, but not the other way round. */
-bool access_is_denied(const word_list *denied, const char *rule)
-{
-    AUTO_FREE char *reading = access_make(ACCESS_READ, access_target(rule));
-
-    array_each(denial, denied) {
-        enum access_kind kind = access_kind(*denial);
-        bool executes = access_kind(rule) == ACCESS_EXEC;
-
-        if (kind == ACCESS_EXEC
-                ? executes && access_covers(*denial, rule)
-                : access_covers(*denial, executes ? reading : rule)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_granted_outright(const word_list *rules, const char *need,
                                 const struct places *places)
 {

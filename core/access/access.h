@@ -74,8 +74,6 @@ char *access_need(const char *use);
 /* Whether a path is that directory, or lies below it. */
 bool access_path_within(const char *path, const char *directory);
 bool access_covers(const char *rule, const char *need);
-bool access_any_covers(const word_list *rules, const char *need);
-bool access_is_denied(const word_list *denied, const char *rule);
 
 /* Fails if $PWD or $TMPDIR would here grant all of the home directory. */
 int access_check_places(const word_list *rules, const struct places *places,

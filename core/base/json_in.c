@@ -149,17 +149,21 @@ static int add_word(const struct node *item, void *words, struct error *error)
     const char *word = NULL;
 
     TRY(node_string(item, &word, error));
-    words_add(words, word);
+    word_set_add(words, word);
     return 0;
 }
 
-int node_words(const struct node *node, word_list *words, struct error *error)
+int node_words(const struct node *node, word_list *ret_words,
+               struct error *error)
 {
     enum {
         WORD_LIMIT = 4096
     };
+    AUTO_WORD_SET found = {0};
 
-    return node_each(node, WORD_LIMIT, add_word, words, error);
+    TRY(node_each(node, WORD_LIMIT, add_word, &found, error));
+    *ret_words = word_set_take(&found);
+    return 0;
 }
 
 int node_string(const struct node *node, const char **ret_string,

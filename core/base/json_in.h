@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/words.h"
 
 #include <json-c/json.h>
 #include <stdint.h>
@@ -59,7 +59,8 @@ typedef int node_visit_fn(const struct node *item, void *context,
 /* Visits each item of an array that may hold no more than the limit. */
 int node_each(const struct node *node, size_t limit, node_visit_fn *visit,
               void *context, struct error *error);
-int node_words(const struct node *node, word_list *words, struct error *error);
+int node_words(const struct node *node, word_list *ret_words,
+               struct error *error);
 int node_string(const struct node *node, const char **ret_string,
                 struct error *error);
 int node_unsigned(const struct node *node, uint64_t highest,

@@ -1,7 +1,7 @@
 /* Building JSON, and laying it out so that a small change is a small diff. */
 #pragma once
 
-#include "core/base/text.h"
+#include "core/base/words.h"
 
 #include <json-c/json.h>
 #include <stdint.h>

@@ -1,29 +1,30 @@
 #include "core/base/progress.h"
 
+#include "core/base/clock.h"
+
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
-static const double first_delay = 0.5;
-static const double period = 0.1;
+enum {
+    FIRST_DELAY_MS = 500,
+    PERIOD_MS = 100,
+};
 
-static double due;
+static int64_t due;
 static bool shown;
 
 void progress_show(const char *format, ...)
 {
-    struct timespec time;
+    int64_t now = clock_now_ms();
     va_list arguments;
 
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    double now = (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-    due = due > 0 ? due : now + first_delay;
+    due = due ?: now + FIRST_DELAY_MS;
     if (now < due) {
         return;
     }
-    due = now + period;
+    due = now + PERIOD_MS;
     if (isatty(STDERR_FILENO)) {
         shown = true;
         fputs("\r\033[Ksnug: ", stderr);

@@ -189,7 +189,7 @@ static size_t edit_distance(const char *a, const char *b)
     size_t row[64];
     size_t length = strlen(b);
 
-    if (length >= COUNT_OF(row) || strlen(a) >= COUNT_OF(row)) {
+    if (length >= COUNT_OF(row)) {
         return SIZE_MAX;
     }
     for (size_t j = 0; j <= length; j++) {
@@ -212,106 +212,17 @@ static size_t edit_distance(const char *a, const char *b)
 
 void suggestion_consider(struct suggestion *suggestion, const char *candidate)
 {
-    size_t distance = edit_distance(suggestion->word, candidate);
-    size_t tolerance = strlen(candidate) < 4 ? 1 : 2;
+    size_t length = strlen(candidate);
+    size_t tolerance = length < 4 ? 1 : 2;
+    size_t own = strnlen(suggestion->word, length + tolerance + 1);
 
+    if (own > length + tolerance || length > own + tolerance) {
+        return;
+    }
+    size_t distance = edit_distance(suggestion->word, candidate);
     if (distance <= tolerance &&
         (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;
-    }
-}
-
-void words_done(word_list *words)
-{
-    array_each(word, words) {
-        free(*word);
-    }
-    free(words->items);
-    *words = (word_list){0};
-}
-
-bool words_contain(const word_list *words, const char *word)
-{
-    array_each(candidate, words) {
-        if (string_equal(*candidate, word)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool words_add(word_list *words, const char *word)
-{
-    if (words_contain(words, word)) {
-        return false;
-    }
-    *array_push(words) = string_copy(word);
-    return true;
-}
-
-static int compare_words(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-void words_sort(word_list *words)
-{
-    array_sort(words, compare_words);
-}
-
-static int compare_places(const void *first, const void *second)
-{
-    char **a = *(char **const *)first;
-    char **b = *(char **const *)second;
-
-    return strcmp(*a, *b) ?: ORDER(a, b);
-}
-
-void words_drop_repeats(word_list *words)
-{
-    AUTO_ARRAY ARRAY(char **) places = {0};
-    const char *last = NULL;
-    size_t kept = 0;
-
-    array_each(word, words) {
-        *array_push(&places) = word;
-    }
-    array_sort(&places, compare_places);
-    array_each(place, &places) {
-        if (string_equal(**place, last)) {
-            free(TAKE(**place, NULL));
-        } else {
-            last = **place;
-        }
-    }
-    array_each(word, words) {
-        if (*word) {
-            words->items[kept++] = *word;
-        }
-    }
-    words->count = kept;
-}
-
-void words_join(const word_list *words, size_t limit, struct text *out)
-{
-    for (size_t i = 0; i < words->count; i++) {
-        bool last = i + 1 == words->count;
-
-        if (i == limit && !last) {
-            text_add(out, " and %zu more", words->count - i);
-            return;
-        }
-        if (i > 0) {
-            text_add(out, "%s", last ? " and " : ", ");
-        }
-        text_add(out, "%s", words->items[i]);
-    }
-}
-
-void words_append(word_list *words, const word_list *more)
-{
-    array_each(word, more) {
-        *array_push(words) = string_copy(*word);
     }
 }

@@ -1,4 +1,4 @@
-/* Growable strings, lists of words, and making users' text safe to write. */
+/* Growable strings, and making users' text safe to write. */
 #pragma once
 
 #include "core/base/memory.h"
@@ -48,20 +48,3 @@ struct suggestion {
 };
 
 void suggestion_consider(struct suggestion *suggestion, const char *candidate);
-
-/* Distinct strings, in the order in which they were added. */
-typedef ARRAY(char *) word_list;
-
-#define AUTO_WORDS CLEANUP(words_done) word_list
-
-void words_done(word_list *words);
-bool words_contain(const word_list *words, const char *word);
-/* Returns whether the word was new. */
-bool words_add(word_list *words, const char *word);
-/* Copies each, whether or not it is there already. */
-void words_append(word_list *words, const word_list *more);
-/* Keeps the first of each. For lists too long to build with words_add. */
-void words_drop_repeats(word_list *words);
-void words_sort(word_list *words);
-/* Writes "a, b and c", or past the limit "a, b and 5 more". */
-void words_join(const word_list *words, size_t limit, struct text *out);

@@ -144,16 +144,20 @@ execute(const struct launch_plan *plan, const struct execution *execution,
                    (uintptr_t)execution->through_shell[0],
                    execution->through_shell, (uintptr_t)environ);
     }
-    char *message = failure->error.message;
+    int cause = errno;
+    struct error *error = &failure->error;
     failure->status =
-        errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
-    snprintf(message, sizeof failure->error.message,
-             in_place ? "snug: cannot execute %.800s: %s\n"
-                      : "cannot execute %.800s: %s",
-             execution->printable, strerror(errno));
+        cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
+    snprintf(error->message, sizeof error->message, "cannot execute %.800s: %s",
+             execution->printable, strerror(cause));
+    snprintf(error->remedy, sizeof error->remedy, "%s",
+             cause == EACCES && plan->exec_advice ? plan->exec_advice : "");
     if (in_place) {
-        keyed_call(execution, SYS_write, STDERR_FILENO, message,
-                   strlen(message));
+        char words[sizeof *error + sizeof "snug: \n  \n"];
+
+        snprintf(words, sizeof words, "snug: %s%s%s\n", error->message,
+                 *error->remedy ? "\n  " : "", error->remedy);
+        keyed_call(execution, SYS_write, STDERR_FILENO, words, strlen(words));
     }
     keyed_call(execution, SYS_exit_group, (uintptr_t)failure->status, NULL, 0);
     __builtin_trap();
@@ -176,8 +180,11 @@ static char **shell_command(char *path, char *const *command)
     return words;
 }
 
-static int become(const struct launch_plan *plan, bool in_place,
-                  struct launch_failure *failure)
+/* ASan calls sigaltstack before a function that does not return, and by then
+ * the filter is in force. */
+static int __attribute__((no_sanitize("address")))
+become(const struct launch_plan *plan, bool in_place,
+       struct launch_failure *failure)
 {
     CLEANUP(execution_done) struct execution execution = {0};
     struct error *error = &failure->error;
@@ -240,8 +247,10 @@ int launch_start(const struct launch_plan *plan, struct launch *launch,
                                        0L, 0L, 0L, 0L)
                       : fork();
     if (launch->pid < 0 && plan->namespaces) {
-        error_describe(error, errno, "cannot make a sandbox");
-        return -EUSERS;
+        int result = error_system(error, "cannot make a sandbox");
+
+        error_advise(error, "%s", plan->namespace_advice);
+        return result;
     }
     if (launch->pid < 0) {
         return error_system(error, "cannot start a process");

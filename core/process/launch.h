@@ -22,6 +22,8 @@ struct launch_plan {
     bool keep_privileges;
     /* If any, the child is a sandbox's first process, and prepare forks. */
     unsigned long namespaces;
+    const char *namespace_advice; /* for when they cannot be made */
+    const char *exec_advice; /* printable, for EACCES from exec; may be NULL */
     launch_prepare_fn *prepare; /* may be NULL */
     void *context;
 };

@@ -158,27 +158,53 @@ void proc_list_numbers(const char *path, pid_list *numbers)
     }
 }
 
-bool proc_is_listed(const pid_list *processes, pid_t process)
+static int compare_ids(const void *a, const void *b)
 {
-    array_each(other, processes) {
-        if (*other == process) {
-            return true;
-        }
+    return ORDER(*(const pid_t *)a, *(const pid_t *)b);
+}
+
+static void add_member(struct pid_set *set, pid_t process)
+{
+    lookup_add(&set->lookup, &process, sizeof process, compare_ids);
+}
+
+struct pid_set pid_set_of(const pid_list *processes)
+{
+    struct pid_set set = {0};
+
+    array_each(process, processes) {
+        add_member(&set, *process);
     }
-    return false;
+    return set;
+}
+
+void pid_set_done(struct pid_set *set)
+{
+    lookup_done(&set->lookup, free);
+}
+
+bool proc_is_listed(const struct pid_set *set, pid_t process)
+{
+    return lookup_find(&set->lookup, &process, compare_ids);
+}
+
+pid_t proc_parent(pid_t task)
+{
+    return (pid_t)proc_status(task, "PPid", 10, 0);
 }
 
 bool proc_add_children(pid_list *family)
 {
+    AUTO_PID_SET members = pid_set_of(family);
     AUTO_ARRAY pid_list all = {0};
     size_t before = family->count;
 
     proc_list_numbers("/proc", &all);
     array_each(process, &all) {
-        if (*process != getpid() && !proc_is_listed(family, *process) &&
-            proc_is_listed(family,
-                           (pid_t)proc_status(*process, "PPid", 10, 0))) {
+        if (*process != getpid() && !proc_is_listed(&members, *process) &&
+            proc_is_listed(&members, proc_parent(*process))) {
             *array_push(family) = *process;
+            add_member(&members, *process);
         }
     }
     return family->count > before;

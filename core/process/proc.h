@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/base/lookup.h"
 #include "core/base/text.h"
 
 #include <stdint.h>
@@ -9,9 +10,18 @@
 
 typedef ARRAY(pid_t) pid_list;
 
+struct pid_set {
+    struct lookup lookup;
+};
+
+#define AUTO_PID_SET CLEANUP(pid_set_done) struct pid_set
+
+struct pid_set pid_set_of(const pid_list *processes);
+void pid_set_done(struct pid_set *set);
+bool proc_is_listed(const struct pid_set *set, pid_t process);
+
 /* Adds the positive numbers that name entries of a directory. */
 void proc_list_numbers(const char *path, pid_list *numbers);
-bool proc_is_listed(const pid_list *processes, pid_t process);
 /* Adds the members' children, other than snug. Returns whether any was new. */
 bool proc_add_children(pid_list *family);
 
@@ -22,6 +32,8 @@ int proc_read(pid_t task, const char *file, struct text *out);
 /* A field of the status file, or the fallback where it cannot be read. */
 uint64_t proc_status(pid_t task, const char *field, int base,
                      uint64_t fallback);
+/* Zero if the task is gone. */
+pid_t proc_parent(pid_t task);
 /* These two return a new string; the first may return NULL. */
 char *proc_link(pid_t task, const char *link);
 char *proc_name(pid_t task);

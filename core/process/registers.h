@@ -18,9 +18,10 @@ struct register_set {
 };
 
 /* ptrace, with integers where libc has pointers. */
-long registers_request(int request, pid_t task, uint64_t address,
-                       uint64_t data);
+long task_ptrace(int request, pid_t task, uint64_t address, uint64_t data);
 
+/* As a filter sees it, or zero if the task is gone. */
+uint32_t registers_audit_arch(pid_t task);
 /* Returns ABI_COUNT if the task is gone. x32 counts as x86-64. */
 enum abi registers_abi(pid_t task);
 /* The call in which the kernel stopped or killed the task. */

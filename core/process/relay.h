@@ -2,8 +2,10 @@
  * stops come out, and what outlives the command is named and seen out. */
 #pragma once
 
+#include "core/base/clock.h"
 #include "core/process/launch.h"
 #include "core/process/proc.h"
+#include "core/process/terminal.h"
 #include "core/process/witness.h"
 
 #include <stdint.h>
@@ -15,7 +17,7 @@ struct relay_options {
     /* Ctrl-C and SIGTERM end the survivors, so that a trace gets written. */
     bool interruptible;
     int64_t linger_ms;   /* how long survivors may live; negative for ever */
-    int64_t duration_ms; /* how long to stay attached; negative for ever */
+    int64_t duration_ms; /* how long to stay attached, if positive */
 };
 
 struct relay {
@@ -29,23 +31,28 @@ struct relay {
     int64_t kill_at;  /* zero for never */
     bool killing;     /* whatever is left, or is yet to be born, must die */
     bool attached;    /* there is no root, and nothing is passed on */
+    bool unborn;      /* the root is a stand-in, so signals are left pending */
     int64_t leave_at; /* zero for never */
     int64_t stop_asked_at; /* zero unless a stop signal awaits its effect */
     bool survivors_named;
     bool interrupted;
     struct witness witness;
+    struct terminal terminal;
 };
 
-int64_t relay_now_ms(void);
 void relay_block_signals(void);
 /* Back to what snug inherited. */
 void relay_restore_signals(void);
 
 /* The first three members must be set. */
 int relay_open(struct relay *relay, pid_t root, struct error *error);
+/* Gives an unborn root's place, and the signals that waited, to a process that
+ * has yet to run. */
+void relay_note_birth(struct relay *relay, pid_t root);
 /* In place of relay_open, for watching what snug did not start. */
 void relay_attach(struct relay *relay);
 bool relay_is_over(const struct relay *relay);
+/* If snug ended the tree, this also puts the terminal back. */
 void relay_close(struct relay *relay);
 
 /* Waits for a signal, input on the descriptor (if not negative) or the time

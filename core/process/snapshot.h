@@ -35,8 +35,6 @@ struct album {
     ARRAY(struct snapshot) snapshots;
 };
 
-#define AUTO_ALBUM CLEANUP(album_done) struct album
-
 /* Reads what it can of a stopped task, which may be nothing. The album takes
  * the files that the snapshot needs. */
 void snapshot_capture(struct album *album, pid_t task,

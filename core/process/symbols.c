@@ -1,7 +1,6 @@
 #include "core/process/symbols.h"
 
 #include <dwarf.h>
-#include <search.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -125,7 +124,7 @@ void symbols_open(struct symbols *symbols, const struct module_file *file)
     if (!symbols->file) {
         Dwfl *dwfl = symbols_begin();
 
-        *symbols = (struct symbols){file, symbols_report(dwfl, file, 0), NULL};
+        *symbols = (struct symbols){file, symbols_report(dwfl, file, 0), {0}};
         dwfl_report_end(dwfl, NULL, NULL);
     }
 }
@@ -157,21 +156,18 @@ static int compare_places(const void *a, const void *b)
 void symbols_add_frames(struct symbols *symbols, uint64_t address,
                         frame_list *frames)
 {
-    struct place *place = memory_zeroed(1, sizeof *place);
+    struct place *place =
+        lookup_add(&symbols->places, &(struct place){.address = address},
+                   sizeof *place, compare_places);
     const struct frame bare = {.module = symbols->file->path,
                                .offset = address};
 
-    place->address = address;
-    struct place **known =
-        memory_checked(tsearch(place, &symbols->places, compare_places));
-    if (*known != place) {
-        free(place);
-    } else if (symbols->module) {
+    if (!place->frames.count && symbols->module) {
         add_source_frames(&place->frames, bare, symbols->module, address);
-    } else {
+    } else if (!place->frames.count) {
         add_frame(&place->frames, bare, NULL, NULL);
     }
-    array_each(frame, &(*known)->frames) {
+    array_each(frame, &place->frames) {
         add_frame(frames, *frame, frame->function, frame->file);
     }
 }

@@ -9,8 +9,8 @@
 
 struct symbols {
     const struct module_file *file;
-    Dwfl_Module *module; /* NULL if the file cannot be read */
-    void *places;        /* a tsearch tree of the addresses named so far */
+    Dwfl_Module *module;  /* NULL if the file cannot be read */
+    struct lookup places; /* the addresses named so far */
 };
 
 Dwfl *symbols_begin(void);

@@ -128,13 +128,41 @@ void traits_read(int descriptor, word_list *traits)
     words_sort(traits);
 }
 
+/* Without libelf, since snug run asks this, unconfined, of a tool's file.
+ * Returns the offset of the loader's name, or zero. */
+static uint64_t find_loader(int file)
+{
+    union {
+        Elf32_Ehdr narrow;
+        Elf64_Ehdr wide;
+    } header = {0};
+    union {
+        Elf32_Phdr narrow;
+        Elf64_Phdr wide;
+    } segment = {0};
+
+    if (pread(file, &header, sizeof header, 0) < SELFMAG ||
+        memcmp(header.wide.e_ident, ELFMAG, SELFMAG) != 0) {
+        return 0;
+    }
+    bool wide = header.wide.e_ident[EI_CLASS] == ELFCLASS64;
+    size_t size = wide ? sizeof segment.wide : sizeof segment.narrow;
+    uint64_t at = wide ? header.wide.e_phoff : header.narrow.e_phoff;
+    for (size_t left = wide ? header.wide.e_phnum : header.narrow.e_phnum;
+         left && pread(file, &segment, size, (off_t)at) == (ssize_t)size;
+         left--, at += size) {
+        if (segment.wide.p_type == PT_INTERP) {
+            return wide ? segment.wide.p_offset : segment.narrow.p_offset;
+        }
+    }
+    return 0;
+}
+
 char *traits_find_interpreter(const char *path)
 {
     AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
     AUTO_CLOSE int file = proc_reopen_regular(handle);
     char start[PATH_MAX] = "";
-    GElf_Phdr segment;
-    char *found = NULL;
 
     if (file < 0 || pread(file, start, sizeof start - 1, 0) < 0) {
         return NULL;
@@ -144,14 +172,8 @@ char *traits_find_interpreter(const char *path)
 
         return string_format("%.*s", (int)strcspn(name, " \t\n"), name);
     }
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(file, ELF_C_READ, NULL);
-    for (int i = 0; !found && gelf_getphdr(elf, i, &segment); i++) {
-        if (segment.p_type == PT_INTERP &&
-            pread(file, start, sizeof start - 1, (off_t)segment.p_offset) > 0) {
-            found = string_copy(start);
-        }
-    }
-    elf_end(elf);
-    return found;
+    uint64_t offset = find_loader(file);
+    return offset && pread(file, start, sizeof start - 1, (off_t)offset) > 0
+               ? string_copy(start)
+               : NULL;
 }

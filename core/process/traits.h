@@ -1,7 +1,7 @@
 /* A program's libc and runtime, as its ELF file shows them. */
 #pragma once
 
-#include "core/base/text.h"
+#include "core/base/words.h"
 
 /* Adds nothing for a file that is not ELF. */
 void traits_read(int descriptor, word_list *traits);

@@ -1,7 +1,6 @@
-#include "core/process/tree.h"
-
-#include "core/process/proc.h"
+/* The event loop. */
 #include "core/process/registers.h"
+#include "core/process/tree_parts.h"
 
 #include <sched.h>
 #include <string.h>
@@ -13,63 +12,10 @@ enum {
     SYSCALL_STOP = SIGTRAP | 0x80,
     /* A parent that is killed as it forks never reports its child. */
     HOLD_MS = 100,
-    /* A stop is mirrored once the tree has been quiet for this long. */
-    QUIET_MS = 30,
-    TIDYING_MS = 1000,
     SPIN_ROUNDS = 200,
     /* How many events may pass before signals and starved tasks get a turn. */
     BURST = 512,
 };
-
-static size_t position(const struct tree *tree, pid_t id)
-{
-    size_t low = 0;
-    size_t high = tree->tasks.count;
-
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-
-        if (tree->tasks.items[middle]->id < id) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
-struct task *tree_find(const struct tree *tree, pid_t id)
-{
-    size_t at = position(tree, id);
-
-    return at < tree->tasks.count && tree->tasks.items[at]->id == id
-               ? tree->tasks.items[at]
-               : NULL;
-}
-
-static struct task *add_task(struct tree *tree, pid_t id)
-{
-    size_t at = position(tree, id);
-    struct task **last = array_push(&tree->tasks);
-    struct task **place = &tree->tasks.items[at];
-
-    memmove(place + 1, place, (size_t)(last - place) * sizeof(struct task *));
-    *place = memory_zeroed(1, tree->hooks->task_size);
-    (*place)->id = id;
-    (*place)->process = id;
-    return *place;
-}
-
-static void remove_task(struct tree *tree, struct task *task)
-{
-    size_t at = position(tree, task->id);
-    struct task **place = &tree->tasks.items[at];
-
-    tree->held -= task->held_at != 0;
-    memmove(place, place + 1,
-            (--tree->tasks.count - at) * sizeof(struct task *));
-    free(task);
-}
 
 static void call_hook(void (*hook)(struct tree *, struct task *),
                       struct tree *tree, struct task *task)
@@ -79,20 +25,9 @@ static void call_hook(void (*hook)(struct tree *, struct task *),
     }
 }
 
-static void list_processes(void *context, pid_list *processes)
-{
-    const struct tree *tree = context;
-
-    array_each(task, &tree->tasks) {
-        if ((*task)->id == (*task)->process && (*task)->id != tree->reaper) {
-            *array_push(processes) = (*task)->id;
-        }
-    }
-}
-
 void tree_interrupt(const struct task *task)
 {
-    registers_request(PTRACE_INTERRUPT, task->id, 0, 0);
+    task_ptrace(PTRACE_INTERRUPT, task->id, 0, 0);
 }
 
 static void handle_stop(struct tree *tree, struct task *task, int status);
@@ -117,9 +52,7 @@ static void introduce(struct tree *tree, struct task *task,
 static void introduce_orphan(struct tree *tree, struct task *task)
 {
     pid_t process = (pid_t)proc_status(task->id, "Tgid", 10, task->id);
-    pid_t parent = process != task->id
-                       ? process
-                       : (pid_t)proc_status(task->id, "PPid", 10, 0);
+    pid_t parent = process != task->id ? process : proc_parent(task->id);
 
     introduce(tree, task, tree_find(tree, parent));
 }
@@ -128,7 +61,7 @@ static pid_t read_event_task(const struct task *task)
 {
     unsigned long message = 0;
 
-    registers_request(PTRACE_GETEVENTMSG, task->id, 0, (uintptr_t)&message);
+    task_ptrace(PTRACE_GETEVENTMSG, task->id, 0, (uintptr_t)&message);
     return (pid_t)message;
 }
 
@@ -146,11 +79,11 @@ static void handle_birth(struct tree *tree, const struct task *parent)
     struct task *child = tree_find(tree, id);
 
     if (parent->id == tree->reaper) {
-        tree->relay.root = id;
+        relay_note_birth(&tree->relay, id);
     }
     /* The child may have been killed and reaped already. */
     if (child ? child->held_at != 0 : is_traced(id)) {
-        introduce(tree, child ?: add_task(tree, id), parent);
+        introduce(tree, child ?: tree_add_task(tree, id), parent);
     }
 }
 
@@ -164,7 +97,7 @@ static void handle_exec(struct tree *tree, struct task *task)
         call_hook(tree->hooks->forgotten, tree, task);
         memcpy(task, former, tree->hooks->task_size);
         task->id = id;
-        remove_task(tree, former);
+        tree_remove_task(tree, former);
     }
     call_hook(tree->hooks->executed, tree, task);
 }
@@ -196,8 +129,8 @@ static void handle_stop(struct tree *tree, struct task *task, int status)
     int request =
         task->stepping || task->leaving ? PTRACE_SYSCALL : PTRACE_CONT;
     /* It fails only if the task was killed, and then another event follows. */
-    registers_request(task->stop_signal ? PTRACE_LISTEN : request, task->id, 0,
-                      (uint64_t)delivered);
+    task_ptrace(task->stop_signal ? PTRACE_LISTEN : request, task->id, 0,
+                (uint64_t)delivered);
 }
 
 static void handle_end(struct tree *tree, struct task *task,
@@ -213,7 +146,7 @@ static void handle_end(struct tree *tree, struct task *task,
         relay_note_end(&tree->relay, end);
     }
     call_hook(tree->hooks->forgotten, tree, task);
-    remove_task(tree, task);
+    tree_remove_task(tree, task);
 }
 
 /* Returns 1 if there was an event, 0 if not, or a negative errno. __WCLONE
@@ -233,7 +166,7 @@ static int handle_event(struct tree *tree, pid_t which)
         return 0;
     }
     struct task *known = tree_find(tree, id);
-    struct task *task = known ?: add_task(tree, id);
+    struct task *task = known ?: tree_add_task(tree, id);
     if (info.si_code != CLD_TRAPPED && info.si_code != CLD_STOPPED) {
         handle_end(tree, task, &info);
         return 1;
@@ -247,7 +180,7 @@ static int handle_event(struct tree *tree, pid_t which)
         return 1;
     }
     tree->held += !task->held_at;
-    task->held_at = task->held_at ?: relay_now_ms();
+    task->held_at = task->held_at ?: clock_now_ms();
     task->held_status = info.si_status;
     return 1;
 }
@@ -258,7 +191,7 @@ static void release_overdue(struct tree *tree)
         struct task *task = tree->tasks.items[i];
 
         if (task->held_at && (tree->relay.killing ||
-                              relay_now_ms() - task->held_at >= HOLD_MS)) {
+                              clock_now_ms() - task->held_at >= HOLD_MS)) {
             introduce_orphan(tree, task);
         }
     }
@@ -275,45 +208,6 @@ static void serve_everyone(struct tree *tree)
     array_each(id, &ids) {
         handle_event(tree, *id);
     }
-}
-
-/* While snug is stopped no task can get past its next ptrace stop. So snug
- * follows the root only if the whole job has stopped, or was told to and has
- * had time to tidy up. Returns how long that state must last, or -1. */
-static int64_t delay_before_mirroring(const struct tree *tree)
-{
-    const struct relay *relay = &tree->relay;
-    const struct task *root = tree_find(tree, relay->root);
-    bool asked = relay_stop_asked(relay);
-
-    if (relay->ended_at ? !asked : !root || !root->stop_signal) {
-        return -1;
-    }
-    array_each(task, &tree->tasks) {
-        if (!(*task)->stop_signal &&
-            (!asked || getpgid((*task)->process) == getpgrp())) {
-            return asked ? TIDYING_MS : -1;
-        }
-    }
-    return QUIET_MS;
-}
-
-/* Returns whether a stop is still being waited out. */
-static bool mirror_stop(struct tree *tree, int64_t *since)
-{
-    int64_t delay = delay_before_mirroring(tree);
-    const struct task *root = tree_find(tree, tree->relay.root);
-
-    *since = delay < 0 ? 0 : *since ?: relay_now_ms();
-    /* A pending SIGCONT is about to end the root's stop. */
-    if (delay >= 0 && relay_now_ms() - *since >= delay &&
-        !relay_continue_is_pending()) {
-        relay_mirror_stop(&tree->relay, root && root->stop_signal
-                                            ? root->stop_signal
-                                            : SIGTSTP);
-        *since = relay_now_ms() + HOLD_MS;
-    }
-    return delay >= 0;
 }
 
 static bool has_spare_processor(void)
@@ -351,10 +245,11 @@ int tree_follow(struct tree *tree, struct error *error)
             return 0;
         }
         release_overdue(tree);
-        bool stopping = mirror_stop(tree, &stopped_since);
-        relay_wait(
-            &tree->relay, -1,
-            due ? 0 : (stopping || tree->held || !tree->owned ? QUIET_MS : -1));
+        bool stopping = tree_mirror_stop(tree, &stopped_since);
+        relay_wait(&tree->relay, -1,
+                   due ? 0
+                       : (stopping || tree->held || !tree->owned ? TREE_QUIET_MS
+                                                                 : -1));
     }
 }
 
@@ -371,8 +266,8 @@ int tree_seize(struct tree *tree, pid_t process, pid_t id)
     if (tree->hooks->exiting) {
         options |= PTRACE_O_TRACEEXIT;
     }
-    TRY((int)registers_request(PTRACE_SEIZE, id, 0, options));
-    struct task *task = add_task(tree, id);
+    TRY((int)task_ptrace(PTRACE_SEIZE, id, 0, options));
+    struct task *task = tree_add_task(tree, id);
     task->process = process;
     introduce(tree, task, NULL);
     return 0;
@@ -387,56 +282,4 @@ void tree_close(struct tree *tree)
     }
     free(TAKE(tree->tasks.items, NULL));
     tree->tasks.count = 0;
-}
-
-/* gVisor, and Linux before 5.3, let a task be seized but not examined. The
- * stop is left for the loop to end. */
-static int check_kernel(pid_t id, struct error *error)
-{
-    siginfo_t info;
-
-    if (registers_request(PTRACE_INTERRUPT, id, 0, 0) == 0 &&
-        waitid(P_PID, (id_t)id, &info, WEXITED | WSTOPPED | WNOWAIT | __WALL) ==
-            0 &&
-        (registers_abi(id) != ABI_COUNT || errno == ESRCH)) {
-        return 0;
-    }
-    error_describe(error, 0, "this kernel's ptrace cannot describe a call");
-    error_advise(
-        error,
-        "snug needs Linux 5.3 or later, and does not work inside gVisor");
-    return -ENOSYS;
-}
-
-static int start(struct tree *tree, const struct launch_plan *plan,
-                 struct launch *launch, struct error *error)
-{
-    TRY(proc_check(error));
-    TRY(launch_start(plan, launch, error));
-    int result = tree_seize(tree, launch->pid, launch->pid);
-    if (result < 0) {
-        error_describe(error, -result, "ptrace is not allowed here");
-        return -EPERM;
-    }
-    TRY(check_kernel(launch->pid, error));
-    tree->reaper = plan->namespaces ? launch->pid : 0;
-    TRY(relay_open(&tree->relay, launch->pid, error));
-    launch_release(launch);
-    return 0;
-}
-
-int tree_run(struct tree *tree, const struct launch_plan *plan,
-             struct outcome *ret_outcome, struct error *error)
-{
-    AUTO_LAUNCH launch = {0};
-
-    *ret_outcome = (struct outcome){.status = STATUS_FAILED};
-    tree->owned = true;
-    tree->relay.list = list_processes;
-    tree->relay.context = tree;
-    int result = start(tree, plan, &launch, error) ?: tree_follow(tree, error);
-    tree_close(tree);
-    TRY(result);
-    *ret_outcome = tree->relay.outcome;
-    return launch_check(&launch, ret_outcome, error);
 }

@@ -37,14 +37,14 @@ struct tree {
     struct relay relay;
     ARRAY(struct task *) tasks; /* in order of id */
     size_t held;
-    pid_t reaper;  /* a sandbox's first process, which starts the root */
-    bool owned;    /* snug started it */
-    bool spinning; /* polls briefly before it sleeps */
+    pid_t reaper;   /* a sandbox's first process, which starts the root */
+    bool owned;     /* snug started it */
+    bool spinning;  /* polls briefly before it sleeps */
+    bool forbidden; /* tree_run failed because ptrace is not allowed */
 };
 
 /* Starts the command and follows it until no task is left. The hooks and the
- * relay's options must be set. The tree dies if snug does. Gives -EPERM where
- * ptrace is forbidden. */
+ * relay's options must be set. The tree dies if snug does. */
 int tree_run(struct tree *tree, const struct launch_plan *plan,
              struct outcome *ret_outcome, struct error *error);
 

@@ -10,7 +10,11 @@
 bool profile_allows_some(const struct profile *profile,
                          const struct pattern *pattern)
 {
-    array_each(rule, &profile->rules) {
+    const position_list *kin = syscall_index_find(&profile->index, pattern);
+
+    array_each(position, kin) {
+        const struct rule *rule = &profile->rules.items[*position];
+
         if (rule->origin != ORIGIN_RUNTIME && action_permits(rule->action) &&
             pattern_overlaps(&rule->pattern, pattern)) {
             return true;
@@ -22,7 +26,11 @@ bool profile_allows_some(const struct profile *profile,
 static bool is_redundant(const struct profile *profile,
                          const struct pattern *pattern, uint32_t action)
 {
-    array_each(rule, &profile->rules) {
+    const position_list *kin = syscall_index_find(&profile->index, pattern);
+
+    array_each(position, kin) {
+        const struct rule *rule = &profile->rules.items[*position];
+
         if (rule->action == profile->default_action) {
             continue;
         }
@@ -41,22 +49,23 @@ static bool is_redundant(const struct profile *profile,
 static bool gives_way(const struct rule *rule, const struct pattern *pattern,
                       uint32_t action)
 {
-    return pattern_same_syscall(&rule->pattern, pattern) &&
-           (!pattern_is_conditional(pattern) ||
-            (rule->action != action &&
-             pattern_overlaps(&rule->pattern, pattern)));
+    return !pattern_is_conditional(pattern) ||
+           (rule->action != action &&
+            pattern_overlaps(&rule->pattern, pattern));
 }
 
 void profile_merge(struct profile *profile, const struct pattern *pattern,
                    uint32_t action, enum origin origin, const char *comment)
 {
+    const position_list *kin = syscall_index_find(&profile->index, pattern);
+
     if (action == profile->default_action ||
         (pattern->syscall && !profile_can_name(profile, pattern->syscall)) ||
         is_redundant(profile, pattern, action)) {
         return;
     }
-    for (size_t i = profile->rules.count; i-- > 0;) {
-        struct rule *rule = &profile->rules.items[i];
+    for (size_t i = kin->count; i-- > 0;) {
+        struct rule *rule = &profile->rules.items[kin->items[i]];
 
         if (rule->action == profile->default_action ||
             !gives_way(rule, pattern, action)) {
@@ -65,7 +74,7 @@ void profile_merge(struct profile *profile, const struct pattern *pattern,
         if (origin == ORIGIN_RUNTIME && rule->origin != ORIGIN_RUNTIME) {
             rule->snug_only = true;
         } else {
-            profile_remove(profile, i);
+            profile_remove(profile, kin->items[i]);
         }
     }
     profile_add(profile, pattern, action, origin, comment);
@@ -115,6 +124,7 @@ int profile_flatten(const struct profile *profile, struct profile *flat,
     *flat = *profile;
     flat->rules.items = NULL;
     flat->rules.count = 0;
+    flat->index = (struct syscall_index){0};
     flat->access = (struct access_rules){.enforced = profile->access.enforced};
     words_append(&flat->access.rules, &profile->access.rules);
     words_append(&flat->access.denied, &profile->access.denied);
@@ -150,8 +160,10 @@ int profile_flatten(const struct profile *profile, struct profile *flat,
 int profile_carve(struct profile *profile, const struct pattern *pattern,
                   bool permitting, struct error *error)
 {
-    for (size_t i = profile->rules.count; i-- > 0;) {
-        struct rule rule = profile->rules.items[i];
+    const position_list *kin = syscall_index_find(&profile->index, pattern);
+
+    for (size_t i = kin->count; i-- > 0;) {
+        struct rule rule = profile->rules.items[kin->items[i]];
         AUTO_ARRAY pattern_list pieces = {0};
 
         if (action_permits(rule.action) != permitting ||
@@ -163,7 +175,7 @@ int profile_carve(struct profile *profile, const struct pattern *pattern,
             add_pieces(profile, &rule, &pieces) < 0) {
             return report_too_large(pattern, error);
         }
-        profile_remove(profile, i);
+        profile_remove(profile, kin->items[i]);
     }
     return 0;
 }

@@ -152,6 +152,11 @@ static int read_test(const struct node *node, void *context,
             node_describe(node, error, "valueTwo has bits outside the mask");
             entry->reader->warn("%s, which are ignored; \"value\" is the mask",
                                 error->message);
+        } else if (!first) {
+            node_describe(node, error, "the mask is zero");
+            entry->reader->warn(
+                "%s, so the condition always holds; \"value\" is the mask",
+                error->message);
         }
     } else {
         test->condition = (struct condition){(enum comparison)choice, 0, first};

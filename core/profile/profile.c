@@ -15,6 +15,7 @@ void profile_done(struct profile *profile)
         free(rule->comment);
     }
     free(profile->rules.items);
+    syscall_index_done(&profile->index);
     words_done(&profile->access.rules);
     words_done(&profile->access.denied);
     *profile = (struct profile){0};
@@ -33,15 +34,21 @@ struct rule *profile_add(struct profile *profile, const struct pattern *pattern,
     struct rule *added = array_push(&profile->rules);
 
     *added = rule;
+    syscall_index_add(&profile->index, &rule.pattern, profile->rules.count - 1);
     return added;
 }
 
-void profile_remove(struct profile *profile, size_t index)
+void profile_remove(struct profile *profile, size_t position)
 {
-    struct rule *rule = &profile->rules.items[index];
+    struct rule *rule = &profile->rules.items[position];
+    size_t last = --profile->rules.count;
 
     free(rule->comment);
-    memmove(rule, rule + 1, (--profile->rules.count - index) * sizeof *rule);
+    syscall_index_remove(&profile->index, &rule->pattern, position);
+    if (position != last) {
+        *rule = profile->rules.items[last];
+        syscall_index_move(&profile->index, &rule->pattern, last, position);
+    }
 }
 
 bool profile_can_name(const struct profile *profile,
@@ -88,6 +95,10 @@ static int compare_rules(const void *first, const void *second)
 void profile_sort(struct profile *profile)
 {
     array_sort(&profile->rules, compare_rules);
+    syscall_index_done(&profile->index);
+    for (size_t i = 0; i < profile->rules.count; i++) {
+        syscall_index_add(&profile->index, &profile->rules.items[i].pattern, i);
+    }
 }
 
 bool rules_share_entry(const struct rule *a, const struct rule *b)

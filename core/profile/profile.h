@@ -3,7 +3,7 @@
 
 #include "core/access/access.h"
 #include "core/profile/action.h"
-#include "core/syscall/pattern.h"
+#include "core/syscall/index.h"
 
 enum {
     PROFILE_RULE_LIMIT = 65536
@@ -37,6 +37,7 @@ struct profile {
      * numbers without a name. It keeps the meaning fixed as the table grows. */
     uint32_t newest_known;
     ARRAY(struct rule) rules;
+    struct syscall_index index;
     struct access_rules access;
 };
 
@@ -47,7 +48,8 @@ void profile_done(struct profile *profile);
 struct rule *profile_add(struct profile *profile, const struct pattern *pattern,
                          uint32_t action, enum origin origin,
                          const char *comment);
-void profile_remove(struct profile *profile, size_t index);
+/* The last rule takes its place. */
+void profile_remove(struct profile *profile, size_t position);
 /* Whether the syscall has a number in one of the profile's ABIs. */
 bool profile_can_name(const struct profile *profile,
                       const struct syscall *syscall);

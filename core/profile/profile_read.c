@@ -135,6 +135,20 @@ static int read_extension(const struct node *node, struct entry_reader reader,
                      &reader, error);
 }
 
+/* Without one, it is some other file, and its keys are beside the point. */
+static bool has_likely_key(const struct node *root, const char *const *keys)
+{
+    json_object_object_foreach(root->value, name, value) {
+        const char *meant = NULL;
+
+        (void)value;
+        if (node_key_is_known(name, keys, &meant) || meant) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static int check_kind(const struct node *root, const char *const *keys,
                       notify_fn *warn, struct error *error)
 {
@@ -150,10 +164,13 @@ static int check_kind(const struct node *root, const char *const *keys,
         TRY(node_version(MEMBER(&extension, "version"), PROFILE_FORMAT_VERSION,
                          error));
     }
-    TRY(entry_check_keys(root, keys, warn, error));
+    if (has_likely_key(root, keys)) {
+        TRY(entry_check_keys(root, keys, warn, error));
+    }
     if (!node_member(root, "defaultAction").value) {
-        node_describe(root, error,
-                      "there is no \"defaultAction\", so it confines nothing");
+        node_describe(
+            root, error,
+            "there is no \"defaultAction\", so this is not a profile");
         error_advise(error, "make a profile with snug trace and snug gen");
         return -EINVAL;
     }

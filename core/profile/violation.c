@@ -1,15 +1,63 @@
 #include "core/profile/violation.h"
 
 #include "core/base/json_out.h"
+#include "core/process/proc.h"
 #include "core/syscall/describe.h"
 #include "core/syscall/notation.h"
 
+#include <string.h>
+
 enum {
-    VALUES_SHOWN = 8
+    VALUES_SHOWN = 8,
+    PATH_BYTES_SHOWN = 256,
 };
+
+/* The tool chose these bytes, so none may end the quotes or the line. */
+static char *quote_path(pid_t thread, uint64_t address)
+{
+    char raw[PATH_BYTES_SHOWN + 1] = "";
+    ssize_t length = proc_read_memory(thread, address, raw, sizeof raw);
+    AUTO_TEXT quoted = {0};
+
+    if (length <= 0) {
+        return NULL;
+    }
+    bool whole = memchr(raw, '\0', (size_t)length);
+    raw[PATH_BYTES_SHOWN] = '\0';
+    AUTO_FREE char *encoded = access_encode(raw);
+    for (char *rest = encoded; rest;) {
+        const char *part = strsep(&rest, "\"");
+
+        text_add(&quoted, "%s%s", part, rest ? "\\x22" : "");
+    }
+    return string_format("\"%s\"%s", text_string(&quoted), whole ? "" : "...");
+}
+
+struct violation violation_capture(pid_t process, pid_t thread,
+                                   const struct call *call)
+{
+    struct violation violation = {.known = call != NULL,
+                                  .call = call ? *call : (struct call){0},
+                                  .process = process,
+                                  .thread = thread,
+                                  .name = proc_name(process),
+                                  .program = proc_link(thread, "exe")};
+
+    for (unsigned i = 0; call && i < SYSCALL_ARGUMENTS; i++) {
+        uint64_t width = abis[call->abi].narrow ? UINT32_MAX : UINT64_MAX;
+
+        if (describe_is_path(call, i)) {
+            violation.paths[i] = quote_path(thread, call->arguments[i] & width);
+        }
+    }
+    return violation;
+}
 
 void violation_done(struct violation *violation)
 {
+    for (unsigned i = 0; i < SYSCALL_ARGUMENTS; i++) {
+        free(violation->paths[i]);
+    }
     free(violation->name);
     free(violation->program);
     free(violation->reason);
@@ -106,22 +154,23 @@ void violation_explain(struct violation *violation, const struct policy *policy)
 void violation_describe(const struct violation *violation, struct text *out)
 {
     if (violation->known) {
-        describe_call(&violation->call, out);
+        describe_call_with(&violation->call, violation->paths, out);
     } else {
         text_add(out, "a call");
     }
     text_add(out, " in %s (pid %d)", violation->name, violation->process);
 }
 
-static json_object *new_call(const struct call *call)
+static json_object *new_call(const struct violation *violation)
 {
+    const struct call *call = &violation->call;
     const struct syscall *syscall = syscall_by_number(call->abi, call->number);
     const struct pattern pattern = pattern_of_call(call);
     json_object *object = json_new_object();
     AUTO_TEXT words = {0};
     AUTO_TEXT rule = {0};
 
-    describe_call(call, &words);
+    describe_call_with(call, violation->paths, &words);
     notation_format(&pattern, &rule);
     json_set(object, "text", json_new_string(words.data));
     json_set(object, "abi", json_new_string(abi_names[call->abi]));
@@ -135,7 +184,8 @@ static json_object *new_call(const struct call *call)
 
         describe_argument(call, i, &value);
         json_set(item, "value", json_new_unsigned(call->arguments[i]));
-        json_set(item, "text", json_new_string(value.data));
+        json_set(item, "text",
+                 json_new_string(violation->paths[i] ?: value.data));
     }
     return object;
 }
@@ -144,8 +194,7 @@ json_object *violation_to_json(const struct violation *violation)
 {
     json_object *object = json_new_object();
 
-    json_set(object, "call",
-             violation->known ? new_call(&violation->call) : NULL);
+    json_set(object, "call", violation->known ? new_call(violation) : NULL);
     json_set(object, "reason", json_new_string(violation->reason));
     json_set(object, "pid", json_new_signed(violation->process));
     json_set(object, "tid", json_new_signed(violation->thread));

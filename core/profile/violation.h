@@ -13,6 +13,7 @@ enum {
 struct violation {
     bool known; /* false if the task vanished before its call could be read */
     struct call call;
+    char *paths[SYSCALL_ARGUMENTS]; /* quoted; NULL for any other argument */
     pid_t process;
     pid_t thread;
     char *name;
@@ -23,6 +24,9 @@ struct violation {
 
 typedef ARRAY(struct violation) violation_list;
 
+/* Reads what it can of a stopped thread. The call is NULL if it is unknown. */
+struct violation violation_capture(pid_t process, pid_t thread,
+                                   const struct call *call);
 void violation_done(struct violation *violation);
 void violations_done(violation_list *violations);
 

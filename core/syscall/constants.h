@@ -1,7 +1,7 @@
 /* Names for the values of filtered arguments. The rows are in constants.def. */
 #pragma once
 
-#include "core/base/text.h"
+#include "core/base/words.h"
 
 #include <stdint.h>
 

@@ -30,6 +30,14 @@ unsigned describe_argument_count(const struct call *call)
     return syscall ? (unsigned)strlen(syscall->signature) : SYSCALL_ARGUMENTS;
 }
 
+bool describe_is_path(const struct call *call, unsigned index)
+{
+    const struct syscall *syscall = syscall_by_number(call->abi, call->number);
+
+    return syscall && index < strlen(syscall->signature) &&
+           syscall->signature[index] == 's';
+}
+
 void describe_argument(const struct call *call, unsigned index,
                        struct text *out)
 {
@@ -56,6 +64,12 @@ void describe_argument(const struct call *call, unsigned index,
 
 void describe_call(const struct call *call, struct text *out)
 {
+    describe_call_with(call, (char *[SYSCALL_ARGUMENTS]){0}, out);
+}
+
+void describe_call_with(const struct call *call,
+                        char *const words[SYSCALL_ARGUMENTS], struct text *out)
+{
     if (abis[call->abi].host != call->abi) {
         text_add(out, "%s ", abi_names[call->abi]);
     }
@@ -63,8 +77,10 @@ void describe_call(const struct call *call, struct text *out)
                   out);
     text_add(out, "(");
     for (unsigned i = 0; i < describe_argument_count(call); i++) {
-        text_add(out, "%s", i ? ", " : "");
-        describe_argument(call, i, out);
+        text_add(out, "%s%s", i ? ", " : "", words[i] ?: "");
+        if (!words[i]) {
+            describe_argument(call, i, out);
+        }
     }
     text_add(out, ")");
 }

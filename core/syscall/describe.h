@@ -15,6 +15,10 @@ struct naming describe_naming(const struct argument *argument, uint64_t first);
 void describe_argument(const struct call *call, unsigned index,
                        struct text *out);
 unsigned describe_argument_count(const struct call *call);
+bool describe_is_path(const struct call *call, unsigned index);
 
 /* "socket(AF_INET, SOCK_STREAM, 0)", or "i386 getpid()" for a foreign ABI. */
 void describe_call(const struct call *call, struct text *out);
+/* The same, but an argument that has words among these is shown by them. */
+void describe_call_with(const struct call *call,
+                        char *const words[SYSCALL_ARGUMENTS], struct text *out);

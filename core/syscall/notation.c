@@ -153,6 +153,25 @@ static int parse_class(const char *name, pattern_list *patterns,
     return -EINVAL;
 }
 
+static int report_unknown_syscall(const char *name, struct error *error)
+{
+    const char *close = syscall_suggest(name);
+    bool class = false;
+
+    for (size_t i = 0; i < CLASS_COUNT; i++) {
+        class |= string_equal(name, syscall_class_names[i]);
+    }
+    error_describe(error, 0, "unknown syscall '%s'", name);
+    if (class || close) {
+        error_advise(error, "did you mean %s%s?", class ? "@" : "",
+                     class ? name : close);
+    } else {
+        error_advise(error, "give a syscall, a class such as @network, or a "
+                            "call such as 'socket(AF_INET6)'");
+    }
+    return -EINVAL;
+}
+
 int notation_parse(const char *word, pattern_list *patterns,
                    struct error *error)
 {
@@ -165,16 +184,7 @@ int notation_parse(const char *word, pattern_list *patterns,
     }
     struct pattern pattern = {.syscall = syscall_by_name(name)};
     if (!pattern.syscall) {
-        const char *close = syscall_suggest(name);
-
-        error_describe(error, 0, "unknown syscall '%s'", name);
-        if (close) {
-            error_advise(error, "did you mean %s?", close);
-        } else {
-            error_advise(error, "give a syscall, a class such as @network, or "
-                                "a call such as 'socket(AF_INET6)'");
-        }
-        return -EINVAL;
+        return report_unknown_syscall(name, error);
     }
     if (values) {
         TRY(parse_values(values, &pattern, error));

@@ -104,6 +104,11 @@ static void expand_opposite(const struct condition *condition,
     }
 }
 
+static bool masks_agree(const struct condition *a, const struct condition *b)
+{
+    return ((a->value ^ b->value) & a->mask & b->mask) == 0;
+}
+
 static bool meets(const struct alternatives *first,
                   const struct condition *condition)
 {
@@ -112,10 +117,7 @@ static bool meets(const struct alternatives *first,
     condition_expand(condition, UINT64_MAX, &second);
     for (size_t i = 0; i < first->count; i++) {
         for (size_t k = 0; k < second.count; k++) {
-            const struct condition *a = &first->items[i];
-            const struct condition *b = &second.items[k];
-
-            if (((a->value ^ b->value) & a->mask & b->mask) == 0) {
+            if (masks_agree(&first->items[i], &second.items[k])) {
                 return true;
             }
         }
@@ -180,15 +182,42 @@ bool pattern_admits(const struct pattern *pattern, const uint64_t *arguments)
     return true;
 }
 
+static bool are_masks(const struct condition *a, const struct condition *b)
+{
+    return a->comparison == COMPARE_BITS && b->comparison == COMPARE_BITS;
+}
+
+static bool conditions_overlap(const struct condition *a,
+                               const struct condition *b)
+{
+    struct alternatives inside;
+
+    if (are_masks(a, b)) {
+        return masks_agree(a, b);
+    }
+    condition_expand(a, UINT64_MAX, &inside);
+    return meets(&inside, b);
+}
+
+/* For conditions that overlap. */
+static bool condition_covers(const struct condition *wide,
+                             const struct condition *narrow)
+{
+    struct alternatives outside;
+
+    if (are_masks(wide, narrow)) {
+        return !(wide->mask & ~narrow->mask);
+    }
+    expand_opposite(wide, &outside);
+    return !meets(&outside, narrow);
+}
+
 bool pattern_overlaps(const struct pattern *a, const struct pattern *b)
 {
     bool overlaps = pattern_same_syscall(a, b);
 
     for (size_t i = 0; overlaps && i < SYSCALL_ARGUMENTS; i++) {
-        struct alternatives inside;
-
-        condition_expand(&a->conditions[i], UINT64_MAX, &inside);
-        overlaps = meets(&inside, &b->conditions[i]);
+        overlaps = conditions_overlap(&a->conditions[i], &b->conditions[i]);
     }
     return overlaps;
 }
@@ -198,10 +227,7 @@ bool pattern_covers(const struct pattern *wide, const struct pattern *narrow)
     bool covers = pattern_overlaps(wide, narrow);
 
     for (size_t i = 0; covers && i < SYSCALL_ARGUMENTS; i++) {
-        struct alternatives outside;
-
-        expand_opposite(&wide->conditions[i], &outside);
-        covers = !meets(&outside, &narrow->conditions[i]);
+        covers = condition_covers(&wide->conditions[i], &narrow->conditions[i]);
     }
     return covers;
 }

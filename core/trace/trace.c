@@ -1,6 +1,9 @@
 #include "core/trace/trace.h"
 
-#include <string.h>
+struct keyed_position {
+    struct sighting_key key;
+    size_t position;
+};
 
 static void workload_done(struct workload *workload)
 {
@@ -28,57 +31,49 @@ void trace_done(struct trace *trace)
     }
     free(trace->workloads.items);
     free(trace->sightings.items);
+    lookup_done(&trace->positions, free);
+    syscall_index_done(&trace->index);
     *trace = (struct trace){0};
 }
 
-static int compare_keys(const struct sighting_key *a,
-                        const struct sighting_key *b)
+/* A sighting and a keyed position each start with a key. */
+static int compare_keys(const void *first, const void *second)
 {
+    const struct sighting_key *a = first;
+    const struct sighting_key *b = second;
+
     return ORDER(a->abi, b->abi)
                ?: pattern_compare(&a->pattern, &b->pattern)
                ?: ORDER(a->nscd_probe, b->nscd_probe);
 }
 
-static size_t position(const struct trace *trace,
-                       const struct sighting_key *key)
-{
-    size_t low = 0;
-    size_t high = trace->sightings.count;
-
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-
-        if (compare_keys(&trace->sightings.items[middle].key, key) < 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
 struct sighting *trace_find(const struct trace *trace,
                             const struct sighting_key *key)
 {
-    size_t at = position(trace, key);
+    const struct keyed_position *found =
+        lookup_find(&trace->positions, key, compare_keys);
 
-    if (at == trace->sightings.count ||
-        compare_keys(&trace->sightings.items[at].key, key) != 0) {
-        return NULL;
-    }
-    return &trace->sightings.items[at];
+    return found ? &trace->sightings.items[found->position] : NULL;
 }
 
-static struct sighting *insert(struct trace *trace,
-                               const struct sighting_key *key)
+static void index_sighting(struct trace *trace, size_t position)
 {
-    size_t at = position(trace, key);
-    struct sighting *last = array_push(&trace->sightings);
-    struct sighting *sighting = &trace->sightings.items[at];
+    const struct keyed_position probe = {
+        .key = trace->sightings.items[position].key};
+    struct keyed_position *kept =
+        lookup_add(&trace->positions, &probe, sizeof probe, compare_keys);
 
-    memmove(sighting + 1, sighting, (size_t)(last - sighting) * sizeof *last);
-    *sighting = (struct sighting){.key = *key};
-    return sighting;
+    kept->position = position;
+    syscall_index_add(&trace->index, &probe.key.pattern, position);
+}
+
+void trace_sort(struct trace *trace)
+{
+    array_sort(&trace->sightings, compare_keys);
+    syscall_index_done(&trace->index);
+    for (size_t i = 0; i < trace->sightings.count; i++) {
+        index_sighting(trace, i);
+    }
 }
 
 struct sighting *trace_note(struct trace *trace, const struct sighting_key *key,
@@ -90,8 +85,10 @@ struct sighting *trace_note(struct trace *trace, const struct sighting_key *key,
         if (trace->sightings.count == TRACE_SIGHTING_LIMIT) {
             return NULL;
         }
-        sighting = insert(trace, key);
-        sighting->program = program ? string_copy(program) : NULL;
+        sighting = array_push(&trace->sightings);
+        *sighting =
+            (struct sighting){.key = *key, .program = string_copy(program)};
+        index_sighting(trace, trace->sightings.count - 1);
     }
     size_t count = sighting->workloads.count;
     if (count == 0 || sighting->workloads.items[count - 1] != workload) {
@@ -150,23 +147,31 @@ size_t trace_count_syscalls(const struct trace *trace)
     return count;
 }
 
-void trace_find_users(const struct trace *trace, const struct pattern *pattern,
-                      word_list *labels)
+void trace_find_uses(const struct trace *trace, const struct pattern *pattern,
+                     position_list *uses)
+{
+    const position_list *kin = syscall_index_find(&trace->index, pattern);
+
+    array_each(position, kin) {
+        const struct sighting_key *key = &trace->sightings.items[*position].key;
+
+        if (!key->nscd_probe && pattern_overlaps(pattern, &key->pattern)) {
+            *array_push(uses) = *position;
+        }
+    }
+}
+
+void trace_name_users(const struct trace *trace, const position_list *uses,
+                      struct word_set *labels)
 {
     AUTO_FREE bool *listed =
         memory_zeroed(trace->workloads.count, sizeof *listed);
 
-    array_each(sighting, &trace->sightings) {
-        if (sighting->key.nscd_probe ||
-            !pattern_overlaps(pattern, &sighting->key.pattern)) {
-            continue;
-        }
-        array_each(workload, &sighting->workloads) {
+    array_each(position, uses) {
+        array_each(workload, &trace->sightings.items[*position].workloads) {
             if (!TAKE(listed[*workload], true)) {
-                *array_push(labels) =
-                    string_copy(trace->workloads.items[*workload].label);
+                word_set_add(labels, trace->workloads.items[*workload].label);
             }
         }
     }
-    words_drop_repeats(labels);
 }

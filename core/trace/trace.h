@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/access/access.h"
-#include "core/syscall/pattern.h"
+#include "core/syscall/index.h"
 #include "core/trace/stack.h"
 
 enum {
@@ -46,7 +46,9 @@ struct sighting {
 struct trace {
     enum abi architecture;
     ARRAY(struct workload) workloads;
-    ARRAY(struct sighting) sightings; /* in order of their keys */
+    ARRAY(struct sighting) sightings;
+    struct lookup positions; /* of the sightings, by key */
+    struct syscall_index index;
 };
 
 #define AUTO_TRACE CLEANUP(trace_done) struct trace
@@ -60,7 +62,13 @@ struct sighting *trace_note(struct trace *trace, const struct sighting_key *key,
                             uint32_t workload, const char *program);
 /* Moves the workloads of another trace to the end of this one. */
 int trace_absorb(struct trace *trace, struct trace *other, struct error *error);
+/* Puts the sightings in order of their keys, after notes or absorbing. */
+void trace_sort(struct trace *trace);
+/* For a sorted trace. */
 size_t trace_count_syscalls(const struct trace *trace);
-/* The labels of the workloads that made a call of the pattern. */
-void trace_find_users(const struct trace *trace, const struct pattern *pattern,
-                      word_list *labels);
+/* Adds the sightings of the pattern's calls that were not probes of nscd. */
+void trace_find_uses(const struct trace *trace, const struct pattern *pattern,
+                     position_list *uses);
+/* The labels of the workloads behind those sightings. */
+void trace_name_users(const struct trace *trace, const position_list *uses,
+                      struct word_set *labels);

@@ -232,5 +232,7 @@ int trace_read(json_object *document, const char *path, struct trace *trace,
     if (!calls.value) {
         return node_fail(&calls, error, "missing: expected an array");
     }
-    return node_each(&calls, TRACE_SIGHTING_LIMIT, read_sighting, trace, error);
+    TRY(node_each(&calls, TRACE_SIGHTING_LIMIT, read_sighting, trace, error));
+    trace_sort(trace);
+    return 0;
 }

@@ -1,7 +1,7 @@
 /* The rules that --allow and --deny take. */
 #include "core/syscall/notation.h"
 
-#include "core/access/access.h"
+#include "core/access/set.h"
 #include "tests/fuzz/fuzz.h"
 
 static void try_access(const char *word)
@@ -14,6 +14,11 @@ static void try_access(const char *word)
         require(access_parse(rule, &again, &error) == 0 &&
                     string_equal(rule, again),
                 "a rule's usual form stands for itself", rule);
+        AUTO_ACCESS_SET set = access_set_of(&(word_list){&rule, 1});
+        require(access_set_covers(&set, rule) &&
+                    access_set_denies(&set, rule) &&
+                    access_set_find_within(&set, rule),
+                "a rule covers itself", rule);
     }
 }
 
@@ -38,7 +43,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_FREE char *word = memory_checked(strndup((const char *)data, size));
 
-    try_access(word);
-    try_calls(word);
+    /* The command line tells them apart in the same way. */
+    if (strchr(word, ':')) {
+        try_access(word);
+    } else {
+        try_calls(word);
+    }
     return 0;
 }

@@ -1,5 +1,6 @@
 /* Usage: ebpf_work distinct COUNT | kill-thread | debug
  *        ebpf_work openat2 | clone3 warm | cold
+ *        ebpf_work hold cold
  *        ebpf_work loaded prog_id | map_id ID */
 #include <err.h>
 #include <errno.h>
@@ -17,6 +18,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -65,6 +67,34 @@ static int call_clone3(void)
     }
     wait(NULL);
     return 0;
+}
+
+static void *open_pipe(void *how)
+{
+    syscall(SYS_openat2, AT_FDCWD, "pipe", how, sizeof(struct open_how));
+    return NULL;
+}
+
+/* After a byte of input, one thread blocks in openat2. The other opens a socket
+ * and makes no further call, but says so through the file "flag". */
+static int hold_calls(void)
+{
+    const struct open_how how = {.flags = O_RDONLY};
+    volatile char *flag =
+        mmap(NULL, 1, PROT_WRITE, MAP_SHARED, open("flag", O_RDWR), 0);
+    pthread_t thread;
+    char byte = 0;
+
+    alarm(60);
+    if (flag == MAP_FAILED || read(STDIN_FILENO, &byte, 1) != 1 ||
+        pthread_create(&thread, NULL, open_pipe,
+                       (void *)place(&how, sizeof how))) {
+        return 1;
+    }
+    socket(AF_UNIX, SOCK_STREAM, 0);
+    for (;;) {
+        *flag = 'y';
+    }
 }
 
 static void *mark(void *unused)
@@ -129,11 +159,9 @@ int main(int count, char **words)
         int arguments;
         int (*run)(void);
     } modes[] = {
-        {"distinct", 1, make_distinct_calls},
-        {"openat2", 1, call_openat2},
-        {"clone3", 1, call_clone3},
-        {"kill-thread", 0, kill_one_thread},
-        {"debug", 0, debug_child},
+        {"distinct", 1, make_distinct_calls}, {"openat2", 1, call_openat2},
+        {"clone3", 1, call_clone3},           {"hold", 1, hold_calls},
+        {"kill-thread", 0, kill_one_thread},  {"debug", 0, debug_child},
         {"loaded", 2, find_loaded},
     };
 

@@ -1,4 +1,4 @@
-/* Usage: run_race DESCRIPTOR LEAD
+/* Usage: run_race DESCRIPTOR|- LEAD
  * A thread calls getppid while the main thread exits with status 0. LEAD is the
  * thread's head start, in turns of a loop, and may be negative.
  *
@@ -6,9 +6,13 @@
  * thread turns on syscall user dispatch, with its selector in an untouched page
  * of the memfd DESCRIPTOR. The kernel reads the selector on entry to a call,
  * just before it runs the filter. The memfd thus gains a page if, and only if,
- * the filter saw the call. */
+ * the filter saw the call.
+ *
+ * Linux 6.1 on arm64 has no such dispatch. With - the program prints its
+ * process id instead, to be looked for in the kernel's audit log. */
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -31,8 +35,8 @@ static void spin(long turns)
 
 static void *stray(void *selector)
 {
-    if (prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 0L, 0L,
-              selector) < 0) {
+    if (selector && prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 0L,
+                          0L, selector) < 0) {
         _exit(STATUS_UNSUPPORTED);
     }
     ready = 1;
@@ -46,13 +50,18 @@ static void *stray(void *selector)
 int main(int argc, char **argv)
 {
     pthread_t thread;
+    void *selector = NULL;
 
     if (argc != 3) {
         return 2;
     }
     lead = strtol(argv[2], NULL, 10);
-    void *selector =
-        mmap(NULL, 1, PROT_READ, MAP_SHARED, (int)strtol(argv[1], NULL, 10), 0);
+    if (*argv[1] == '-') {
+        dprintf(STDOUT_FILENO, "%d\n", getpid());
+    } else {
+        selector = mmap(NULL, 1, PROT_READ, MAP_SHARED,
+                        (int)strtol(argv[1], NULL, 10), 0);
+    }
     if (selector == MAP_FAILED ||
         pthread_create(&thread, NULL, stray, selector) != 0) {
         return 1;

@@ -304,6 +304,40 @@ static int connect_locally(void)
            0;
 }
 
+static void fork_marks(void)
+{
+    for (int i = 0; i < 20; i++) {
+        if (fork() == 0) {
+            syscall(SYS_getsid, 0L);
+            _exit(0);
+        }
+    }
+    pause();
+}
+
+/* Kills a crowd of processes as they fork. The tracer is behind with them, so
+ * nearly always some child's birth is never reported. */
+static int leave_orphans(void)
+{
+    pid_t crowd[16];
+
+    signal(SIGCHLD, SIG_IGN);
+    for (int round = 0; round < 5; round++) {
+        for (size_t i = 0; i < COUNT_OF(crowd); i++) {
+            crowd[i] = fork();
+            if (crowd[i] == 0) {
+                fork_marks();
+            }
+        }
+        for (size_t i = 0; i < COUNT_OF(crowd); i++) {
+            if (crowd[i] > 0) {
+                kill(crowd[i], SIGKILL);
+            }
+        }
+    }
+    return 0;
+}
+
 static int trace_self(void)
 {
     return ptrace(PTRACE_TRACEME, 0, NULL, NULL) < 0;
@@ -325,6 +359,7 @@ int main(int count, char **words)
         {"untraced-clone3", by_untraced_clone3},
         {"thread-exec", exec_from_thread},
         {"leader-first", leader_first},
+        {"orphans", leave_orphans},
         {"daemon", leave_daemon},
         {"filter-seccomp", filter_by_seccomp},
         {"filter-prctl", filter_by_prctl},

@@ -25,7 +25,7 @@ build_programs() {
         cross_compile $compiler -o "$GUEST/cases/$name" "$CASES/$source"
     done < <(portable_cases)
     # With no symbols to read, each violation is explained quickly.
-    cross_compile gcc -static -s -o "$GUEST/bin/race" "$ROOT/tests/slow/guest/race.c"
+    cross_compile gcc -static -s -o "$GUEST/bin/race" "$ROOT/tests/programs/run_race.c"
     cross_compile gcc -o "$GUEST/bin/chores" "$ROOT/tests/slow/guest/chores.c"
     cc -O1 -o "$BATS_FILE_TMPDIR/chores" "$ROOT/tests/slow/guest/chores.c"
 }
@@ -177,6 +177,12 @@ attached_with() {
         '["aarch64",198,2]'
 }
 
+# The first argument's register is also that of the result.
+@test "a violation shows a path" {
+    gave violation/path 159
+    contains "$stderr" 'blocked chdir("/srv/place")'
+}
+
 @test "--no-supervise still kills a stray call" {
     gave violation/alone 159
     lacks "$stderr" snug:
@@ -253,6 +259,13 @@ attached_with() {
     gave landlock/socket 0 EPROTONOSUPPORT
 }
 
+@test "check refuses what this kernel makes run refuse, and warns where run would not start" {
+    gave landlock/check 0 EPROTONOSUPPORT
+    contains "$stderr" "snug run refuses TCP sockets before Linux 6.7"
+    gave landlock/check_port 0 ok
+    contains "$stderr" "snug run would not start: this kernel cannot limit TCP ports (Linux 6.7)"
+}
+
 @test "a port rule makes snug refuse, and name what the kernel lacks" {
     gave landlock/port 125
     contains "$stderr" "port.json: this kernel cannot limit TCP ports (Linux 6.7)"
@@ -281,6 +294,10 @@ attached_with() {
     gave ephemeral/remove 1 empty
     contains "$stderr" "'work/old': Input/output error"
     same "$(<"$RESULTS/ephemeral/work/old/file")" before
+}
+
+@test "--ephemeral keeps a signal from the caller's group, which Landlock ABI 2 cannot" {
+    gave ephemeral/group 0 own
 }
 
 @test "--ephemeral still reports a violation" {

@@ -90,61 +90,67 @@ static void ask_kernel(const struct filter *filter, const struct call *calls,
     assert_int_equal(status, 0);
 }
 
-static void kernel_gives_the_profiles_verdicts(void **state)
+static void for_random_filters(bool every_abi,
+                               void (*compare)(const struct policy *policy,
+                                               const struct filter *filter))
 {
-    uint32_t *verdicts =
-        mmap(NULL, CALLS * sizeof *verdicts, PROT_READ | PROT_WRITE,
-             MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     size_t compiled = 0;
 
-    (void)state;
     for (size_t round = 0; round < PROFILES; round++) {
         AUTO_PROFILE profile = {0};
         AUTO_POLICY policy = {0};
         AUTO_FILTER filter = {0};
-        struct call calls[CALLS];
 
-        make_profile(&profile, false);
-        if (!compile(&profile, &policy, &filter)) {
-            continue;
-        }
-        compiled++;
-        for (size_t i = 0; i < CALLS; i++) {
-            calls[i] = random_call(ABI_NATIVE, random_syscall());
-        }
-        ask_kernel(&filter, calls, verdicts);
-        for (size_t i = 0; i < CALLS; i++) {
-            assert_int_equal(verdicts[i], policy_verdict(&policy, &calls[i]));
+        make_profile(&profile, every_abi);
+        if (compile(&profile, &policy, &filter)) {
+            compiled++;
+            compare(&policy, &filter);
         }
     }
     assert_in_range(compiled, PROFILES * 2 / 3, PROFILES);
 }
 
+static void compare_with_kernel(const struct policy *policy,
+                                const struct filter *filter)
+{
+    const size_t size = CALLS * sizeof(uint32_t);
+    uint32_t *verdicts = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct call calls[CALLS];
+
+    for (size_t i = 0; i < CALLS; i++) {
+        calls[i] = random_call(ABI_NATIVE, random_syscall());
+    }
+    ask_kernel(filter, calls, verdicts);
+    for (size_t i = 0; i < CALLS; i++) {
+        assert_int_equal(verdicts[i], policy_verdict(policy, &calls[i]));
+    }
+    munmap(verdicts, size);
+}
+
+static void compare_with_program(const struct policy *policy,
+                                 const struct filter *filter)
+{
+    for (size_t i = 0; i < CALLS; i++) {
+        struct call call =
+            random_call(random_below(ABI_COUNT), random_syscall());
+        uint32_t given = 0;
+
+        assert_int_equal(filter_evaluate(filter, &call, &given), 0);
+        assert_int_equal(given, policy_verdict(policy, &call));
+    }
+}
+
+static void kernel_gives_the_profiles_verdicts(void **state)
+{
+    (void)state;
+    for_random_filters(false, compare_with_kernel);
+}
+
 static void program_gives_them_for_every_abi(void **state)
 {
-    size_t compiled = 0;
-
     (void)state;
-    for (size_t round = 0; round < PROFILES; round++) {
-        AUTO_PROFILE profile = {0};
-        AUTO_POLICY policy = {0};
-        AUTO_FILTER filter = {0};
-
-        make_profile(&profile, true);
-        if (!compile(&profile, &policy, &filter)) {
-            continue;
-        }
-        compiled++;
-        for (size_t i = 0; i < CALLS; i++) {
-            struct call call =
-                random_call(random_below(ABI_COUNT), random_syscall());
-            uint32_t given = 0;
-
-            assert_int_equal(filter_evaluate(&filter, &call, &given), 0);
-            assert_int_equal(given, policy_verdict(&policy, &call));
-        }
-    }
-    assert_in_range(compiled, PROFILES * 2 / 3, PROFILES);
+    for_random_filters(true, compare_with_program);
 }
 
 static void reread(struct profile *profile, struct profile *copy)

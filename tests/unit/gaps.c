@@ -1,5 +1,8 @@
 /* What each version of Landlock leaves open is refused, or is reported. */
 #include "runner/gaps.h"
+#include "core/profile/refusals.h"
+#include "core/profile/signals.h"
+#include "core/syscall/notation.h"
 #include "runner/landlock.h"
 #include "tests/unit/unit.h"
 
@@ -168,6 +171,70 @@ static void a_sandbox_says_when_sockets_stay_in_reach(void **state)
     assert_true(refuses(&newer, "ioctl", (uint64_t[4]){0, TIOCSTI}));
 }
 
+static void a_sandbox_cannot_signal_its_group_without_scopes(void **state)
+{
+    const struct run_request request = {.sandbox.wanted = true};
+    AUTO_FILTER older = {0};
+    AUTO_FILTER newer = {0};
+    struct error error;
+
+    (void)state;
+    assert_ok(close_gaps(request, NULL, LANDLOCK_SCOPES - 1, &older, &error));
+    assert_true(refuses(&older, "kill", (uint64_t[4]){0, SIGUSR1}));
+    assert_true(refuses(&older, "kill", (uint64_t[4]){1ULL << 32, SIGUSR1}));
+    assert_false(refuses(&older, "kill", (uint64_t[4]){2, SIGUSR1}));
+    assert_ok(close_gaps(request, NULL, LANDLOCK_SCOPES, &newer, &error));
+    assert_false(refuses(&newer, "kill", (uint64_t[4]){0, SIGUSR1}));
+}
+
+static void allow(struct profile *profile, const char *calls,
+                  enum origin origin)
+{
+    AUTO_ARRAY pattern_list patterns = {0};
+    struct error error;
+
+    assert_ok(notation_parse_list(calls, &patterns, &error));
+    array_each(pattern, &patterns) {
+        profile_add(profile, pattern, SECCOMP_RET_ALLOW, origin, NULL);
+    }
+}
+
+static void a_profile_says_when_its_margin_can_signal_outside(void **state)
+{
+    AUTO_PROFILE profile = {0};
+
+    (void)state;
+    *notice = '\0';
+    allow(&profile, "tgkill(SIGABRT)", ORIGIN_MARGIN);
+    allow(&profile, "tgkill(SIGURG)", ORIGIN_OBSERVED);
+    profile_warn_of_signals(&profile, remember);
+    assert_true(profile_scopes_signals(&profile));
+    assert_string_equal(notice, "");
+    allow(&profile, "kill(0)", ORIGIN_OBSERVED);
+    profile_warn_of_signals(&profile, remember);
+    assert_false(profile_scopes_signals(&profile));
+    assert_non_null(strstr(notice, "allows kill(0)"));
+}
+
+static void a_grant_that_is_always_refused_is_named(void **state)
+{
+    AUTO_PROFILE profile = {0};
+    struct error error;
+
+    (void)state;
+    *notice = '\0';
+    allow(&profile,
+          "ioctl socket(AF_UNIX) socket(AF_INET, SOCK_STREAM, 0) "
+          "socket(AF_INET, SOCK_RAW, 1) socket(AF_INET6, SOCK_STREAM, 262)",
+          ORIGIN_OBSERVED);
+    assert_ok(refusals_warn(&profile, remember, &error));
+    assert_string_equal(notice, "");
+    profile.access.enforced = true;
+    assert_ok(refusals_warn(&profile, remember, &error));
+    assert_non_null(strstr(notice, "refuses socket(AF_INET, SOCK_RAW"));
+    assert_non_null(strstr(notice, "and socket(AF_INET6, SOCK_STREAM"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -175,6 +242,9 @@ int main(void)
         cmocka_unit_test(a_rule_that_cannot_be_enforced_is_named),
         cmocka_unit_test(best_effort_drops_only_what_it_names),
         cmocka_unit_test(a_sandbox_says_when_sockets_stay_in_reach),
+        cmocka_unit_test(a_sandbox_cannot_signal_its_group_without_scopes),
+        cmocka_unit_test(a_profile_says_when_its_margin_can_signal_outside),
+        cmocka_unit_test(a_grant_that_is_always_refused_is_named),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,20 +1,13 @@
 /* Which tasks are followed, and which program each one runs. */
 #pragma once
 
-#include "tracer/bpf/maps.h"
-
-#define FIELD_ADDRESS(pointer, type, field) \
-    ((const void *)(pointer) + bpf_core_field_offset(type, field))
+#include "tracer/bpf/paths.h"
 
 enum {
     NAMESPACE_DEPTH = 8,
     ANCESTOR_DEPTH = 16,
-    PATH_DEPTH = 40,
-    NAME_WORDS = 32,
 };
 
-/* A function that is not static is verified once, however often it is called.
- * It can take only numbers. */
 __attribute__((noinline)) __u32 number_in_namespace(__u64 address)
 {
     const struct pid *pid = (const void *)address;
@@ -71,45 +64,6 @@ INLINE void bank_calls(struct ebpf_task *state)
     state->calls = 0;
 }
 
-INLINE void write_path(struct ebpf_path *out, const struct path *path,
-                       const struct task_struct *task)
-{
-    const struct vfsmount *root_mount = BPF_CORE_READ(task, fs, root.mnt);
-    const struct dentry *root = BPF_CORE_READ(task, fs, root.dentry);
-    const struct vfsmount *mount = BPF_CORE_READ(path, mnt);
-    const struct dentry *entry = BPF_CORE_READ(path, dentry);
-    /* Kept in memory, where the verifier does not follow each value. */
-    volatile __u32 *length = &out->length;
-
-    *length = 0;
-    for (int step = 0; step < PATH_DEPTH; step++) {
-        const struct mount *whole =
-            (const void *)mount - bpf_core_field_offset(struct mount, mnt);
-
-        if (entry == root && mount == root_mount) {
-            return;
-        }
-        if (entry == BPF_CORE_READ(mount, mnt_root)) {
-            const struct mount *above = BPF_CORE_READ(whole, mnt_parent);
-
-            if (above == whole) {
-                return;
-            }
-            entry = BPF_CORE_READ(whole, mnt_mountpoint);
-            mount = FIELD_ADDRESS(above, struct mount, mnt);
-            continue;
-        }
-        *length += bpf_probe_read_kernel_str(
-            &out->names[*length & (EBPF_PATH_BYTES - 1)], EBPF_NAME_BYTES,
-            BPF_CORE_READ(entry, d_name.name));
-        if (entry == BPF_CORE_READ(entry, d_parent)) {
-            return;
-        }
-        entry = BPF_CORE_READ(entry, d_parent);
-    }
-    *length = sizeof out->names;
-}
-
 INLINE struct ebpf_context_event *start_event(struct task_struct *task,
                                               __u32 kind)
 {
@@ -117,7 +71,10 @@ INLINE struct ebpf_context_event *start_event(struct task_struct *task,
         bpf_ringbuf_reserve(&events, sizeof *event, 0);
 
     if (!event) {
-        __sync_fetch_and_add(&shared.lost_events, 1);
+        /* A file serves only to name the frames of a stack. */
+        if (kind != EBPF_EVENT_FILE) {
+            __sync_fetch_and_add(&shared.lost_events, 1);
+        }
         return 0;
     }
     const struct cgroup *group = BPF_CORE_READ(task, cgroups, dfl_cgrp);
@@ -138,14 +95,12 @@ INLINE struct ebpf_context_event *start_event(struct task_struct *task,
 INLINE __u64 mix_circumstances(__u64 hash, struct task_struct *task,
                                __u64 parent, const char *exec_name)
 {
-    __u64 name[NAME_WORDS] = {0};
+    char first = 0;
 
-    bpf_probe_read_kernel_str(name, sizeof name, exec_name);
-    for (int i = 0; i < NAME_WORDS; i++) {
-        hash = mix(hash, name[i]);
-    }
-    if ((char)name[0] != '/') {
-        hash = mix(hash, BPF_CORE_READ(task, fs, pwd.dentry, d_inode, i_ino));
+    bpf_probe_read_kernel(&first, sizeof first, exec_name);
+    hash = mix_text(hash, (__u64)exec_name);
+    if (first != '/') {
+        hash = mix_path(hash, (__u64)working_directory(task));
     }
     return mix(mix(hash, parent), bpf_get_current_cgroup_id());
 }
@@ -161,7 +116,7 @@ INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
                         (__u64)BPF_CORE_READ(file, f_inode, i_sb, s_dev) << 32 |
                             BPF_CORE_READ(file, f_inode, i_generation));
 
-    context = mix(context, BPF_CORE_READ(file, f_path.dentry, d_name.hash_len));
+    context = mix_path(context, (__u64)path_of(file));
     if (settings.selective && executed) {
         context = mix_circumstances(context, task, parent, exec_name);
     }
@@ -180,14 +135,11 @@ INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
     event->parent = parent;
     event->inode = inode;
     event->boundary = boundary;
-    write_path(&event->executable, FIELD_ADDRESS(file, struct file, f_path),
-               task);
+    write_path(&event->executable, path_of(file), task);
     if (executed && settings.selective) {
-        const struct fs_struct *fs = BPF_CORE_READ(task, fs);
-
-        bpf_probe_read_kernel_str(event->exec_name, EBPF_PATH_BYTES, exec_name);
-        write_path(&event->directory, FIELD_ADDRESS(fs, struct fs_struct, pwd),
-                   task);
+        bpf_probe_read_kernel_str(event->exec_name, sizeof event->exec_name,
+                                  exec_name);
+        write_path(&event->directory, working_directory(task), task);
     }
     /* The loader must read the program before it is gone. The event goes
      * first, so that no call of this context can overtake it. */
@@ -221,14 +173,14 @@ INLINE struct ebpf_task *find_state(struct task_struct *task)
         return 0;
     }
     struct ebpf_task *state = bpf_task_storage_get(&tasks, task, 0, 0);
-    if (settings.target != EBPF_PROCESS && settings.target != EBPF_CGROUP) {
+    if (!target_was_running()) {
         return state;
     }
     if (!state && (state = follow(task))) {
         state->outsider = settings.target == EBPF_PROCESS
                               ? !descends_from_target(task)
                               : visible_pid(task) == settings.own_pid;
-        state->entered = 1;
+        state->entered = EBPF_ENTERED;
         if (!state->outsider) {
             enter_context(task, state, 0, false, false);
         }

@@ -35,6 +35,9 @@ HASH_MAP(contexts, 1 << 16, __u64, __u64); /* to the number of calls */
 /* With --pid, the processes that were running, by the loader's numbers. */
 HASH_MAP(family, 1 << 15, __u32, __u8);
 HASH_MAP(processes, 1 << 16, __u32, struct ebpf_process);
+/* By thread, the calls that are held back. The loader cannot list the tasks'
+ * storage, and a target that was running may hold one as the trace ends. */
+HASH_MAP(held_calls, 1 << 16, __u32, struct ebpf_call_event);
 
 struct {
     __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
@@ -55,9 +58,19 @@ struct {
     __uint(max_entries, EVENT_BYTES);
 } events SEC(".maps");
 
+INLINE bool target_was_running(void)
+{
+    return settings.target == EBPF_PROCESS || settings.target == EBPF_CGROUP;
+}
+
 /* For a fixed first operand, no two second operands give the same result. */
 INLINE __u64 mix(__u64 hash, __u64 value)
 {
     hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
     return hash ^ hash >> 32;
+}
+
+INLINE __u64 *cache_slot(__u64 hash)
+{
+    return &shared.cache[hash & (EBPF_CACHE_SLOTS - 1)];
 }

@@ -10,7 +10,9 @@ enum {
     EBPF_COUNTERS = 64,
     EBPF_PATH_BYTES = 2048,
     EBPF_NAME_BYTES = 256,
+    EBPF_EXEC_NAME_BYTES = 4096, /* PATH_MAX */
     EBPF_STEPS = 2,
+    EBPF_OPERATIONS = 24,
     EBPF_MAPPINGS = 12,
     EBPF_PAGE_BYTES = 4096,
     EBPF_STACK_PAGES = 6,
@@ -55,6 +57,8 @@ enum ebpf_way {
     EBPF_WAY_NAME,
     EBPF_WAY_ADDRESS,
     EBPF_WAY_MESSAGE,
+    EBPF_WAY_MESSAGES,
+    EBPF_WAY_PACKED,
 };
 
 struct ebpf_step {
@@ -84,6 +88,9 @@ struct ebpf_settings {
     __u32 own_pid;
     __u32 access;
     __u32 padding;
+    /* The narrow call that each operation of socketcall stands for, or one with
+     * no steps. */
+    __u32 packed_numbers[EBPF_OPERATIONS];
     struct ebpf_syscall syscalls[EBPF_CONVENTIONS][EBPF_NUMBERS];
 };
 
@@ -103,15 +110,23 @@ struct ebpf_call {
     __u32 convention;
 };
 
+/* Whether the entry hook has seen the call that a task is in. */
+enum ebpf_entry {
+    EBPF_NOT_ENTERED,
+    EBPF_ENTERED,
+    /* While exits were not watched, so that call may have ended long ago. */
+    EBPF_ENTERED_UNWATCHED,
+};
+
 /* A context stands for a program, and when selective, for the way to it. */
 struct ebpf_task {
     __u64 context; /* zero before the first exec */
     __u64 calls;
+    enum ebpf_entry entered;
     __u8 outsider;
-    __u8 entered;
     __u8 deferred; /* held is what may be a probe of nscd */
     __u8 unread;   /* held points to memory that was not yet paged in */
-    __u32 padding;
+    __u8 padding;
     struct ebpf_call held;
 };
 
@@ -177,24 +192,23 @@ struct ebpf_context_event {
     __u64 inode;
     __u64 boundary; /* it is not in its parent's mount namespace */
     char cgroups[2][EBPF_NAME_BYTES]; /* its own, and the one above */
-    char exec_name[EBPF_PATH_BYTES];
+    char exec_name[EBPF_EXEC_NAME_BYTES];
     struct ebpf_path executable;
     struct ebpf_path directory;
 };
 
-struct ebpf_access_head {
+/* Only the bytes in use are sent: the base's names, and straight after them
+ * the name or address that the call was given. */
+struct ebpf_access_event {
     __u32 kind;
-    __u32 step;
+    __u32 number;
     __u64 context;
     __s64 result;
     __u64 flags;
-    __u64 mode;
-    struct ebpf_call call;
-};
-
-struct ebpf_access_event {
-    struct ebpf_access_head head;
-    __s64 size; /* negative if the bytes could not be read */
-    char bytes[EBPF_PATH_BYTES];
+    __u16 mode;
+    __u8 convention;
+    __u8 step;
+    __u32 given_size; /* zero if it could not be read whole */
     struct ebpf_path base;
+    char room[EBPF_PATH_BYTES];
 };

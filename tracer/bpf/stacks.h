@@ -40,8 +40,7 @@ __attribute__((noinline)) int announce_file(__u64 address)
     if (event) {
         event->inode = inode;
         event->device = device;
-        write_path(&event->executable, FIELD_ADDRESS(file, struct file, f_path),
-                   task);
+        write_path(&event->executable, path_of(file), task);
         bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
         bpf_map_update_elem(&seen, &key, &(__u8){1}, BPF_NOEXIST);
     }

@@ -9,10 +9,11 @@ enum {
     STREAM_TYPE = 1,
     SOCKET_TYPE_BITS = 0xf,
     SET_SECCOMP_OPTION = 22,
-    ENTERED_UNWATCHED = 2, /* so that call may have ended long ago */
     SECCOMP_DEAD = 3,
     X32_BIT = 0x40000000,
     EARLY_STACK_LIMIT = 64,
+    MESSAGE_LIMIT = 1024,
+    MESSAGE_BYTES = 64,
 };
 
 #ifdef SNUG_FOR_x86_64
@@ -82,11 +83,6 @@ INLINE __u64 hash_identity(__u64 context, __u32 convention, __u32 number,
 {
     return mix(settings.seed ^ (settings.selective ? context : 0),
                (__u64)(convention << 8 | flags) << 32 | number);
-}
-
-INLINE __u64 *cache_slot(__u64 hash)
-{
-    return &shared.cache[hash & (EBPF_CACHE_SLOTS - 1)];
 }
 
 /* The barrier keeps clang from making a branch of this. Linux 6.1 would verify
@@ -190,14 +186,40 @@ static __attribute__((noinline)) bool offer_held(const struct ebpf_task *state,
     return offer(&event, send);
 }
 
+INLINE void hold(struct ebpf_task *state, struct ebpf_call_event *event)
+{
+    state->held = event->call;
+    if (target_was_running()) {
+        event->flags = 0;
+        event->thread = (__u32)bpf_get_current_pid_tgid();
+        if (bpf_map_update_elem(&held_calls, &event->thread, event, BPF_ANY)) {
+            __sync_fetch_and_add(&shared.lost_tasks, 1);
+        }
+    }
+}
+
 INLINE void settle_held(struct ebpf_task *state, __u32 flags)
 {
     if (state->unread && offer_held(state, flags, false)) {
         send_stack();
     }
     offer_held(state, flags, true);
+    if (target_was_running()) {
+        bpf_map_delete_elem(&held_calls, &(__u32){bpf_get_current_pid_tgid()});
+    }
     state->deferred = 0;
     state->unread = 0;
+}
+
+INLINE void count_call(struct ebpf_task *state)
+{
+    if (target_was_running()) {
+        __u32 slot = bpf_get_smp_processor_id() & (EBPF_COUNTERS - 1);
+
+        __sync_fetch_and_add(&shared.counters[slot][0], 1);
+    } else {
+        state->calls++;
+    }
 }
 
 INLINE void record(struct ebpf_task *state, const struct task_struct *task,
@@ -207,13 +229,7 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
     const volatile struct ebpf_syscall *row = find_row(convention, number);
     __u8 role = row->role;
 
-    if (settings.target == EBPF_PROCESS || settings.target == EBPF_CGROUP) {
-        __u32 slot = bpf_get_smp_processor_id() & (EBPF_COUNTERS - 1);
-
-        __sync_fetch_and_add(&shared.counters[slot][0], 1);
-    } else {
-        state->calls++;
-    }
+    count_call(state);
     if (role == EBPF_ROLE_PLAIN && !state->deferred) {
         __u64 hash = hash_identity(state->context, convention, number, 0);
 
@@ -239,7 +255,7 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
     } else if (role == EBPF_ROLE_SOCKET && (__u32)arguments[0] == UNIX_FAMILY &&
                (arguments[1] & SOCKET_TYPE_BITS) == STREAM_TYPE &&
                (__u32)arguments[2] == 0) {
-        state->held = event.call;
+        hold(state, &event);
         state->deferred = 1;
         /* By the time that it proves to be new, its stack is gone. */
         if (shared.early_stacks < EARLY_STACK_LIMIT) {
@@ -252,7 +268,7 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
         if (bpf_probe_read_user(
                 &event.pointed, sizeof event.pointed,
                 (void *)(row->pointed ? arguments[2] : arguments[0]))) {
-            state->held = event.call;
+            hold(state, &event);
             state->unread = 1;
             shared.watch_exits = 1;
             return;
@@ -264,29 +280,75 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
     }
 }
 
+/* Turns a socketcall into the call that it stands for. If its arguments cannot
+ * be read it stays as it is, and the loader marks the trace. */
+__attribute__((noinline)) int unpack(struct ebpf_call *call)
+{
+    __u32 words[EBPF_ARGUMENTS] = {0};
+
+    if (!call) {
+        return 0;
+    }
+    __u64 operation = call->arguments[0];
+    barrier_var(operation);
+    __u32 number =
+        operation < EBPF_OPERATIONS ? settings.packed_numbers[operation] : -1U;
+    const volatile struct ebpf_step *step =
+        find_row(EBPF_NARROW, number)->steps;
+    __u64 size = (step->index + 2UL) * sizeof *words;
+    barrier_var(size);
+    if (step->way &&
+        (size > sizeof words ||
+         bpf_probe_read_user(words, size, (const void *)call->arguments[1]))) {
+        return 0;
+    }
+    call->number = number;
+#pragma unroll
+    for (int i = 0; i < EBPF_ARGUMENTS; i++) {
+        call->arguments[i] = words[i];
+    }
+    return 0;
+}
+
 INLINE void record_access(const struct ebpf_task *state,
                           const struct task_struct *task,
                           const struct pt_regs *regs, __u32 number,
                           __s64 result)
 {
-    struct ebpf_access_head head = {
-        EBPF_EVENT_ACCESS, 0, state->context, result,
+    struct finished_call finished = {
+        state->context, result,
         .call = {.number = number,
                  .convention = find_convention(task, number)}};
     const volatile struct ebpf_syscall *row =
-        find_row(head.call.convention, number);
+        find_row(finished.call.convention, number);
 
-    if (head.call.convention == EBPF_NARROW) {
-        head.result = (__s32)result;
+    if (!row->steps[0].way) {
+        return;
     }
-    read_arguments(regs, &head.call);
+    if (finished.call.convention == EBPF_NARROW) {
+        finished.result = (__s32)result;
+    }
+    read_arguments(regs, &finished.call);
+    if (row->steps[0].way == EBPF_WAY_PACKED) {
+        unpack(&finished.call);
+        row = find_row(EBPF_NARROW, finished.call.number);
+    }
 #pragma unroll
     for (__u32 i = 0; i < EBPF_STEPS; i++) {
-        head.step = i;
+        finished.step = i;
         if (row->steps[i].way) {
-            send_access(&head, row->steps[i].way, row->steps[i].index,
-                        row->steps[i].descriptor);
+            offer_use(&finished, row->steps[i].way, row->steps[i].index,
+                      row->steps[i].descriptor);
         }
+    }
+    if (row->steps[0].way != EBPF_WAY_MESSAGES) {
+        return;
+    }
+    finished.step = 0;
+    for (int sent = 1; sent < MESSAGE_LIMIT && sent < finished.result; sent++) {
+        finished.call.arguments[1] +=
+            MESSAGE_BYTES >> (finished.call.convention != EBPF_NATIVE);
+        offer_use(&finished, EBPF_WAY_MESSAGES, 1, 0);
     }
 }
 
@@ -300,7 +362,8 @@ int on_enter(const __u64 *hook)
         if (state->context) {
             record(state, task, (const void *)hook[0], (__u32)hook[1]);
         }
-        state->entered = shared.watch_exits ? 1 : ENTERED_UNWATCHED;
+        state->entered =
+            shared.watch_exits ? EBPF_ENTERED : EBPF_ENTERED_UNWATCHED;
     }
     return 0;
 }
@@ -319,8 +382,8 @@ int on_exit(const __u64 *hook)
 
     if (state && state->context) {
         if (task->seccomp.mode &&
-            (!state->entered ||
-             (state->entered == ENTERED_UNWATCHED && number != -1U))) {
+            (state->entered == EBPF_NOT_ENTERED ||
+             (state->entered == EBPF_ENTERED_UNWATCHED && number != -1U))) {
             record(state, task, regs, number);
         }
         if (state->unread) {
@@ -329,7 +392,8 @@ int on_exit(const __u64 *hook)
         if (settings.access) {
             record_access(state, task, regs, number, (__s64)hook[1]);
         }
-        state->entered = task->seccomp.mode == SECCOMP_DEAD;
+        state->entered = task->seccomp.mode == SECCOMP_DEAD ? EBPF_ENTERED
+                                                            : EBPF_NOT_ENTERED;
     } else if (settings.target == EBPF_CONTAINER &&
                find_row(find_convention(task, number), number)->role ==
                    EBPF_ROLE_PIVOT_ROOT) {
@@ -356,7 +420,8 @@ int on_fork(const __u64 *hook)
     struct ebpf_task *state = follow(child);
     if (state) {
         state->context = parent->context;
-        state->entered = shared.watch_exits ? 1 : ENTERED_UNWATCHED;
+        state->entered =
+            shared.watch_exits ? EBPF_ENTERED : EBPF_ENTERED_UNWATCHED;
         if (child->pid == child->tgid) {
             list_process(child, state->context);
         }
@@ -384,8 +449,9 @@ int on_exec(const __u64 *hook)
         state = follow(task);
     }
     if (state && !state->outsider) {
-        state->entered = 1;
-        enter_context(task, state, program->filename, true, boundary);
+        state->entered = EBPF_ENTERED;
+        enter_context(task, state, BPF_CORE_READ(program, filename), true,
+                      boundary);
     }
     return 0;
 }
@@ -399,7 +465,7 @@ int on_end(const __u64 *hook)
 
     if (state && !state->outsider) {
         /* A thread that a filter kills alone passes neither call hook. */
-        if (state->context && state->entered != 1 &&
+        if (state->context && state->entered != EBPF_ENTERED &&
             task->seccomp.mode == SECCOMP_DEAD) {
             const struct pt_regs *regs = (const void *)bpf_task_pt_regs(task);
 

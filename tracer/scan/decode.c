@@ -8,10 +8,27 @@
 #define FUNCTION(decoder, name) \
     ((__typeof__(name) *)dlsym((decoder)->library, #name))
 
+#define BIT(number) (1U << (number))
+#define BITS(first, last) ((BIT(last) << 1) - BIT(first))
+
+/* Registers are numbered as instructions encode them. */
+/* clang-format off */
+enum { RAX, RCX, RDX, RBX, RSP, RBP, R11 = 11, R12, R15 = 15 };
+enum { X0, X8 = 8, X19 = 19, X29 = 29 };
+/* clang-format on */
+
 const struct convention conventions[ABI_COUNT] = {
-    /* Registers are numbered as instructions encode them. */
-    [ABI_X86_64] = {0, 0xf028, 0x0803, 8, 1U << 5, 1U << 4},
-    [ABI_AARCH64] = {8, 0x3ff80000, 0x1, 0, 1U << 29, 0},
+    [ABI_X86_64] = {.number_register = RAX,
+                    .preserved = BIT(RBX) | BIT(RBP) | BITS(R12, R15),
+                    .spoiled_by_syscall = BIT(RAX) | BIT(RCX) | BIT(R11),
+                    .return_address_bytes = 8,
+                    .frame_pointer = BIT(RBP),
+                    .stack_pointer = BIT(RSP)},
+    /* The stack pointer has no number, and a call pushes nothing. */
+    [ABI_AARCH64] = {.number_register = X8,
+                     .preserved = BITS(X19, X29),
+                     .spoiled_by_syscall = BIT(X0),
+                     .frame_pointer = BIT(X29)},
 };
 
 int decoder_open(struct decoder *decoder, enum abi abi, struct error *error)

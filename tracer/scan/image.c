@@ -7,6 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    AREA_LIMIT = 256 /* image_area reads them all */
+};
+
 const struct area *image_area(const struct image *image, uint64_t address)
 {
     array_each(area, &image->areas) {
@@ -114,7 +118,7 @@ static void read_dynamic(struct image *image, Elf_Data *data,
         if (word && path) {
             image->search_path = word;
         } else if (word) {
-            words_add(&image->needed, word);
+            word_set_add(&image->needed, word);
         } else if (entry.d_tag == DT_INIT || entry.d_tag == DT_FINI) {
             image->hooks[entry.d_tag == DT_FINI] = entry.d_un.d_ptr;
         }
@@ -152,11 +156,12 @@ static int read_sections(struct image *image)
     size_t names = 0;
     GElf_Shdr header;
 
-    TRY(elf_getshdrstrndx(image->elf, &names));
+    if (elf_getshdrstrndx(image->elf, &names) < 0) {
+        return -EINVAL;
+    }
     for (Elf_Scn *section = NULL;
          (section = elf_nextscn(image->elf, section));) {
-        if (!gelf_getshdr(section, &header) ||
-            image->areas.count > SHN_LORESERVE >> 8) {
+        if (!gelf_getshdr(section, &header)) {
             return -EINVAL;
         }
         if (header.sh_type == SHT_NOBITS) {
@@ -175,6 +180,9 @@ static int read_sections(struct image *image)
         } else if (header.sh_type == SHT_DYNAMIC) {
             read_dynamic(image, elf_getdata(section, NULL), &header);
         } else if (header.sh_flags & SHF_ALLOC) {
+            if (image->areas.count == AREA_LIMIT) {
+                return -EFBIG;
+            }
             read_area(image,
                       elf_strptr(image->elf, names, header.sh_name) ?: "",
                       &header);
@@ -194,7 +202,7 @@ static int read_content(const char *path, struct image *image,
         return error_system(error, "cannot read %s", path);
     }
     if (!S_ISREG(status.st_mode) || status.st_size > limit) {
-        return error_set(error, EINVAL,
+        return error_set(error, S_ISREG(status.st_mode) ? EFBIG : EINVAL,
                          "%s: it is not a regular file of at most 1 GiB", path);
     }
     image->content.data = memory_zeroed((size_t)status.st_size + 1, 1);
@@ -244,12 +252,19 @@ int image_load(const char *path, struct image *image, struct error *error)
     image->abi = header.e_machine == EM_X86_64 ? ABI_X86_64 : ABI_AARCH64;
     image->fixed = header.e_type == ET_EXEC;
     image->entry = header.e_entry;
-    if (read_sections(image) < 0 || image->areas.count == 0) {
+    int result = read_sections(image);
+    if (result == -EFBIG) {
+        return error_set(error, EFBIG,
+                         "%s: it has more than %d loaded sections, which is "
+                         "the scan's limit",
+                         path, AREA_LIMIT);
+    }
+    if (result < 0 || image->areas.count == 0) {
         return reject(path, "its section table is damaged or missing",
                       "scan the file as the linker wrote it", error);
     }
     image->library |=
-        !image->entry || (image->needed.count && !image->interpreter);
+        !image->entry || (image->needed.list.count && !image->interpreter);
     image_add_function(image, image->entry, NULL);
     array_sort(&image->exports, compare_symbols);
     array_sort(&image->slots, compare_slots);
@@ -261,7 +276,7 @@ void image_done(struct image *image)
     elf_end(image->elf);
     free(image->path);
     text_done(&image->content);
-    words_done(&image->needed);
+    word_set_done(&image->needed);
     words_done(&image->traits);
     free(image->areas.items);
     free(image->exports.items);

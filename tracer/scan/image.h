@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/words.h"
 #include "core/syscall/abi.h"
 
 #include <gelf.h>
@@ -38,7 +38,7 @@ struct function {
     bool pointed_to; /* so it has callers that cannot be listed */
     const struct function *parent;
     ARRAY(struct edge) callers;
-    struct body *body; /* kept only once a value has been sought in it */
+    struct listing *listing; /* made only once a value has been sought in it */
 };
 
 struct edge {
@@ -62,7 +62,7 @@ struct image {
     uint64_t hooks[2];       /* what the loader calls first and last, or zero */
     const char *interpreter; /* these two may be NULL */
     const char *search_path;
-    word_list needed;
+    struct word_set needed;
     bool opens_code; /* it imports dlopen */
     bool finds_code; /* it imports dlsym */
     word_list traits;
@@ -72,7 +72,8 @@ struct image {
     ARRAY(struct function) functions; /* by start, once settled */
 };
 
-/* Fills an empty image, which the caller releases even after a failure. */
+/* Fills an empty image, which the caller releases even after a failure.
+ * Gives -EFBIG for a file that is past a limit. */
 int image_load(const char *path, struct image *image, struct error *error);
 void image_done(struct image *image);
 

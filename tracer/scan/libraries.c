@@ -4,13 +4,14 @@
 
 #include <glob.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     IMAGE_LIMIT = 512
 };
 
 static void add_directories(const char *list, const char *origin,
-                            word_list *directories)
+                            struct word_set *directories)
 {
     static const char *const spellings[] = {"$ORIGIN", "${ORIGIN}"};
     AUTO_FREE char *copy = string_copy(list ?: "");
@@ -26,13 +27,13 @@ static void add_directories(const char *list, const char *origin,
             }
         }
         AUTO_FREE char *directory = string_format("%s%s", start, entry);
-        if (*directory && *directory != '#') {
-            words_add(directories, directory);
+        if (*directory && *directory != '#' && access(directory, F_OK) == 0) {
+            word_set_add(directories, directory);
         }
     }
 }
 
-static void add_configured(const char *pattern, word_list *directories)
+static void add_configured(const char *pattern, struct word_set *directories)
 {
     glob_t files = {0};
 
@@ -49,7 +50,8 @@ static void add_configured(const char *pattern, word_list *directories)
 }
 
 static void list_directories(const struct image *program,
-                             const struct image *needer, word_list *directories)
+                             const struct image *needer,
+                             struct word_set *directories)
 {
     const char *machine = abi_names[program->abi];
     bool musl = words_contain(&program->traits, "musl");
@@ -72,39 +74,48 @@ static void list_directories(const struct image *program,
     add_directories(usual, "", directories);
 }
 
-/* Returns whether the file is now part of the program. */
+/* Returns whether this is the library, even if a limit keeps it unread. */
 static bool try_library(struct program_graph *graph, const char *path)
 {
-    struct image *image = NULL;
-    struct error ignored;
+    struct error error;
 
+    if (access(path, F_OK) < 0) {
+        return false;
+    }
     array_each(known, &graph->images) {
         if (file_same((*known)->path, path)) {
             return true;
         }
     }
-    image = memory_zeroed(1, sizeof *image);
-    if (graph->images.count < IMAGE_LIMIT &&
-        image_load(path, image, &ignored) == 0 &&
-        image->abi == graph->images.items[0]->abi) {
+    if (graph->images.count == IMAGE_LIMIT) {
+        program_note_unresolved(
+            graph, "%s was not read, since the scan's limit is %d files", path,
+            IMAGE_LIMIT);
+        return true;
+    }
+    struct image *image = memory_zeroed(1, sizeof *image);
+    int result = image_load(path, image, &error);
+    if (result == 0 && image->abi == graph->images.items[0]->abi) {
         *array_push(&graph->images) = image;
         return true;
     }
+    if (result == -EFBIG) {
+        program_note_unresolved(graph, "a library was not read: %s",
+                                error.message);
+    }
     image_done(image);
     free(image);
-    return false;
+    return result == -EFBIG;
 }
 
 static void find_library(struct program_graph *graph,
-                         const struct image *needer, const char *name)
+                         const struct image *needer, const char *name,
+                         const word_list *directories)
 {
-    AUTO_WORDS directories = {0};
-
     if (strchr(name, '/') && try_library(graph, name)) {
         return;
     }
-    list_directories(graph->images.items[0], needer, &directories);
-    array_each(directory, &directories) {
+    array_each(directory, directories) {
         AUTO_FREE char *path =
             string_format("%s/%s", *directory, string_basename(name));
 
@@ -112,28 +123,41 @@ static void find_library(struct program_graph *graph,
             return;
         }
     }
-    program_note_gap(
+    program_note_unresolved(
         graph,
         "%s needs %s, which was not found; LD_LIBRARY_PATH can say where it is",
         string_basename(needer->path), name);
+}
+
+static void find_libraries(struct program_graph *graph,
+                           const struct image *needer, const word_list *names)
+{
+    AUTO_WORD_SET directories = {0};
+
+    if (names->count) {
+        list_directories(graph->images.items[0], needer, &directories);
+    }
+    array_each(name, names) {
+        find_library(graph, needer, *name, &directories.list);
+    }
 }
 
 int libraries_load(struct program_graph *graph, const char *path,
                    struct error *error)
 {
     struct image *program = memory_zeroed(1, sizeof *program);
+    AUTO_WORDS interpreter = {0};
 
     *array_push(&graph->images) = program;
     TRY(image_load(path, program, error));
     for (size_t i = 0; i < graph->images.count; i++) {
         const struct image *needer = graph->images.items[i];
 
-        array_each(name, &needer->needed) {
-            find_library(graph, needer, *name);
-        }
+        find_libraries(graph, needer, &needer->needed.list);
     }
     if (program->interpreter) {
-        find_library(graph, program, program->interpreter);
+        words_push(&interpreter, program->interpreter);
     }
+    find_libraries(graph, program, &interpreter);
     return 0;
 }

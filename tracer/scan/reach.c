@@ -139,7 +139,8 @@ static void visit_step(struct program_graph *graph, struct function *function,
     } else if (step->flow == FLOW_FOREIGN_SYSCALL &&
                function->image == graph->images.items[0] &&
                step[-(step->address > function->start)].spoiled != UINT32_MAX) {
-        program_note_gap(graph, "it makes 32-bit calls, which are not listed");
+        program_note_unresolved(graph,
+                                "it makes 32-bit calls, which are not listed");
     }
     if (step->target &&
         (step->flow == FLOW_CALL || step->target < function->start ||
@@ -270,8 +271,9 @@ void reach_all(struct program_graph *graph)
     array_each(each, &graph->images) {
         struct image *image = *each;
 
-        if (image == program || (program->interpreter &&
-                                 image->needed.count == 0 && image->entry)) {
+        if (image == program ||
+            (program->interpreter && image->needed.list.count == 0 &&
+             image->entry)) {
             reach(graph, NULL, 0, image_function(image, image->entry),
                   image->entry);
         }

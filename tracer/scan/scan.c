@@ -1,3 +1,4 @@
+#include "tracer/scan/listing.h"
 #include "tracer/scan/program.h"
 
 #include <inttypes.h>
@@ -11,8 +12,7 @@ static void graph_done(struct program_graph *graph)
     array_each(image, &graph->images) {
         array_each(function, &(*image)->functions) {
             free(function->callers.items);
-            free(function->body ? function->body->steps.items : NULL);
-            free(function->body);
+            listing_destroy(function->listing);
         }
         image_done(*image);
         free(*image);
@@ -21,6 +21,7 @@ static void graph_done(struct program_graph *graph)
     free(graph->images.items);
     free(graph->reached.items);
     free(graph->sites.items);
+    word_set_done(&graph->unresolved);
 }
 
 void program_name_function(const struct function *function, struct text *out)
@@ -33,15 +34,16 @@ void program_name_function(const struct function *function, struct text *out)
     }
 }
 
-void program_note_gap(struct program_graph *graph, const char *format, ...)
+void program_note_unresolved(struct program_graph *graph, const char *format,
+                             ...)
 {
-    AUTO_TEXT gap = {0};
+    AUTO_TEXT reason = {0};
     va_list arguments;
 
     va_start(arguments, format);
-    text_add_list(&gap, format, arguments);
+    text_add_list(&reason, format, arguments);
     va_end(arguments);
-    words_add(&graph->scan->unresolved, gap.data);
+    word_set_add(&graph->unresolved, reason.data);
 }
 
 /* Keeps the named functions, and those at which the route leaves a file. */
@@ -78,7 +80,7 @@ void program_note_call(struct program_graph *graph, uint32_t number,
         call->number = number;
         write_route(function, &call->route);
     } else if (number != UINT32_MAX) {
-        program_note_gap(
+        program_note_unresolved(
             graph, "it makes call %#" PRIx32 ", which is not an %s number",
             number, abi_names[graph->scan->abi]);
     }
@@ -91,24 +93,26 @@ static void note_other_code(struct program_graph *graph)
 
     for (size_t i = 0; i < COUNT_OF(interpreters); i++) {
         if (words_contain(&program->traits, interpreters[i])) {
-            program_note_gap(graph,
-                             "it is an interpreter (%s), so its scripts decide "
-                             "which calls it makes",
-                             interpreters[i]);
+            program_note_unresolved(
+                graph,
+                "it is an interpreter (%s), so its scripts decide "
+                "which calls it makes",
+                interpreters[i]);
         }
     }
     array_each(image, &graph->images) {
         const char *name = string_basename((*image)->path);
 
         if ((*image)->opens_code) {
-            program_note_gap(graph, "%s can load other code with dlopen", name);
+            program_note_unresolved(graph, "%s can load other code with dlopen",
+                                    name);
         } else if ((*image)->finds_code) {
-            program_note_gap(graph, "%s can find functions by name with dlsym",
-                             name);
+            program_note_unresolved(
+                graph, "%s can find functions by name with dlsym", name);
         }
     }
     if (words_contain(&program->traits, "glibc")) {
-        program_note_gap(
+        program_note_unresolved(
             graph,
             "glibc can load modules, to look up names and to convert text");
     }
@@ -117,7 +121,7 @@ static void note_other_code(struct program_graph *graph)
             syscall_by_number(program->abi, call->number);
 
         if (syscall && syscall->class == CLASS_EXEC) {
-            program_note_gap(graph, "it can execute other programs");
+            program_note_unresolved(graph, "it can execute other programs");
         }
     }
 }
@@ -139,10 +143,9 @@ int scan_program(const char *path, struct scan *scan, struct error *error)
         words_add(&scan->files, (*image)->path);
     }
     reach_all(&graph);
-    array_each(site, &graph.sites) {
-        values_resolve(&graph, site);
-    }
+    values_resolve(&graph);
     note_other_code(&graph);
+    scan->unresolved = word_set_take(&graph.unresolved);
     array_sort(&scan->calls, compare_calls);
     return 0;
 }

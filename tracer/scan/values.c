@@ -1,14 +1,18 @@
 /* Walks back from a syscall instruction, through copies and into callers, until
  * each way has met the constant that it passes. */
+#include "tracer/scan/listing.h"
 #include "tracer/scan/program.h"
 
-#include <search.h>
 #include <string.h>
 
 enum {
-    QUESTION_LIMIT = 200000,
-    OBJECT_BYTES = 64,
+    QUESTION_LIMIT = 2000000,
+    /* A loop that moves the stack would otherwise give new places for ever. */
+    SLOT_LIMIT = 256,
 };
+
+/* In place of a step: each jump that goes through a table. */
+#define TABLE_JUMPS SIZE_MAX
 
 /* What does this location hold just before this step? */
 struct question {
@@ -17,34 +21,22 @@ struct question {
     struct location location;
 };
 
+/* All sites share one, since an answer holds whichever of them asks. */
 struct search {
     struct program_graph *graph;
     const struct convention *convention;
     ARRAY(struct question) open;
-    void *asked; /* a tsearch tree */
+    struct lookup asked;
     size_t count;
 };
 
-static const struct body *body_of(struct search *search,
+static struct listing *listing_of(struct search *search,
                                   struct function *function)
 {
-    if (!function->body) {
-        function->body = memory_zeroed(1, sizeof *function->body);
-        decoder_read(&search->graph->decoder, function->image, function->start,
-                     image_function_end(function), function->body);
+    if (!function->listing) {
+        function->listing = listing_create(&search->graph->decoder, function);
     }
-    return function->body;
-}
-
-static size_t step_at(const struct body *body, uint64_t address)
-{
-    size_t index = 0;
-
-    while (index + 1 < body->steps.count &&
-           body->steps.items[index].address < address) {
-        index++;
-    }
-    return index;
+    return function->listing;
 }
 
 static void give_up(struct search *search, const struct function *function)
@@ -52,7 +44,7 @@ static void give_up(struct search *search, const struct function *function)
     AUTO_TEXT name = {0};
 
     program_name_function(function, &name);
-    program_note_gap(
+    program_note_unresolved(
         search->graph,
         "%s computes a syscall's number, or is given it through a pointer",
         name.data);
@@ -63,21 +55,38 @@ static int compare_questions(const void *a, const void *b)
     return memcmp(a, b, sizeof(struct question));
 }
 
+static bool is_new(const struct search *search, const struct question *question)
+{
+    return !lookup_find(&search->asked, question, compare_questions);
+}
+
+static void remember(struct search *search, const struct question *question)
+{
+    lookup_add(&search->asked, question, sizeof *question, compare_questions);
+    search->count++;
+}
+
 static void ask(struct search *search, struct question question)
 {
-    if (question.location.holder == HOLDER_CONSTANT) {
+    enum holder holder = question.location.holder;
+    struct step_note *note = &question.function->listing->notes[question.step];
+
+    if (holder == HOLDER_CONSTANT) {
         program_note_call(search->graph, (uint32_t)question.location.index,
                           question.function);
-    } else if (question.location.holder == HOLDER_OTHER ||
-               search->count > QUESTION_LIMIT) {
+    } else if (!is_new(search, &question)) {
+        return;
+    } else if (holder == HOLDER_OTHER || (holder != HOLDER_REGISTER &&
+                                          ++note->slots_sought > SLOT_LIMIT)) {
         give_up(search, question.function);
-    } else if (!tfind(&question, &search->asked, compare_questions)) {
-        struct question *kept = memory_zeroed(1, sizeof *kept);
-
-        *kept = question;
-        memory_checked(tsearch(kept, &search->asked, compare_questions));
+    } else if (search->count >= QUESTION_LIMIT) {
+        program_note_unresolved(search->graph,
+                                "the search for syscalls' numbers stopped at "
+                                "its limit of %d steps",
+                                QUESTION_LIMIT);
+    } else {
+        remember(search, &question);
         *array_push(&search->open) = question;
-        search->count++;
     }
 }
 
@@ -101,31 +110,17 @@ static bool loses_base(const struct convention *convention,
            (step->spoiled & convention->stack_pointer);
 }
 
-/* Other code may then write to the location, as part of a small object. */
-static bool is_exposed(const struct body *body, struct location location)
-{
-    array_each(step, &body->steps) {
-        if (location.holder != HOLDER_REGISTER &&
-            step->exposed.holder == location.holder &&
-            (uint32_t)location.index - (uint32_t)step->exposed.index <
-                OBJECT_BYTES) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The location holds the value just after this step. */
 static void pass_back(struct search *search, struct question question)
 {
-    const struct step *step =
-        &question.function->body->steps.items[question.step];
+    const struct listing *listing = question.function->listing;
+    const struct step *step = &listing->body.steps.items[question.step];
     struct location location = question.location;
     uint32_t spoiled = step->spoiled;
 
     if (step->flow == FLOW_CALL) {
         spoiled = ~search->convention->preserved;
-        if (is_exposed(question.function->body, location)) {
+        if (listing_exposes(listing, location)) {
             give_up(search, question.function);
         }
     } else if (step->flow == FLOW_SYSCALL) {
@@ -152,61 +147,66 @@ static void pass_back(struct search *search, struct question question)
 static size_t ask_callers(struct search *search, struct question question,
                           uint64_t address)
 {
-    size_t ways = 0;
+    struct entry_range callers =
+        listing_callers_of(question.function->listing, address);
 
-    array_each(edge, &question.function->callers) {
-        if (edge->target != address) {
-            continue;
-        }
-        const struct body *body = body_of(search, edge->from);
-        struct question there = {edge->from, step_at(body, edge->source),
+    for (size_t i = 0; i < callers.count; i++) {
+        const struct edge *edge =
+            &question.function->callers.items[callers.items[i].index];
+        const struct listing *listing = listing_of(search, edge->from);
+        struct question there = {edge->from,
+                                 listing_step_at(listing, edge->source),
                                  question.location};
-        if (body->steps.items[there.step].flow == FLOW_CALL) {
+
+        if (listing->body.steps.items[there.step].flow == FLOW_CALL) {
             there.location = moved(there.location,
                                    -search->convention->return_address_bytes);
             ask(search, there);
         } else {
             pass_back(search, there);
         }
-        ways++;
     }
-    return ways;
+    return callers.count;
 }
 
-/* With no target, it takes the jumps that go through a table. */
 static size_t ask_jumps(struct search *search, struct question question,
                         uint64_t target)
 {
-    const struct body *body = question.function->body;
-    size_t ways = 0;
+    struct entry_range jumps =
+        listing_jumps_to(question.function->listing, target);
 
-    array_each(step, &body->steps) {
-        if ((step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH) &&
-            step->target == target && (target || !step->reference)) {
-            question.step = (size_t)(step - body->steps.items);
-            ask(search, question);
-            ways++;
-        }
+    for (size_t i = 0; i < jumps.count; i++) {
+        question.step = jumps.items[i].index;
+        ask(search, question);
     }
-    return ways;
+    return jumps.count;
+}
+
+/* Any of them may lead to any case, so they are asked once for all cases. */
+static size_t ask_table_jumps(struct search *search, struct question question)
+{
+    question.step = TABLE_JUMPS;
+    if (!is_new(search, &question)) {
+        return listing_jumps_to(question.function->listing, 0).count;
+    }
+    remember(search, &question);
+    return ask_jumps(search, question, 0);
 }
 
 static void answer(struct search *search, struct question question)
 {
-    const struct step *steps = body_of(search, question.function)->steps.items;
+    const struct listing *listing = question.function->listing;
+    const struct step *steps = listing->body.steps.items;
     uint64_t address = steps[question.step].address;
-    size_t ways = ask_callers(search, question, address) +
-                  ask_jumps(search, question, address);
-    size_t before = question.step;
+    size_t ways = ask_callers(search, question, address);
+    size_t before = listing->notes[question.step].padding_start;
 
+    ways += ask_jumps(search, question, address);
     if (question.step == 0) {
         if (question.function->pointed_to || !ways) {
             give_up(search, question.function);
         }
         return;
-    }
-    while (before > 1 && steps[before - 1].flow == FLOW_PADDING) {
-        before--;
     }
     enum flow flow = steps[before - 1].flow;
     /* Where a jump lands just after a call, the call may well not return. */
@@ -218,23 +218,28 @@ static void answer(struct search *search, struct question question)
         question.step--;
         pass_back(search, question);
     } else if (!ways && steps[question.step].flow != FLOW_PADDING &&
-               !ask_jumps(search, question, 0)) {
+               !ask_table_jumps(search, question)) {
         give_up(search, question.function);
     }
 }
 
-void values_resolve(struct program_graph *graph, const struct edge *site)
+void values_resolve(struct program_graph *graph)
 {
     struct search search = {.graph = graph,
                             .convention = &conventions[graph->scan->abi]};
 
-    ask(&search, (struct question){
-                     site->from,
-                     step_at(body_of(&search, site->from), site->source),
-                     {HOLDER_REGISTER, search.convention->number_register}});
-    for (size_t i = 0; i < search.open.count; i++) {
-        answer(&search, search.open.items[i]);
+    array_each(site, &graph->sites) {
+        const struct listing *listing = listing_of(&search, site->from);
+
+        ask(&search, (struct question){site->from,
+                                       listing_step_at(listing, site->source),
+                                       {HOLDER_REGISTER,
+                                        search.convention->number_register}});
+        for (size_t i = 0; i < search.open.count; i++) {
+            answer(&search, search.open.items[i]);
+        }
+        search.open.count = 0;
     }
     free(search.open.items);
-    tdestroy(search.asked, free);
+    lookup_done(&search.asked, free);
 }

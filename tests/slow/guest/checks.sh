@@ -60,8 +60,11 @@ check_agreement() {
             run_call ioctl -1 "TIOCSTI|BIT_32"; run_call socket AF_INET6 SOCK_DGRAM 0
             run_call setsockopt -1 IPPROTO_TCP TCP_NODELAY; run_call 9999; run_call -1
             ebpf_work openat2 cold; ebpf_work clone3 cold; exit 9'
+        # Where a library lands decides how often the loader calls munmap.
+        echo 0 >/proc/sys/kernel/randomize_va_space
         record "$backend.count" snug trace --backend "$backend" -o "$backend.count.json" \
             -- trace_work spawn run_call -1
+        echo 2 >/proc/sys/kernel/randomize_va_space
         echo text >input
         record "$backend.access" snug trace --backend "$backend" --access -o "$backend.access.json" \
             -- sh -c 'cat input >output; mv output moved; rm moved; run_call'
@@ -72,6 +75,7 @@ check_violation() {
     learn stray --backend ptrace -- run_stray
     record clean snug run -p stray.json -- run_stray
     record stray snug run -p stray.json --report report.json -- run_stray inet
+    record path snug run -p stray.json -- run_call 49 @/srv/place
     record alone snug run -p stray.json --no-supervise -- run_stray inet
     record fits snug check -p stray.json -- run_stray
     record check snug check -p stray.json -o new.trace.json -- run_stray inet
@@ -85,7 +89,7 @@ check_race() {
     local level=0 status process
 
     for _ in $(seq 60); do
-        process=$(snug run -p /given/race.json -- race \
+        process=$(snug run -p /given/race.json -- race - \
             $((level > 0 ? 1 << level : -(1 << -level))) 2>/dev/null)
         status=$?
         echo "$process $status" >>runs
@@ -163,6 +167,8 @@ check_landlock() {
         record_as_user rewrite $run -- sh -c 'echo longer >out/again; echo new >out/again'
         record_as_user socket $run -- run_call socket AF_INET SOCK_STREAM 0
     }
+    record_as_user check snug check -p files.json -- run_call socket AF_INET SOCK_STREAM 0
+    record_as_user check_port snug check -p port.json -- run_call socket AF_INET SOCK_STREAM 0
     record_as_user port snug run -p port.json -- touch out/started
     record_as_user effort snug run -p port.json --best-effort -- \
         sh -c 'run_call socket AF_INET SOCK_STREAM 0; cat in/file /srv/secret'
@@ -183,6 +189,8 @@ check_ephemeral() {
         record_as_user remove $run -- sh -c 'rm work/old/file && ls work/old && echo empty; rmdir work/old'
         record_as_user system $run -- touch /results/left
         record_as_user stray snug run -p /given/race.json --ephemeral -- run_call getppid
+        record_as_user group setsid sh -c 'trap "echo escaped" USR1; "$@"; :' sh $run -- \
+            sh -c 'trap "echo own" USR1; kill -USR1 0'
     }
     record left ls /tmp/left /results/left
     cp /proc/mounts mounts.after

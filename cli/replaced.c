@@ -1,0 +1,117 @@
+#include "cli/replaced.h"
+
+#include "cli/cli.h"
+#include "core/access/set.h"
+#include "core/profile/profile_json.h"
+#include "core/trace/trace_json.h"
+
+enum {
+    RULES_SHOWN = 4
+};
+
+/* Returns whether there is a file to lose. Gives NULL unless it is JSON. */
+static bool read_old(const struct output *output, json_object **ret_document)
+{
+    AUTO_TEXT content = {0};
+    struct error ignored;
+    bool present = output_read_old(output, &content);
+
+    *ret_document = NULL;
+    json_parse(&content, output->name, ret_document, &ignored);
+    return present;
+}
+
+static int keep(const struct output *output, const char *what,
+                struct error *error)
+{
+    AUTO_FREE char *path = NULL;
+
+    TRY(output_keep_old(output, &path, error));
+    cli_warn("%s is %s, so it is kept as %s", output->name, what, path);
+    return 0;
+}
+
+int replaced_by_trace(const struct output *output, size_t *ret_workloads,
+                      struct error *error)
+{
+    AUTO_JSON *old = NULL;
+    bool present = read_old(output, &old);
+    struct node root = node_root(old, output->name);
+    struct error ignored;
+
+    *ret_workloads = 0;
+    if (trace_recognise(old)) {
+        node_array(MEMBER(&root, "workloads"), ret_workloads, &ignored);
+        return 0;
+    }
+    return present ? keep(output, "not a trace", error) : 0;
+}
+
+static void say_nothing(const char *format, ...)
+{
+    (void)format;
+}
+
+static bool has_like(const struct profile *profile, const struct rule *wanted)
+{
+    const position_list *kin =
+        syscall_index_find(&profile->index, &wanted->pattern);
+
+    array_each(position, kin) {
+        const struct rule *rule = &profile->rules.items[*position];
+
+        if (rule->origin != ORIGIN_RUNTIME &&
+            action_permits(rule->action) == action_permits(wanted->action) &&
+            pattern_covers(&rule->pattern, &wanted->pattern)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void list_lost(const struct profile *old, const struct profile *new,
+                      struct word_set *lost)
+{
+    AUTO_ACCESS_SET denied = access_set_of(&new->access.denied);
+
+    array_each(rule, &old->rules) {
+        AUTO_TEXT words = {0};
+
+        if (rule->origin == ORIGIN_USER && !has_like(new, rule)) {
+            text_add(&words, action_permits(rule->action) ? "allow " : "deny ");
+            notation_format(&rule->pattern, &words);
+            word_set_add(lost, words.data);
+        }
+    }
+    array_each(denial, &old->access.denied) {
+        AUTO_FREE char *words = string_format("deny %s", *denial);
+
+        if (!access_set_denies(&denied, *denial)) {
+            word_set_add(lost, words);
+        }
+    }
+}
+
+int replaced_by_profile(const struct output *output,
+                        const struct profile *profile, struct error *error)
+{
+    AUTO_JSON *old = NULL;
+    AUTO_PROFILE earlier = {0};
+    AUTO_WORD_SET lost = {0};
+    AUTO_TEXT list = {0};
+    struct error ignored;
+
+    if (read_old(output, &old) && trace_recognise(old)) {
+        return keep(output, "a trace", error);
+    }
+    if (profile && old &&
+        profile_read(old, output->name, say_nothing, &earlier, &ignored) == 0) {
+        list_lost(&earlier, profile, &lost);
+    }
+    if (lost.list.count) {
+        words_join(&lost.list, RULES_SHOWN, &list);
+        cli_warn("%s loses your own rules: %s", output->name, list.data);
+        cli_detail("they are kept when the profile is one of the inputs");
+    }
+    return 0;
+}

@@ -1,0 +1,40 @@
+/* Replacing a file atomically, or writing to a stream. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+/* A destination that is checked before the work and written after it. */
+struct output {
+    const char *name;
+    char *path; /* NULL for a stream */
+    int stream; /* a pipe or device, which cannot be replaced; otherwise -1 */
+    int folder; /* held if no path without links leads there; otherwise -1 */
+};
+
+#define OUTPUT_UNOPENED ((struct output){.stream = -1, .folder = -1})
+#define AUTO_OUTPUT CLEANUP(output_done) struct output
+
+/* A null path, or "-", is standard output. */
+int output_open(const char *path, struct output *ret_output,
+                struct error *error);
+void output_done(struct output *output);
+int output_write(const struct output *output, const struct text *content,
+                 struct error *error);
+/* Whether a regular file that is not empty is there. Reads it if it can. */
+bool output_read_old(const struct output *output, struct text *content);
+/* Each of these makes a file whose name is the output's with a number added:
+ * the old file, or a new one that only its owner can read. */
+int output_keep_old(const struct output *output, char **ret_path,
+                    struct error *error);
+int output_write_beside(const struct output *output, const struct text *content,
+                        char **ret_path, struct error *error);
+
+/* Makes the new content from the old, which is empty for a new file. It runs
+ * again if another process creates the file first. */
+typedef int output_update_fn(const struct text *old, struct text *fresh,
+                             void *context, struct error *error);
+
+/* Reads, changes and replaces a file, one process at a time. */
+int output_update(const struct output *output, output_update_fn *update,
+                  void *context, struct error *error);

@@ -1,0 +1,144 @@
+#!/usr/bin/env bats
+# What becomes of the file that -o or --report names.
+# shellcheck disable=SC2016,SC2154 # inner shells expand; run sets $stderr
+
+load helpers
+
+trace() {
+    snug trace --backend ptrace "$@"
+}
+
+@test "a trace keeps a profile or input that it replaces" {
+    profile_of tool true
+    cp tool.json profile
+    run -0 trace -o tool.json -- true
+    contains "$output" "tool.json is not a trace, so it is kept as tool.json.1"
+    cmp tool.json.1 profile
+    echo data >tool.json
+    run -0 trace -o tool.json -- cat tool.json
+    same "$(<tool.json.2)" data
+    cmp tool.json.1 profile
+}
+
+@test "what is kept stays as private as it was, and is never a link's target" {
+    local long
+    long=$(printf %0255d 0)
+    (umask 077 && echo secret | tee private target >"$long")
+    trace -o private -- true
+    same "$(stat -c %a private.1) $(<private.1)" "600 secret"
+    trace -o "$long" -- true
+    same "$(<"${long:4}.1")" secret
+    trace -o link -- ln -s target link
+    trace -o pipe -- mkfifo pipe
+    [[ -f pipe && ! -L link && ! -e link.1 && $(<target) == secret ]]
+}
+
+@test "a trace says how many workloads it replaces, and copies nothing" {
+    touch t.json
+    run -0 trace -o t.json -- true
+    lacks "$output" replaces
+    trace -o t.json --append -- true
+    run -0 trace -o t.json -- true
+    contains "$output" "it replaces 2 workloads; --append"
+    run -1 compgen -G 't.json.*'
+}
+
+@test "a trace says when its command failed" {
+    run -3 trace -- sh -c 'exit 3'
+    contains "$output" "the command exited with status 3"
+    run -0 trace -- true
+    lacks "$output" "the command"
+}
+
+@test "gen keeps a trace that it replaces" {
+    profile_of tool true
+    cp tool.trace.json other.json
+    run -0 snug gen -o other.json tool.json
+    contains "$output" "other.json is a trace, so it is kept as other.json.1"
+    cmp other.json.1 tool.trace.json
+    cmp other.json tool.json
+}
+
+@test "gen warns when it replaces a profile and loses the user's rules, and only then" {
+    local own=(--allow sync --deny ptrace --deny read:/secret)
+    trace --access -o t.json -- true
+    snug gen -o p.json "${own[@]}" t.json
+    run -0 snug gen -o p.json "${own[@]}" t.json
+    lacks "$output" loses
+    run -0 snug gen -o p.json p.json t.json
+    lacks "$output" loses
+    run -0 snug gen -o p.json t.json
+    contains "$output" "p.json loses your own rules: allow sync, deny ptrace and deny read:/secret"
+}
+
+@test "a trace that cannot be saved in its place is saved elsewhere" {
+    mkdir out spare
+    TMPDIR=spare run -125 trace -o out/t.json -- rmdir out
+    local saved=("$PWD"/spare/*)
+    contains "$output" "this workload is saved in ${saved[0]}"
+    contains "$(traced_names "${saved[0]}")" " exit_group "
+    same "$(stat -c %a "${saved[0]}")" 600
+}
+
+@test "an output survives its directory being made again, and may lie behind a link" {
+    mkdir out
+    ln -s out link
+    trace -o link/t.json -- sh -c 'rmdir out && mkdir out'
+    contains "$(traced_names out/t.json)" " execve "
+}
+
+@test "an output in another mount namespace is written there" {
+    profile_of tool true
+    mkdir place
+    unshare -rm mount -t tmpfs none place || skip "needs user namespaces"
+    echo precious >place/p.json
+    # The descriptor leads to the directory that the mount hides.
+    unshare -rm sh -c 'mount -t tmpfs none place && echo inner >place/p.json &&
+        snug gen -o /proc/self/fd/7/p.json tool.json && cat place/p.json' 7<place >inner
+    same "$(<inner)" inner
+    cmp place/p.json tool.json
+}
+
+@test "a confined tool cannot lead its report elsewhere with a link" {
+    echo '{"defaultAction": "SCMP_ACT_ALLOW"}' >all.json
+    mkdir -p out/meta outside
+    echo precious >outside/r.json
+    run -125 snug run -p all.json --report out/meta/r.json -- sh -c 'rmdir out/meta; ln -s ../outside out/meta'
+    contains "$output" "cannot write out/meta/r.json: a link"
+    snug run -p all.json --report out/r.json -- ln -s ../outside/r.json out/r.json
+    same "$(jq -r .result out/r.json)" exited
+    same "$(<outside/r.json)" precious
+}
+
+@test "an option does not take -- for its value" {
+    run -125 trace -o -- true
+    contains "$output" "-o needs a value"
+    [[ ! -e ./-- ]]
+    trace -o t.json --label=-- -- true
+}
+
+@test "data given as a profile is called so" {
+    echo '{"a": 1}' >data.json
+    run -125 snug run -p data.json -- true
+    contains "$output" "this is not a profile"
+}
+
+@test "a relative output behind a link needs no way from the root" {
+    mkdir -p shut/in/real
+    ln -s real shut/in/out
+    cd shut/in
+    profile_of tool true
+    local drop=()
+    ((EUID)) || drop=(setpriv --bounding-set "-dac_override,-dac_read_search")
+    chmod 0 ..
+    run "${drop[@]}" sh -c '! ls "$PWD" && snug gen -o out/p.json tool.json'
+    chmod 700 ..
+    same "$status" 0
+    cmp real/p.json tool.json
+}
+
+@test "the summary of an AppArmor profile counts its rules, and no syscalls" {
+    trace --access -o t.json -- true
+    run -0 snug gen --format apparmor -o tool.aa t.json
+    [[ ${lines[-1]} == "snug: tool.aa holds "[1-9]*" file and network rules" ]]
+}
