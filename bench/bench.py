@@ -19,6 +19,8 @@ ROOT = Path(__file__).resolve().parent.parent
 EBPF = "snug trace --backend ebpf -o t.json --"
 PTRACE = "snug trace --backend ptrace -o t.json --"
 STRACE = "strace -f -c -o /dev/null"
+SANDBOX = ("bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc --tmpfs /run --tmpfs /tmp "
+           "--overlay-src . --tmp-overlay /tmp/work --chdir /tmp/work")
 BPFTRACE = "unshare -m sh bpftrace.sh"
 BPFTRACE_SCRIPT = """mount -t tracefs none /sys/kernel/tracing 2>/dev/null
 exec bpftrace -q -o /dev/null -c "$(command -v "$1") $2 $3" \\
@@ -93,11 +95,12 @@ def beside(work: str, wrappers: Dict[str, str]) -> Dict[str, str]:
 
 
 def ebpf_rows() -> Iterator[Row]:
-    rivals = {"native": "", "snug": EBPF, "bpftrace": BPFTRACE}
+    floors = {"native": "", "snug": EBPF, "one empty hook": "empty_probe 1", "two": "empty_probe 2"}
+    rivals = {**floors, "bpftrace": BPFTRACE}
     for kind in ("getppid", "futex", "ioctl"):
         yield Row(f"eBPF, `{kind}` loop", inside, beside(f"loop {kind} 300000", rivals))
     for index, title in enumerate(JOBS):
-        yield Row(f"eBPF, {title}", inside, beside(f"sh timed.sh job{index}.sh", {"native": "", "snug": EBPF}))
+        yield Row(f"eBPF, {title}", inside, beside(f"sh timed.sh job{index}.sh", floors))
     yield Row("eBPF, start-up and finish", outside, {"snug": f"{EBPF} true"})
     yield Row("eBPF, memory", peak_mib, {
         "10 million calls": f"{EBPF} sh sized.sh futex 10000000",
@@ -120,6 +123,8 @@ def other_rows() -> Iterator[Row]:
                                                   "snug": f"snug run -p p.json -- loop {kind} 200000"}, 41)
     yield Row("run, `true`", outside, {"bwrap": "bwrap --dev-bind / / true",
                                        "snug": "snug run -p p.json -- true"}, 201)
+    yield Row("run, `--ephemeral`", outside, {"bwrap": f"{SANDBOX} true",
+                                              "snug": "snug run --ephemeral -p p.json -- true"}, 201)
     yield Row("check, a `futex` loop that fits", outside, beside(
         "-p p.json -- loop futex 200000", {"run": "snug run", "check": "snug check"}), 41)
 
