@@ -17,6 +17,8 @@ clean_up() {
 }
 trap clean_up EXIT
 cd "$WORK"
+# A tool must not take the caller's terminal for its own.
+exec </dev/null
 
 fail() {
     echo "$(basename "$HERE"): $*" >&2
@@ -30,6 +32,14 @@ expect() {
     "${WRAPPER[@]}" "${@:3}" 2>tool.errors | cat >output || status=$?
     ((status == $1)) || fail "status $status, not $1, from: ${*:3}"
     [[ -z $2 ]] || grep -qF -- "$2" output tool.errors || fail "no '$2' from: ${*:3}"
+}
+
+# Usage: expect_on_terminal STATUS TEXT COMMAND...
+expect_on_terminal() {
+    local line
+    printf -v line '%q ' "${WRAPPER[@]}" "${@:3}"
+    local WRAPPER=()
+    expect "$1" "$2" env SHELL=/bin/bash TERM=xterm script -qec "$line" /dev/null
 }
 
 # Usage: eventually COMMAND...

@@ -130,8 +130,8 @@ lengths, descriptors and process ids are never learned.
 :  signal
 
 clone3 and openat2 keep their flags in memory, and io_uring bypasses seccomp. So
-gen answers them with ENOSYS and allows the fall-back. *--allow* grants the real
-call.
+where a workload made one, gen answers it with ENOSYS and allows the fall-back.
+*--allow* grants the real call.
 
 # OTHER PROFILES
 

@@ -29,6 +29,7 @@ snug - make seccomp profiles that fit, and run tools under them
 snug watches a tool do its job, writes the smallest allowlist of syscalls and
 argument values under which that job keeps working, and runs the tool under it.
 The command owns standard input and output; snug speaks on standard error.
+*snug help* _subcommand_, or *--help*, lists its options.
 
 seccomp narrows the kernel's surface. It does not isolate the kernel, so for
 hostile code it is one layer, inside gVisor or a virtual machine.
@@ -40,7 +41,10 @@ keeps its streams, terminal, signals and exit status. Ctrl-C, or a failing
 workload, still gives a whole trace. See *snug-trace*(5).
 
 *-o*, *--output* _trace_
-	Where to write. The default is _program_*.trace.json*.
+	Where to write; *-* is standard output. The default is
+	_program_*.trace.json*. An earlier trace is replaced. Any other file is kept
+	as _trace_*.1*. If the trace cannot be saved in the end, it goes there or to
+	*TMPDIR*, and snug says where.
 
 *--append*
 	Add this workload to those in the file. Parallel jobs may append at once.
@@ -92,7 +96,9 @@ Makes one profile from any number of traces and profiles: their union. So
 hand-written rules. See *snug-profile*(5).
 
 *-o*, *--output* _file_
-	Where to write. The default is standard output.
+	Where to write. The default is standard output. A trace in that place is
+	kept as _file_*.1*. If a profile there has a denial or syscall rule of yours
+	that the new one lacks, gen warns.
 
 *--format* *docker*|*c*|*bpf*|*kubernetes*|*systemd*|*apparmor*
 	*docker*, the default, serves *snug run*, Docker, Podman and containerd.
@@ -100,7 +106,8 @@ hand-written rules. See *snug-profile*(5).
 	flags)*; it returns 0 or a negative errno, and takes *SNUG_ALLOW_EXEC* (1)
 	when a launcher calls it. *bpf* is a raw filter, as for *bwrap --seccomp*.
 	*kubernetes* is a SeccompProfile resource, named after the file. *systemd*
-	is a unit drop-in. *apparmor* holds the file and network rules alone. Where a form cannot say a rule, gen warns.
+	is a unit drop-in. *apparmor* holds the file and network rules alone. Where
+	a form cannot say a rule, gen warns.
 
 *--fit* *exact*|*safe*|*portable*
 	*exact* allows just what was seen. *safe*, the default, adds a margin for
@@ -138,11 +145,16 @@ If snug is killed, the tree dies. A signal sent to snug, or to its process
 group, reaches the tool once. The tool loses CAP_SYS_PTRACE. Under supervision
 a signal that the tool ignores can still interrupt *epoll_wait*(2).
 
+A blocked call is shown with its paths, escaped and cut at 256 bytes. If snug
+ends a tool that had changed the terminal's mode, it puts the terminal back,
+unless its output is a pipe, where a pager may have done so.
+
 *-p*, *--profile* _profile_
 	One from snug gen, or any Docker or OCI profile.
 
 *--report* _file_
-	Write the result as JSON, after every run; see *REPORT*.
+	Write the result as JSON, after every run; see *REPORT*. A link that the
+	tool makes on the way to the file is not followed.
 
 *--allow* _rule_
 	Also allow this, for this run.
@@ -155,7 +167,8 @@ a signal that the tool ignores can still interrupt *epoll_wait*(2).
 	Run in a fresh sandbox and then destroy it. The system is read-only, writes
 	to the working directory are discarded, /tmp, /run, /dev and the processes
 	are private, and the only network is its own loopback. It needs user
-	namespaces, but not root.
+	namespaces, but not root. Signals stay inside; to that end, on a terminal and
+	before Linux 6.12, *kill*(2) with process id 0 fails.
 
 *--keep* _dir_, *--network*
 	Let the sandbox write to this directory, or use the host's network.
@@ -170,7 +183,8 @@ a signal that the tool ignores can still interrupt *epoll_wait*(2).
 A dry run and a CI gate. *It does not confine.* The profile's errno rules
 apply, but a call outside it goes through, and at the end each such call is
 listed once. File and network rules are not applied; each use outside them is
-listed too.
+listed too. A call that snug run refuses beside such rules, like a raw socket,
+gets the same errno and a warning. The summary says how the command ended, unless it succeeded.
 
 *-p*, *--profile* _profile_
 	The profile to check against.
@@ -233,8 +247,11 @@ An object with these keys. Later versions may add more.
 *violations*
 	Each has *reason*, *pid*, *tid*, *process*, *program*, *stack* and *call*.
 	A call has *text*, *abi*, *name*, *number*, *args* (each a *value* and its
-	*text*) and *rule*, which *--allow* accepts. It is null if the process ended
-	before it could be read. A frame has *offset*, and where they are known
+	*text*) and *rule*, which *--allow* accepts. A path's *value* is its address,
+	and its *text* is as in the message. The call is null if the process ended
+	before it could be read.
+
+	A frame has *offset*, and where they are known
 	*module*, *function*, *file* and *line*.
 
 # EXIT STATUS

@@ -11,6 +11,7 @@ When snug stops a tool, its report is the error, so the model learns which call 
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -66,6 +67,8 @@ def main() -> None:
     parser.add_argument("--profiles", type=Path, default=Path(__file__).resolve().parents[2] / "profiles")
     parser.add_argument("--timeout", type=float, default=60, help="seconds for each call")
     options = parser.parse_args()
+    if not shutil.which("snug"):
+        parser.error("snug is not on PATH; run make install")
     for line in sys.stdin:
         print(json.dumps(handle(line, options.profiles, options.timeout)), flush=True)
 

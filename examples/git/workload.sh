@@ -28,5 +28,7 @@ expect 0 main git branch --all --verbose
 expect 0 first-1 git describe --tags
 expect 0 5000 git cat-file -p first:source/numbers
 expect 0 repository git rev-parse --show-toplevel
+expect_on_terminal 0 'On branch main' git --no-pager status
+expect_on_terminal 0 Ada git --no-pager blame -L 1,2 source/numbers
 expect 128 'unknown revision' git log absent
 expect 128 'not a git repository' git -C .. status
