@@ -18,11 +18,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    /* More than the kernel follows in one path. */
-    LINK_LIMIT = 41
-};
-
 const char sandbox_advice[] =
     "--ephemeral needs user namespaces: check the sysctls "
     "user.max_user_namespaces, kernel.unprivileged_userns_clone and "
@@ -30,32 +25,19 @@ const char sandbox_advice[] =
     "--security-opt seccomp=unconfined and systempaths=unconfined";
 
 /* Whether resolving the path follows a link that lies in the directory. */
-static bool follows_link_in(const char *path, const char *directory,
-                            int *links_left)
+static bool follows_link_in(const char *path, const char *directory)
 {
-    for (size_t end = 0; path[end] && *links_left > 0;) {
-        end += 1 + strcspn(path + end + 1, "/");
-        AUTO_FREE char *start = string_format("%.*s", (int)end, path);
-        AUTO_FREE char *link = file_resolve(start, false);
-        char target[PATH_MAX] = "";
+    AUTO_WORDS links = {0};
 
-        if (readlink(link, target, sizeof target - 1) < 0) {
-            /* What cannot be read may be a link. */
-            if (errno != EINVAL && errno != ENOENT && errno != ENOTDIR &&
-                errno != EACCES) {
-                return true;
-            }
-            continue;
-        }
-        int folder = *target == '/' ? 0 : (int)(string_basename(link) - link);
-        AUTO_FREE char *next = string_format("%.*s%s", folder, link, target);
-        --*links_left;
-        if (access_path_within(link, directory) ||
-            follows_link_in(next, directory, links_left)) {
+    if (!file_list_links(path, &links)) {
+        return true;
+    }
+    array_each(link, &links) {
+        if (access_path_within(*link, directory)) {
             return true;
         }
     }
-    return *links_left == 0;
+    return false;
 }
 
 /* A checkout may be anyone's, so a link in it must not lead the writes out. */
@@ -64,13 +46,11 @@ static int make_kept(struct sandbox *sandbox, struct error *error)
     const char *keep = sandbox->keep;
     AUTO_FREE char *here = realpath(".", NULL);
     AUTO_FREE char *resolved = file_resolve(keep, true);
-    int links_left = LINK_LIMIT;
 
     if (!here) {
         return error_system(error, "cannot find the working directory");
     }
-    if (!access_path_within(resolved, here) &&
-        follows_link_in(keep, here, &links_left)) {
+    if (!access_path_within(resolved, here) && follows_link_in(keep, here)) {
         error_describe(error, 0, "--keep %s leads out of the working directory",
                        keep);
         error_advise(error, "if you mean it, give --keep %s", resolved);

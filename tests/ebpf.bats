@@ -189,6 +189,41 @@ job() {
     done
 }
 
+@test "warns if a link that led to a script changed during the trace" {
+    local option change
+
+    mkdir old new
+    script old/tool 'trace_work call times'
+    script new/tool 'trace_work call getsid'
+    for option in --only=new/tool --access; do
+        for change in 'ln -sfn new middle' 'ln -sf new/tool link' \
+            'ln -sf new/tool link; ./link; ln -sf middle/tool link' 'rm link; ln -s new/tool link; ./link; rm link'; do
+            ln -sfn old middle
+            ln -sf middle/tool link
+            run -0 trace "$option" -- sh -c "new/tool; ./link; $change; ./link; :"
+            contains "$output" "led to a script, and was made, changed or removed"
+        done
+    done
+}
+
+@test "warns if a script's name was gone before snug could follow it" {
+    script wanted 'trace_work call getsid'
+    ln -s wanted link
+    while_snug_is_stopped './wanted; ./link; rm link' --only ./wanted
+    finish 0
+    contains "$(<err)" "/link led to a script"
+}
+
+@test "does not warn of links that stay, or that cannot mislead" {
+    script wanted 'trace_work call getsid'
+    ln -s wanted link
+    run -0 trace --only ./wanted --access -- sh -c './link; ln -s "$0" program; ./program call times; :' "$PROGRAMS/trace_work"
+    lacks "$output" "led to a script"
+    marks_are getsid
+    run -0 trace --only link -- sh -c 'ln -sf wanted link; ./link; :'
+    lacks "$output" "led to a script"
+}
+
 @test "a script run from too deep a directory marks the trace, unless its name is enough" {
     local deep
 

@@ -111,6 +111,20 @@ none_left() {
     [[ $(<out/a) == written ]]
 }
 
+# /proc/self changes between the check and the mount, as a link in a race would.
+@test "--keep is refused if it leads elsewhere by the time it is mounted" {
+    run -125 sandboxed --keep /proc/self -- echo started
+    contains "$output" "no longer leads to"
+    lacks "$output" started
+}
+
+@test "--keep refuses a loop of links" {
+    as_user ln -s ../loop ../loop
+    as_user ln -s loop/x ../results
+    run -125 sandboxed --keep ../results -- echo started
+    lacks "$output" started
+}
+
 @test "an inherited directory does not lead out" {
     run -0 sandboxed -- access_do write /proc/self/fd/7/new 7<..
     [[ ${lines[-1]} == ENOENT ]]

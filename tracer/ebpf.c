@@ -240,6 +240,20 @@ static void take_held_calls(struct watcher *watcher)
     }
 }
 
+static void warn_of_changed_scripts(struct listener *listener)
+{
+    const char *path = script_watch_find_change(&listener->scripts);
+
+    if (path) {
+        recorder_say_once(
+            listener->recorder,
+            "%s led to a script, and was made, changed or removed "
+            "during the trace; eBPF may have taken one script for "
+            "another, which --backend ptrace does not",
+            path);
+    }
+}
+
 static void take_stock(struct watcher *watcher, struct workload *workload)
 {
     const struct ebpf_shared *shared = watcher->program.shared;
@@ -312,11 +326,13 @@ int ebpf_trace(struct recorder *recorder, bool *ret_loaded,
     if (request->pid) {
         TRY(mark_family(&watcher, error));
     }
+    script_watch_start(&watcher.listener.scripts);
     TRY(ebpf_attach(&watcher.program, error));
     *ret_loaded = true;
     recorder_name_backend(recorder, BACKEND_EBPF);
     TRY(request->command ? trace_command(&watcher, ret_outcome, error)
                          : trace_running(&watcher, ret_outcome, error));
     take_stock(&watcher, recorder->workload);
+    warn_of_changed_scripts(&watcher.listener);
     return 0;
 }

@@ -38,6 +38,7 @@ void listener_done(struct listener *listener)
     }
     lookup_done(&listener->contexts, free);
     container_done(&listener->container);
+    script_watch_done(&listener->scripts);
 }
 
 /* Returns a new string, or NULL if the kernel could not give the path. */
@@ -105,10 +106,19 @@ static bool is_in_container(struct listener *listener,
     return inside;
 }
 
+/* Whether the trace depends on which file a script's name leads to. */
+static bool needs_file(const struct trace_request *request,
+                       enum standing inherited)
+{
+    return request->access || (inherited != STANDING_RECORDED &&
+                               request->only && strchr(request->only, '/'));
+}
+
 static void on_context(struct listener *listener,
                        const struct ebpf_context_event *event)
 {
     struct recorder *recorder = listener->recorder;
+    const struct trace_request *request = recorder->request;
     pid_t pid = (pid_t)event->pid;
 
     if (find_context(listener, event->context)) {
@@ -133,6 +143,10 @@ static void on_context(struct listener *listener,
     AUTO_FREE char *directory = join_path(&event->directory);
     AUTO_FREE char *given =
         recorder_exec_path(recorder, directory, event->exec_name);
+    if (event->script && given && needs_file(request, context->standing)) {
+        script_watch_add(&listener->scripts, given,
+                         request->command && !request->container);
+    }
     if (context->standing == STANDING_RECORDED ||
         recorder_selects(recorder, path, given)) {
         AUTO_CLOSE int file = open_program(listener, event, path);

@@ -3,6 +3,7 @@
 
 #include "tracer/bpf/shared.h"
 #include "tracer/container.h"
+#include "tracer/ebpf_scripts.h"
 #include "tracer/recorder.h"
 
 enum standing {
@@ -32,6 +33,7 @@ struct listener {
     struct waiting_stack stacks[WAITING_STACKS]; /* each for a call to come */
     size_t stacks_seen;
     struct lookup contexts;
+    struct script_watch scripts;
 };
 
 /* A ring_buffer_sample_fn, whose context is a listener. */

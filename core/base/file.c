@@ -1,9 +1,15 @@
 #include "core/base/file.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    /* As many as the kernel follows in one path. */
+    LINK_LIMIT = 40
+};
 
 int file_read_descriptor(int descriptor, const char *path, struct text *out,
                          struct error *error)
@@ -75,4 +81,30 @@ char *file_resolve(const char *path, bool last_too)
         return string_format("%.*s", (int)(keep > 1 ? keep - 1 : keep), above);
     }
     return string_format("%s/%s", string_equal(above, "/") ? "" : above, name);
+}
+
+bool file_list_links(const char *path, word_list *out)
+{
+    for (size_t end = 0; path[end];) {
+        end += 1 + strcspn(path + end + 1, "/");
+        AUTO_FREE char *start = string_format("%.*s", (int)end, path);
+        AUTO_FREE char *link = file_resolve(start, false);
+        char target[PATH_MAX] = "";
+
+        if (readlink(link, target, sizeof target - 1) < 0) {
+            /* What cannot be read may be a link. */
+            if (errno != EINVAL && errno != ENOENT && errno != ENOTDIR &&
+                errno != EACCES) {
+                return false;
+            }
+            continue;
+        }
+        int folder = *target == '/' ? 0 : (int)(string_basename(link) - link);
+        AUTO_FREE char *next = string_format("%.*s%s", folder, link, target);
+        words_push(out, link);
+        if (out->count > LINK_LIMIT || !file_list_links(next, out)) {
+            return false;
+        }
+    }
+    return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/words.h"
 
 #include <sys/stat.h>
 
@@ -16,5 +16,8 @@ int file_read_descriptor(int descriptor, const char *path, struct text *out,
 /* Resolves links as far as the path exists, the last name only if asked.
  * Returns a new string. */
 char *file_resolve(const char *path, bool last_too);
+/* Adds each link that resolving the path follows, by its own resolved path.
+ * Returns false if there may be more. */
+bool file_list_links(const char *path, word_list *out);
 bool file_same_inode(const struct stat *a, const struct stat *b);
 bool file_same(const char *a, const char *b);

@@ -105,10 +105,12 @@ INLINE __u64 mix_circumstances(__u64 hash, struct task_struct *task,
     return mix(mix(hash, parent), bpf_get_current_cgroup_id());
 }
 
-/* The name is NULL for a task that was already running. */
+/* The program is NULL for a task that was already running. */
 INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
-                          const char *exec_name, bool executed, bool boundary)
+                          const struct linux_binprm *program, bool executed,
+                          bool boundary)
 {
+    const char *exec_name = executed ? BPF_CORE_READ(program, filename) : 0;
     const struct file *file = BPF_CORE_READ(task, mm, exe_file);
     __u64 inode = BPF_CORE_READ(file, f_inode, i_ino);
     __u64 parent = state->context;
@@ -135,6 +137,7 @@ INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
     event->parent = parent;
     event->inode = inode;
     event->boundary = boundary;
+    event->script = executed && BPF_CORE_READ(program, interp) != exec_name;
     write_path(&event->executable, path_of(file), task);
     if (executed && settings.selective) {
         bpf_probe_read_kernel_str(event->exec_name, sizeof event->exec_name,

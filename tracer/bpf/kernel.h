@@ -100,6 +100,7 @@ struct mm_struct {
 
 struct linux_binprm {
     const char *filename;
+    const char *interp;
 };
 
 struct ns_common {

@@ -190,7 +190,8 @@ struct ebpf_context_event {
     __u64 parent;
     __u64 device;
     __u64 inode;
-    __u64 boundary; /* it is not in its parent's mount namespace */
+    __u32 boundary; /* it is not in its parent's mount namespace */
+    __u32 script;   /* exec_name is not the executable, but was handed to it */
     char cgroups[2][EBPF_NAME_BYTES]; /* its own, and the one above */
     char exec_name[EBPF_EXEC_NAME_BYTES];
     struct ebpf_path executable;
