@@ -17,6 +17,13 @@ sandboxed() {
     as_user snug run -p "$PROFILE" --ephemeral "$@"
 }
 
+# Names a profile under which the kernel seems to lack it.
+without_landlock() {
+    echo '{"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [{"names": ["landlock_create_ruleset"],
+           "action": "SCMP_ACT_ERRNO", "errnoRet": 38}]}' >"$WORK/old.json"
+    echo "$WORK/old.json"
+}
+
 snapshot() {
     find "$WORK/home" "$WORK/tmp" -printf '%p %s %m %T@\n' | sort
     grep -F "$WORK" /proc/self/mountinfo || true
@@ -179,10 +186,8 @@ none_left() {
 }
 
 @test "a signal to its process group stays inside, with or without Landlock" {
-    echo '{"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [{"names": ["landlock_create_ruleset"],
-           "action": "SCMP_ACT_ERRNO", "errnoRet": 38}]}' >"$WORK/old.json"
     local kernel
-    for kernel in "$PROFILE" "$WORK/old.json"; do
+    for kernel in "$PROFILE" "$(without_landlock)"; do
         run -0 as_user setsid -w sh -c 'trap "echo escaped" USR1; "$@"; echo "status $?"' sh \
             snug run --no-supervise -p "$kernel" -- snug run -p "$PROFILE" --ephemeral -- \
             sh -c 'trap : USR1; kill -USR1 0; trap "echo own" USR2; kill -USR2 $$'
@@ -192,15 +197,39 @@ none_left() {
 }
 
 @test "without Landlock, kill 0 works inside it, but fails on a terminal" {
-    echo '{"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [{"names": ["landlock_create_ruleset"],
-           "action": "SCMP_ACT_ERRNO", "errnoRet": 38}]}' >"$WORK/old.json"
     cp "$PROGRAMS/run_terminal" "$WORK/bin"
-    local job=(snug run --no-supervise -p "$WORK/old.json" -- snug run -p "$PROFILE" --ephemeral --
+    local job=(snug run --no-supervise -p "$(without_landlock)" -- snug run -p "$PROFILE" --ephemeral --
         sh -c 'trap "echo own" USR1; kill -USR1 0')
     run -0 as_user setsid -w "${job[@]}"
     same "${lines[-1]}" own
     run -1 as_user run_terminal "${job[@]}"
     contains "$output" "Operation not permitted"
+}
+
+@test "a signal to snug's group reaches each process inside once, with or without Landlock" {
+    local kernel
+    for kernel in "$PROFILE" "$(without_landlock)"; do
+        as_user python3 - snug run --no-supervise -p "$kernel" -- snug run -p "$PROFILE" --ephemeral -- python3 -c '
+import os, signal
+wanted = {signal.SIGRTMIN, signal.SIGRTMIN + 1}
+signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+os.fork()
+os.write(1, b"ready\n")
+count = 0
+while signal.sigwait(wanted) == signal.SIGRTMIN:
+    count += 1
+os.write(1, b"%d\n" % count)' <<'END'
+import os, signal, subprocess, sys
+job = subprocess.Popen(sys.argv[1:], start_new_session=True, stdout=subprocess.PIPE, bufsize=0)
+try:
+    assert [job.stdout.readline() for _ in range(2)] == [b"ready\n"] * 2
+    os.killpg(job.pid, signal.SIGRTMIN)
+    os.killpg(job.pid, signal.SIGRTMIN + 1)
+    assert job.communicate(timeout=20)[0] == b"1\n1\n"
+finally:
+    job.kill()
+END
+    done
 }
 
 @test "a signal that comes while the sandbox is being made reaches the tool" {

@@ -26,6 +26,7 @@ struct relay {
     void *context;
 
     pid_t root;
+    pid_t own_group; /* the one that the tool was born in, if not snug's */
     struct outcome outcome;
     int64_t ended_at; /* zero while the root lives */
     int64_t kill_at;  /* zero for never */
@@ -58,6 +59,8 @@ void relay_close(struct relay *relay);
 /* Waits for a signal, input on the descriptor (if not negative) or the time
  * given (if not negative), and does whatever has fallen due. */
 void relay_wait(struct relay *relay, int descriptor, int64_t limit_ms);
+/* Whether a signal to snug's process group reaches it. */
+bool relay_is_in_job(const struct relay *relay, pid_t process);
 /* Whether the job was lately told to stop, as by Ctrl-Z. */
 bool relay_stop_asked(const struct relay *relay);
 bool relay_continue_is_pending(void);

@@ -18,9 +18,15 @@ static bool is_ending(int signal)
     return signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
 }
 
-static void pass_to(pid_t process, const siginfo_t *info, bool to_group)
+bool relay_is_in_job(const struct relay *relay, pid_t process)
 {
-    if (to_group && getpgid(process) == getpgrp()) {
+    return getpgid(process) == (relay->own_group ?: getpgrp());
+}
+
+static void pass_to(const struct relay *relay, pid_t process,
+                    const siginfo_t *info, bool to_group)
+{
+    if (to_group && relay_is_in_job(relay, process)) {
         return;
     }
     if (info->si_code == SI_QUEUE) {
@@ -30,10 +36,10 @@ static void pass_to(pid_t process, const siginfo_t *info, bool to_group)
     }
 }
 
-static void pass_up(const siginfo_t *info)
+static void pass_up(const struct relay *relay, const siginfo_t *info)
 {
     if (getppid() > 0) {
-        pass_to(getppid(), info, false);
+        pass_to(relay, getppid(), info, false);
     }
 }
 
@@ -71,20 +77,23 @@ static void pass_on(struct relay *relay, const siginfo_t *info)
     /* Some servers tell their parent that they are ready. */
     if (!to_group && !relay->ended_at && info->si_code <= 0 &&
         info->si_pid == relay->root) {
-        pass_up(info);
+        pass_up(relay, info);
         return;
+    }
+    if (to_group && relay->own_group) {
+        killpg(relay->own_group, signal);
     }
     bool ending = is_ending(signal);
     if (!relay->ended_at) {
         relay->interrupted |= ending;
-        pass_to(relay->root, info, to_group);
+        pass_to(relay, relay->root, info, to_group);
         return;
     }
     relay->list(relay->context, &survivors);
     AUTO_PID_SET members = pid_set_of(&survivors);
     array_each(process, &survivors) {
         if (!proc_is_listed(&members, proc_parent(*process))) {
-            pass_to(*process, info, to_group);
+            pass_to(relay, *process, info, to_group);
         }
     }
     if (ending && relay->options.interruptible) {
@@ -115,8 +124,10 @@ void relay_note_birth(struct relay *relay, pid_t root)
 {
     siginfo_t info;
     sigset_t others;
+    pid_t group = getpgid(root);
 
     relay->root = root;
+    relay->own_group = group > 0 && group != getpgrp() ? group : 0;
     sigfillset(&others);
     sigdelset(&others, SIGCHLD);
     /* The bound keeps a flood from holding the tool back. */

@@ -23,7 +23,7 @@ static int64_t delay_before_mirroring(const struct tree *tree)
     }
     array_each(task, &tree->tasks) {
         if (!(*task)->stop_signal &&
-            (!asked || getpgid((*task)->process) == getpgrp())) {
+            (!asked || relay_is_in_job(relay, (*task)->process))) {
             return asked ? TIDYING_MS : -1;
         }
     }
