@@ -147,3 +147,16 @@ END
     [[ $output == ENOENT ]]
     stopped read.json <<<'open @made O_WRONLY|O_CREAT'
 }
+
+@test "a tool that sets the terminal's mode may stop itself, and no other" {
+    local call
+    snug trace --backend ptrace -o plain.trace.json -- sh -c 'run_call getsid; :'
+    snug trace --backend ptrace -o raw.trace.json -- sh -c 'run_call ioctl -1 0x5402; :'
+    snug gen -o plain.json plain.trace.json
+    snug gen -o raw.json raw.trace.json
+    for call in "kill NOBODY 20" "tgkill NOBODY NOBODY 20"; do
+        stopped plain.json <<<"$call"
+        # shellcheck disable=SC2086 # a call is several words
+        same "$(snug run -p raw.json -- run_call $call)" ESRCH
+    done
+}
