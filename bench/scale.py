@@ -54,8 +54,8 @@ def profile(entries: List[Document], **extension: Any) -> Document:
             "syscalls": entries, "x-snug": {"version": 1, **extension}}
 
 
-def grant(index: int, **more: Any) -> Document:
-    return {"names": [NAMES[index // VALUES_A_SYSCALL]], "action": "SCMP_ACT_ALLOW",
+def grant(index: int, each: int = VALUES_A_SYSCALL, **more: Any) -> Document:
+    return {"names": [NAMES[index // each]], "action": "SCMP_ACT_ALLOW",
             "args": [{"index": 0, "op": "SCMP_CMP_EQ", "value": index}], **more}
 
 
@@ -89,6 +89,8 @@ SHAPES = [
         ["gen *", "gen --deny read:~/.ssh *", "show *"]),
     Shape("rules with conditions", 60000, lambda count: [profile([grant(i) for i in range(count)])],
           ["gen *", "run -p * true", *REVIEW]),
+    Shape("rules on each of 30 syscalls", 2000, lambda count: [
+        profile([grant(i, count) for i in range(30 * count)])], REVIEW),
     Shape("rules for numbers", 60000, lambda count: [profile([], syscalls=[numbered(count)])],
           ["gen *", "gen --format c *", "gen --deny @network *", "run -p * true", *REVIEW]),
     Shape("rules that need a capability", 60000, lambda count: [profile(

@@ -1,3 +1,4 @@
+#include "core/base/progress.h"
 #include "core/syscall/describe.h"
 #include "core/syscall/notation.h"
 #include "review/access.h"
@@ -178,6 +179,7 @@ static int compare_number(struct comparison_state *state, enum abi abi,
 {
     const struct call call = {abi, number, {0}};
 
+    progress_show("comparing call %u of %s", number, abi_names[abi]);
     TRY(compare_grants(state, &call, true, error));
     TRY(compare_grants(state, &call, false, error));
     compare_actions(state, call, state->old);
