@@ -21,6 +21,11 @@ main_job() {
     dpkg -x out/snug_*.deb root
     main_job root/usr/bin/snug
     [[ -s root/usr/share/man/man1/snug.1.gz ]]
+    cmp root/usr/share/bash-completion/completions/snug "$ROOT/packaging/completions/snug.bash"
+    apt-get install --simulate "$PWD"/out/snug_*.deb
+    for library in $(objdump -p root/usr/bin/snug | awk '$1 == "NEEDED" {print $2}'); do
+        contains "$(dpkg -f out/snug_*.deb Depends)" "$(dpkg -S "*/$(uname -m)-linux-gnu/$library" | sed -n '1s/:.*//p') "
+    done
     zsh -n root/usr/share/zsh/vendor-completions/_snug
     run -0 fish --no-config -c \
         'source root/usr/share/fish/vendor_completions.d/snug.fish; complete -C "snug gen --fit p"'
