@@ -155,7 +155,7 @@ static int check(int count, char **words, violation_list *violations,
                                   .landlock_abi = landlock_abi()},
         &refusals, error));
     if (arguments.output) {
-        TRY(trace_store_open(&store, arguments.output, error));
+        TRY(trace_store_open(&store, arguments.output, &request, error));
     }
     request.access = profile.access.enforced;
     /* A driver may make a path before it starts the program that is judged. */

@@ -159,8 +159,10 @@ static int generate(int count, char **words, struct error *error)
                  "are lost");
     }
     TRY(formats[arguments.format].write(&job, error));
-    TRY(replaced_by_profile(&output, arguments.in_place ? NULL : &profile,
-                            error));
+    TRY(arguments.format == FORMAT_DOCKER
+            ? replaced_by_profile(&output, arguments.in_place ? NULL : &profile,
+                                  error)
+            : replaced_by_other(&output, error));
     TRY(output_write(&output, &content, error));
     summarise(&profile, &formats[arguments.format], &output);
     return 0;

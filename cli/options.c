@@ -176,11 +176,13 @@ int cli_parse(const struct subcommand *subcommand,
         if (code == 'h') {
             print_help(subcommand, options);
         }
-        bool took_end =
-            optarg == words[optind - 1] && string_equal(optarg, "--");
-        if (code == ':' || took_end) {
+        if (code == ':') {
             return cli_misuse(subcommand, error, "%s needs a value",
-                              words[optind - 1 - took_end]);
+                              words[optind - 1]);
+        }
+        if (optarg == words[optind - 1] && string_equal(optarg, "--")) {
+            cli_warn("%s takes -- for its value; is one missing?",
+                     words[optind - 2]);
         }
         while (options[index].kind && table[index].val != code) {
             index++;

@@ -109,9 +109,38 @@ int replaced_by_profile(const struct output *output,
         list_lost(&earlier, profile, &lost);
     }
     if (lost.list.count) {
+        AUTO_FREE char *path = NULL;
+
+        TRY(output_keep_old(output, &path, error));
         words_join(&lost.list, RULES_SHOWN, &list);
         cli_warn("%s loses your own rules: %s", output->name, list.data);
-        cli_detail("they are kept when the profile is one of the inputs");
+        cli_detail("the old profile is kept as %s; give it as an input to "
+                   "carry them over",
+                   path);
     }
     return 0;
+}
+
+int replaced_by_other(const struct output *output, struct error *error)
+{
+    AUTO_JSON *old = NULL;
+
+    read_old(output, &old);
+    if (trace_recognise(old)) {
+        return keep(output, "a trace", error);
+    }
+    return json_object_object_get_ex(old, "defaultAction", NULL)
+               ? keep(output, "a profile", error)
+               : 0;
+}
+
+void replaced_warn_if_strayed(const struct output *output)
+{
+    if (output_has_strayed(output)) {
+        cli_warn("a link on the way to %s has changed, and was not followed",
+                 output->name);
+        cli_detail("the file is in %s",
+                   output->folder < 0 ? output->path
+                                      : "the directory that it led to before");
+    }
 }

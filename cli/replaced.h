@@ -1,4 +1,4 @@
-/* Care for the file that -o replaces. */
+/* Care for the file that -o or --report replaces. */
 #pragma once
 
 #include "core/base/output.h"
@@ -8,7 +8,12 @@
  * many workloads are about to be lost. */
 int replaced_by_trace(const struct output *output, size_t *ret_workloads,
                       struct error *error);
-/* Before gen writes: keeps a trace, and warns of the user's own rules
- * that the new profile lacks. The profile is NULL if the file was an input. */
+/* Before gen writes: keeps a trace, or a profile with rules of the user's own
+ * that the new one lacks. The profile is NULL if the file was an input. */
 int replaced_by_profile(const struct output *output,
                         const struct profile *profile, struct error *error);
+/* Before a report, or a profile in a form that snug cannot read back, is
+ * written: keeps a trace or a profile. */
+int replaced_by_other(const struct output *output, struct error *error);
+/* After any of them is written. */
+void replaced_warn_if_strayed(const struct output *output);

@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "cli/cli.h"
+#include "cli/replaced.h"
 #include "core/base/json_out.h"
 
 enum {
@@ -47,5 +48,8 @@ int report_write(const struct output *output, struct outcome outcome,
         json_append(list, violation_to_json(violation));
     }
     json_finish(document, &content);
-    return output_write(output, &content, error);
+    TRY(replaced_by_other(output, error));
+    TRY(output_write(output, &content, error));
+    replaced_warn_if_strayed(output);
+    return 0;
 }

@@ -132,6 +132,7 @@ static struct outcome run(int count, char **words)
         cli_fail(&error);
         return result.outcome;
     }
+    output_pin(&report);
     bool failed = confine(&arguments, &result, &failure) < 0;
     if (failed) {
         cli_fail(&failure);

@@ -175,7 +175,7 @@ static int trace_and_save(int count, char **words, struct outcome *outcome,
     AUTO_FREE char *name = name_target(&request);
     AUTO_FREE char *usual_path = string_format("%s%s", name, suffix);
     request.label = request.label ?: name;
-    TRY(trace_store_open(&store, path ?: usual_path, error));
+    TRY(trace_store_open(&store, path ?: usual_path, &request, error));
     TRY(tracer_run(&request, &trace, outcome, error));
     struct outcome own = TAKE(*outcome, ((struct outcome){STATUS_FAILED, 0}));
     TRY(trace_store_save(&store, &trace, error));

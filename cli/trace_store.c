@@ -26,12 +26,16 @@ static int parse(const struct text *content, const char *name,
 }
 
 int trace_store_open(struct trace_store *store, const char *path,
-                     struct error *error)
+                     const struct trace_request *request, struct error *error)
 {
     AUTO_TEXT content = {0};
     AUTO_TRACE earlier = {0};
 
     TRY(output_open(path, &store->output, error));
+    /* Such a workload may have fewer rights than snug. */
+    if (request->user || request->container || !request->command) {
+        output_pin(&store->output);
+    }
     if (!store->append) {
         return 0;
     }
@@ -98,7 +102,8 @@ static void rescue(const struct trace_store *store, const struct text *content,
         realpath(temporary && *temporary ? temporary : "/tmp", NULL);
     AUTO_FREE char *spare =
         string_format("%s/snug-%d.trace.json", folder ?: ".", getpid());
-    const struct output places[] = {store->output, {spare, spare, -1, -1}};
+    const struct output places[] = {store->output,
+                                    {spare, spare, -1, -1, true}};
 
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         AUTO_FREE char *path = NULL;
@@ -125,6 +130,8 @@ int trace_store_save(struct trace_store *store, const struct trace *trace,
                      : replace(store, &content, error);
     if (result < 0) {
         rescue(store, &content, error);
+    } else {
+        replaced_warn_if_strayed(&store->output);
     }
     return result;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/output.h"
-#include "core/trace/trace.h"
+#include "tracer/tracer.h"
 
 struct trace_store {
     struct output output;
@@ -17,7 +17,7 @@ struct trace_store {
 
 /* Checks, before the workload runs, that the file can take it. */
 int trace_store_open(struct trace_store *store, const char *path,
-                     struct error *error);
+                     const struct trace_request *request, struct error *error);
 int trace_store_save(struct trace_store *store, const struct trace *trace,
                      struct error *error);
 void trace_store_done(struct trace_store *store);

@@ -8,7 +8,8 @@
 static void __attribute__((format(printf, 2, 0)))
 speak(const char *prefix, const char *format, va_list arguments)
 {
-    const struct output errors = {"standard error", NULL, STDERR_FILENO, -1};
+    const struct output errors = {
+        .name = "standard error", .stream = STDERR_FILENO, .folder = -1};
     AUTO_TEXT raw = {0};
     AUTO_TEXT line = {0};
     struct error ignored;

@@ -44,7 +44,8 @@ workload, still gives a whole trace. See *snug-trace*(5).
 	Where to write; *-* is standard output. The default is
 	_program_*.trace.json*. An earlier trace is replaced. Any other file is kept
 	as _trace_*.1*. If the trace cannot be saved in the end, it goes there or to
-	*TMPDIR*, and snug says where.
+	*TMPDIR*, and snug says where. With *--user*, *--container*, *--pid* or
+	*--cgroup*, a link that is made on the way to the file is not followed.
 
 *--append*
 	Add this workload to those in the file. Parallel jobs may append at once.
@@ -97,8 +98,8 @@ hand-written rules. See *snug-profile*(5).
 
 *-o*, *--output* _file_
 	Where to write. The default is standard output. A trace in that place is
-	kept as _file_*.1*. If a profile there has a denial or syscall rule of yours
-	that the new one lacks, gen warns.
+	kept as _file_*.1*. So is a profile, if the new file has another format or
+	lacks a denial or syscall rule of yours.
 
 *--format* *docker*|*c*|*bpf*|*kubernetes*|*systemd*|*apparmor*
 	*docker*, the default, serves *snug run*, Docker, Podman and containerd.
@@ -154,7 +155,8 @@ unless its output is a pipe, where a pager may have done so.
 
 *--report* _file_
 	Write the result as JSON, after every run; see *REPORT*. A link that the
-	tool makes on the way to the file is not followed.
+	tool makes on the way to the file is not followed. A trace or profile in
+	that place is kept as _file_*.1*.
 
 *--allow* _rule_
 	Also allow this, for this run.
@@ -184,7 +186,8 @@ A dry run and a CI gate. *It does not confine.* The profile's errno rules
 apply, but a call outside it goes through, and at the end each such call is
 listed once. File and network rules are not applied; each use outside them is
 listed too. A call that snug run refuses beside such rules, like a raw socket,
-gets the same errno and a warning. The summary says how the command ended, unless it succeeded.
+gets the same errno, and a warning unless that is ENOSYS. The summary says how
+the command ended, unless it succeeded.
 
 *-p*, *--profile* _profile_
 	The profile to check against.

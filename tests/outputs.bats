@@ -69,6 +69,47 @@ trace() {
     lacks "$output" loses
     run -0 snug gen -o p.json t.json
     contains "$output" "p.json loses your own rules: allow sync, deny ptrace and deny read:/secret"
+    contains "$output" "kept as p.json.1"
+    same "$(echo p.json.*)" p.json.1
+    snug gen -o p.json p.json.1 t.json
+    contains "$(allowed_names p.json)" " sync "
+}
+
+@test "a report, or a profile in another form, keeps a profile or trace that it replaces" {
+    profile_of tool true
+    cp tool.json profile
+    cp tool.trace.json trace
+    snug run -p profile --report tool.trace.json -- true
+    snug run -p profile --report tool.trace.json -- true
+    snug gen --format c -o tool.json profile
+    snug gen --format c -o tool.json profile
+    same "$(echo tool.*.[0-9])" "tool.json.1 tool.trace.json.1"
+    cmp tool.json.1 profile
+    cmp tool.trace.json.1 trace
+}
+
+@test "a trace goes where its path leads when the command has ended" {
+    mkdir old new plain
+    ln -s old current
+    run -0 trace -o current/t.json -- ln -sfn new current
+    lacks "$output" "not followed"
+    [[ -s new/t.json && ! -e old/t.json ]]
+    trace -o plain/t.json -- sh -c 'rmdir plain; ln -s old plain'
+    [[ -s old/t.json ]]
+}
+
+@test "a command with fewer rights does not move its output, and snug says where that is" {
+    echo '{"defaultAction": "SCMP_ACT_ALLOW"}' >all.json
+    mkdir old new
+    ln -s old current
+    run -0 snug run -p all.json --report current/r.json -- ln -sfn new current
+    contains "$output" "the file is in $(pwd -P)/old/r.json"
+    [[ -s old/r.json && ! -e new/r.json ]]
+    need_root
+    chmod 777 .
+    run -0 trace --user nobody -o current/t.json -- ln -sfn old current
+    contains "$output" "the file is in $(pwd -P)/new/t.json"
+    [[ -s new/t.json && ! -e old/t.json ]]
 }
 
 @test "a trace that cannot be saved in its place is saved elsewhere" {
@@ -110,11 +151,20 @@ trace() {
     same "$(<outside/r.json)" precious
 }
 
-@test "an option does not take -- for its value" {
-    run -125 trace -o -- true
-    contains "$output" "-o needs a value"
-    [[ ! -e ./-- ]]
-    trace -o t.json --label=-- -- true
+@test "an option that takes -- for its value says so" {
+    run -0 trace -o t.json --label -- true
+    contains "$output" "--label takes -- for its value"
+    run -0 trace -o t.json --label=-- -- true
+    lacks "$output" "for its value"
+}
+
+@test "long work shows progress on a terminal, and clears it" {
+    profile_of tool true
+    local slow='snug gen -o p.json <(sleep 1; cat tool.json) tool.json'
+    run -0 run_terminal bash -c "$slow"
+    contains "$output" $'snug: reading file 2\r\e[K'
+    run -0 bash -c "$slow"
+    lacks "$output" "reading file"
 }
 
 @test "data given as a profile is called so" {

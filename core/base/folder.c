@@ -17,8 +17,7 @@ char *folder_join(const char *path, const char *name)
                          name);
 }
 
-/* Unlike realpath, this follows a link whose target does not exist yet. */
-static char *follow_links(const char *path)
+char *folder_follow_last(const char *path)
 {
     char *current = string_copy(path);
 
@@ -34,6 +33,13 @@ static char *follow_links(const char *path)
         current = next;
     }
     return current;
+}
+
+int folder_follow(const char *path)
+{
+    AUTO_FREE char *above = folder_join(path, ".");
+
+    return open(above, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 int folder_open(const char *path)
@@ -68,9 +74,9 @@ static bool leads_to(const char *path, int folder)
  * anew. But the way from the root may be shut, or lie in another namespace. */
 char *folder_locate(const char *given, int *ret_folder)
 {
-    char *path = follow_links(given);
+    char *path = string_copy(given);
     AUTO_FREE char *above = folder_join(path, ".");
-    AUTO_CLOSE int folder = open(above, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int folder = folder_follow(path);
 
     *ret_folder = -1;
     if (folder < 0 || leads_to(path, folder)) {

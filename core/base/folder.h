@@ -3,9 +3,12 @@
 
 /* The path of another name in the same directory, as a new string. */
 char *folder_join(const char *path, const char *name);
-/* Opens the path's directory, and follows no link: a confined tool may have
- * made one, to lead snug where the tool cannot write. Returns -1 and sets errno
- * on failure. */
+/* Follows the last name while it is a link, even to a file that does not exist
+ * yet. Returns a new string. */
+char *folder_follow_last(const char *path);
+/* These open the path's directory, the second through no link. They return -1
+ * and set errno on failure. */
+int folder_follow(const char *path);
 int folder_open(const char *path);
 /* Returns a new path to the same file that suits folder_open. If there is none,
  * it gives the directory's descriptor too, and otherwise -1. */

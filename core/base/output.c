@@ -20,6 +20,9 @@ enum {
 
 static int reach_folder(const struct output *output)
 {
+    if (!output->pinned) {
+        return folder_follow(output->path);
+    }
     return output->folder < 0 ? folder_open(output->path)
                               : fcntl(output->folder, F_DUPFD_CLOEXEC, 0);
 }
@@ -158,7 +161,8 @@ static int check_replaceable(const struct output *output, struct error *error)
 int output_open(const char *path, struct output *ret_output,
                 struct error *error)
 {
-    struct output output = {path ? path : "standard output", NULL, -1, -1};
+    struct output output = {
+        .name = path ? path : "standard output", .stream = -1, .folder = -1};
     int descriptor = named_descriptor(path);
     struct stat status;
 
@@ -170,7 +174,7 @@ int output_open(const char *path, struct output *ret_output,
     } else if (stat(output.name, &status) == 0 && !S_ISREG(status.st_mode)) {
         output.stream = open(output.name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     } else {
-        output.path = folder_locate(output.name, &output.folder);
+        output.path = folder_follow_last(output.name);
     }
     if (!output.path && output.stream < 0) {
         return error_system(error, "cannot write %s", output.name);
@@ -182,6 +186,26 @@ int output_open(const char *path, struct output *ret_output,
     }
     *ret_output = output;
     return 0;
+}
+
+void output_pin(struct output *output)
+{
+    AUTO_FREE char *given = TAKE(output->path, NULL);
+
+    output->path = given ? folder_locate(given, &output->folder) : NULL;
+    output->pinned = true;
+}
+
+bool output_has_strayed(const struct output *output)
+{
+    AUTO_CLOSE int folder = output->path ? reach_folder(output) : -1;
+    struct stat written;
+    struct stat named;
+
+    return folder >= 0 &&
+           fstatat(folder, string_basename(output->path), &written, 0) == 0 &&
+           (stat(output->name, &named) < 0 ||
+            !file_same_inode(&written, &named));
 }
 
 void output_done(struct output *output)
@@ -276,7 +300,7 @@ static int site_open(const struct output *output, struct site *ret_site,
     if (ret_site->folder >= 0) {
         return 0;
     }
-    return errno == ENOTDIR
+    return errno == ENOTDIR && output->pinned
                ? error_set(
                      error, ENOTDIR,
                      "cannot write %s: a link or file has taken the place "
@@ -352,6 +376,10 @@ static int make_numbered(const struct output *output,
         if (result == 0) {
             *ret_path = folder_join(output->path, name);
         }
+    }
+    if (result == -EEXIST) {
+        error_advise(error, "remove some of %s.1 to .%d", output->name,
+                     NUMBER_LIMIT);
     }
     return result;
 }

@@ -10,6 +10,7 @@ struct output {
     char *path; /* NULL for a stream */
     int stream; /* a pipe or device, which cannot be replaced; otherwise -1 */
     int folder; /* held if no path without links leads there; otherwise -1 */
+    bool pinned;
 };
 
 #define OUTPUT_UNOPENED ((struct output){.stream = -1, .folder = -1})
@@ -18,6 +19,12 @@ struct output {
 /* A null path, or "-", is standard output. */
 int output_open(const char *path, struct output *ret_output,
                 struct error *error);
+/* For work that has fewer rights than snug, and might make a link to lead snug
+ * where it cannot write itself. Links on the way now keep their meaning, and no
+ * new one is followed. */
+void output_pin(struct output *output);
+/* Whether the name no longer leads to the file that was written. */
+bool output_has_strayed(const struct output *output);
 void output_done(struct output *output);
 int output_write(const struct output *output, const struct text *content,
                  struct error *error);
