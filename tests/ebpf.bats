@@ -201,9 +201,28 @@ job() {
             ln -sfn old middle
             ln -sf middle/tool link
             run -0 trace "$option" -- sh -c "new/tool; ./link; $change; ./link; :"
-            contains "$output" "led to a script, and was made, changed or removed"
+            contains "$output" "one program for another"
         done
     done
+}
+
+@test "warns if a directory of links is swapped, or the link in --only changes" {
+    mkdir live next
+    script old 'trace_work call times'
+    script new 'trace_work call getsid'
+    ln -s ../old live/tool
+    ln -s ../new next/tool
+    start --only ./new -- sh -c './new; live/tool; echo ready; until [ -e go ]; do sleep 0.1; done
+                                 mv live gone; mv next live; live/tool; :'
+    wait_until grep -q ready out
+    # Once snug sleeps, it has read every event so far.
+    wait_until grep -q '^State:.S' "/proc/$tracer/status"
+    touch go
+    finish 0
+    contains "$(<err)" "live/tool led to a program through a link"
+    ln -s /bin/true current
+    run -0 trace --only ./current -- sh -c '/bin/true; /bin/false; ln -sf /bin/false current; /bin/false; :'
+    contains "$output" "current led to a program through a link"
 }
 
 @test "warns if a script's name was gone before snug could follow it" {
@@ -211,17 +230,17 @@ job() {
     ln -s wanted link
     while_snug_is_stopped './wanted; ./link; rm link' --only ./wanted
     finish 0
-    contains "$(<err)" "/link led to a script"
+    contains "$(<err)" "/link was gone before"
 }
 
 @test "does not warn of links that stay, or that cannot mislead" {
     script wanted 'trace_work call getsid'
     ln -s wanted link
     run -0 trace --only ./wanted --access -- sh -c './link; ln -s "$0" program; ./program call times; :' "$PROGRAMS/trace_work"
-    lacks "$output" "led to a script"
+    lacks "$output" "one program for another"
     marks_are getsid
     run -0 trace --only link -- sh -c 'ln -sf wanted link; ./link; :'
-    lacks "$output" "led to a script"
+    lacks "$output" "one program for another"
 }
 
 @test "a script run from too deep a directory marks the trace, unless its name is enough" {

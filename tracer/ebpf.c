@@ -240,17 +240,32 @@ static void take_held_calls(struct watcher *watcher)
     }
 }
 
+static void watch_scripts(struct watcher *watcher)
+{
+    const struct trace_request *request = watcher->request;
+    struct script_watch *scripts = &watcher->listener.scripts;
+
+    script_watch_start(scripts);
+    if (request->only && strchr(request->only, '/') && !request->container &&
+        access(request->only, F_OK) == 0) {
+        script_watch_add(scripts, request->only, true);
+    }
+}
+
 static void warn_of_changed_scripts(struct listener *listener)
 {
-    const char *path = script_watch_find_change(&listener->scripts);
+    const char *changed = script_watch_find_change(&listener->scripts);
+    const char *path = changed ?: listener->scripts.vanished;
 
     if (path) {
-        recorder_say_once(
-            listener->recorder,
-            "%s led to a script, and was made, changed or removed "
-            "during the trace; eBPF may have taken one script for "
-            "another, which --backend ptrace does not",
-            path);
+        recorder_say_once(listener->recorder,
+                          "%s %s; eBPF may have taken one program for another, "
+                          "which --backend ptrace does not",
+                          path,
+                          changed ? "led to a program through a link that was "
+                                    "made, changed or removed during the trace"
+                                  : "was gone before snug could see whether "
+                                    "it was a link");
     }
 }
 
@@ -326,7 +341,7 @@ int ebpf_trace(struct recorder *recorder, bool *ret_loaded,
     if (request->pid) {
         TRY(mark_family(&watcher, error));
     }
-    script_watch_start(&watcher.listener.scripts);
+    watch_scripts(&watcher);
     TRY(ebpf_attach(&watcher.program, error));
     *ret_loaded = true;
     recorder_name_backend(recorder, BACKEND_EBPF);

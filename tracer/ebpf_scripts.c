@@ -22,11 +22,12 @@ void script_watch_add(struct script_watch *watch, const char *name, bool local)
 {
     struct stat status;
 
-    word_set_add(&watch->names, name);
+    if (word_set_add(&watch->names, name)) {
+        *array_push(&watch->targets) = file_resolve(name, true);
+    }
     add_links(watch, name);
-    /* It is gone already, and may have been a link. */
-    if (local && !watch->doubted && lstat(name, &status) < 0) {
-        watch->doubted = string_copy(name);
+    if (local && !watch->vanished && lstat(name, &status) < 0) {
+        watch->vanished = string_copy(name);
     }
 }
 
@@ -41,20 +42,27 @@ static bool has_changed(const char *link, const struct timespec *since)
 
 const char *script_watch_find_change(struct script_watch *watch)
 {
-    array_each(name, &watch->names.list) {
-        add_links(watch, *name);
+    for (size_t i = 0; i < watch->targets.count; i++) {
+        const char *name = watch->names.list.items[i];
+        AUTO_FREE char *target = file_resolve(name, true);
+
+        if (!string_equal(target, watch->targets.items[i])) {
+            return name;
+        }
+        add_links(watch, name);
     }
     array_each(link, &watch->links.list) {
         if (has_changed(*link, &watch->start)) {
             return *link;
         }
     }
-    return watch->doubted;
+    return NULL;
 }
 
 void script_watch_done(struct script_watch *watch)
 {
     word_set_done(&watch->names);
+    words_done(&watch->targets);
     word_set_done(&watch->links);
-    free(TAKE(watch->doubted, NULL));
+    free(TAKE(watch->vanished, NULL));
 }
