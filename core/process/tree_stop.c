@@ -23,7 +23,8 @@ static int64_t delay_before_mirroring(const struct tree *tree)
     }
     array_each(task, &tree->tasks) {
         if (!(*task)->stop_signal &&
-            (!asked || relay_is_in_job(relay, (*task)->process))) {
+            (!asked || ((*task)->id != tree->reaper &&
+                        relay_is_in_job(relay, (*task)->process)))) {
             return asked ? TIDYING_MS : -1;
         }
     }
