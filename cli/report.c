@@ -48,7 +48,6 @@ int report_write(const struct output *output, struct outcome outcome,
         json_append(list, violation_to_json(violation));
     }
     json_finish(document, &content);
-    TRY(replaced_by_other(output, error));
     TRY(output_write(output, &content, error));
     replaced_warn_if_strayed(output);
     return 0;

@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "cli/replaced.h"
 #include "cli/report.h"
 #include "core/base/file.h"
 #include "core/profile/edit.h"
@@ -128,11 +129,11 @@ static struct outcome run(int count, char **words)
 
     if (parse(count, words, &arguments, &error) < 0 ||
         (arguments.report &&
-         output_open(arguments.report, &report, &error) < 0)) {
+         (output_open(arguments.report, &report, &error) < 0 ||
+          replaced_by_other(&report, &error) < 0))) {
         cli_fail(&error);
         return result.outcome;
     }
-    output_pin(&report);
     bool failed = confine(&arguments, &result, &failure) < 0;
     if (failed) {
         cli_fail(&failure);

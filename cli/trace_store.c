@@ -32,10 +32,8 @@ int trace_store_open(struct trace_store *store, const char *path,
     AUTO_TRACE earlier = {0};
 
     TRY(output_open(path, &store->output, error));
-    /* Such a workload may have fewer rights than snug. */
-    if (request->user || request->container || !request->command) {
-        output_pin(&store->output);
-    }
+    /* Anything else may run on, or be confined in spite of its user id. */
+    store->follows_links = request->command && !request->container;
     if (!store->append) {
         return 0;
     }
@@ -103,7 +101,7 @@ static void rescue(const struct trace_store *store, const struct text *content,
     AUTO_FREE char *spare =
         string_format("%s/snug-%d.trace.json", folder ?: ".", getpid());
     const struct output places[] = {store->output,
-                                    {spare, spare, -1, -1, true}};
+                                    {spare, spare, -1, -1, spare}};
 
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         AUTO_FREE char *path = NULL;
@@ -125,6 +123,9 @@ int trace_store_save(struct trace_store *store, const struct trace *trace,
 
     trace_write(trace, &content);
     store->workloads = 1;
+    if (store->follows_links) {
+        output_follow_own_links(&store->output);
+    }
     int result = store->append
                      ? output_update(&store->output, append, &appending, error)
                      : replace(store, &content, error);

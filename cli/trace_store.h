@@ -7,6 +7,7 @@
 struct trace_store {
     struct output output;
     bool append;
+    bool follows_links;
     /* Set by trace_store_save. */
     size_t workloads;
     size_t replaced; /* the workloads that the file held, if not appending */

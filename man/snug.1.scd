@@ -44,8 +44,9 @@ workload, still gives a whole trace. See *snug-trace*(5).
 	Where to write; *-* is standard output. The default is
 	_program_*.trace.json*. An earlier trace is replaced. Any other file is kept
 	as _trace_*.1*. If the trace cannot be saved in the end, it goes there or to
-	*TMPDIR*, and snug says where. With *--user*, *--container*, *--pid* or
-	*--cgroup*, a link that is made on the way to the file is not followed.
+	*TMPDIR*, and snug says where. A link that is made on the way to the file
+	during the trace is followed only if it is yours or root's, and never with
+	*--container*, *--pid* or *--cgroup*.
 
 *--append*
 	Add this workload to those in the file. Parallel jobs may append at once.

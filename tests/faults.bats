@@ -194,8 +194,8 @@ make_hostile() {
         rm disk/rest
         snug run -p all.json --report disk/file -- sh -c "$fill"; echo $?
         snug gen -o disk/file "$TRACE"; echo $?
-        cmp disk/file "$TRACE" && ls -A disk'
-    [[ ${lines[*]} == "125 125 2 file rest" ]]
+        cmp disk/file "$TRACE" && cmp disk/file.1 "$TRACE" && ls -A disk'
+    [[ ${lines[*]} == "125 125 2 file file.1 rest" ]]
     (($(grep -c "cannot write disk/file: No space left" <<<"$stderr") == 3))
 }
 

@@ -110,6 +110,16 @@ trace() {
     run -0 trace --user nobody -o current/t.json -- ln -sfn old current
     contains "$output" "the file is in $(pwd -P)/new/t.json"
     [[ -s new/t.json && ! -e old/t.json ]]
+    mkdir out
+    run -125 trace -o out/t.json -- setpriv --reuid 65534 sh -c 'rmdir out; ln -s old out'
+    contains "$output" "cannot write out/t.json: a link"
+    [[ ! -e old/t.json ]]
+}
+
+@test "a report replaces whatever the tool leaves in its place" {
+    echo '{"defaultAction": "SCMP_ACT_ALLOW"}' >all.json
+    snug run -p all.json --report r.json -- cp all.json r.json
+    same "$(echo r.json*) $(jq -r .result r.json)" "r.json exited"
 }
 
 @test "a trace that cannot be saved in its place is saved elsewhere" {

@@ -60,14 +60,20 @@ int folder_open(const char *path)
     return TAKE(folder, -1);
 }
 
-static bool leads_to(const char *path, int folder)
+bool folder_same(int a, int b)
 {
-    AUTO_CLOSE int reached = folder_open(path);
     struct stat first;
     struct stat second;
 
-    return fstat(reached, &first) == 0 && fstat(folder, &second) == 0 &&
+    return fstat(a, &first) == 0 && fstat(b, &second) == 0 &&
            file_same_inode(&first, &second);
+}
+
+static bool leads_to(const char *path, int folder)
+{
+    AUTO_CLOSE int reached = folder_open(path);
+
+    return folder_same(reached, folder);
 }
 
 /* A path is better than a descriptor, since a workload may make the directory

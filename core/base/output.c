@@ -20,9 +20,6 @@ enum {
 
 static int reach_folder(const struct output *output)
 {
-    if (!output->pinned) {
-        return folder_follow(output->path);
-    }
     return output->folder < 0 ? folder_open(output->path)
                               : fcntl(output->folder, F_DUPFD_CLOEXEC, 0);
 }
@@ -174,7 +171,8 @@ int output_open(const char *path, struct output *ret_output,
     } else if (stat(output.name, &status) == 0 && !S_ISREG(status.st_mode)) {
         output.stream = open(output.name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     } else {
-        output.path = folder_follow_last(output.name);
+        output.target = folder_follow_last(output.name);
+        output.path = folder_locate(output.target, &output.folder);
     }
     if (!output.path && output.stream < 0) {
         return error_system(error, "cannot write %s", output.name);
@@ -188,29 +186,46 @@ int output_open(const char *path, struct output *ret_output,
     return 0;
 }
 
-void output_pin(struct output *output)
+void output_follow_own_links(struct output *output)
 {
-    AUTO_FREE char *given = TAKE(output->path, NULL);
+    AUTO_WORDS links = {0};
+    AUTO_FREE char *above =
+        output->path ? folder_join(output->target, ".") : NULL;
 
-    output->path = given ? folder_locate(given, &output->folder) : NULL;
-    output->pinned = true;
+    if (!above || !file_list_links(above, &links)) {
+        return;
+    }
+    array_each(link, &links) {
+        struct stat status;
+
+        if (lstat(*link, &status) < 0 ||
+            (status.st_uid != 0 && status.st_uid != geteuid())) {
+            return;
+        }
+    }
+    free(output->path);
+    descriptor_release(&output->folder);
+    output->path = folder_locate(output->target, &output->folder);
 }
 
 bool output_has_strayed(const struct output *output)
 {
-    AUTO_CLOSE int folder = output->path ? reach_folder(output) : -1;
-    struct stat written;
-    struct stat named;
+    if (!output->path) {
+        return false;
+    }
+    AUTO_FREE char *target = folder_follow_last(output->name);
+    AUTO_CLOSE int named = folder_follow(target);
+    AUTO_CLOSE int written = reach_folder(output);
 
-    return folder >= 0 &&
-           fstatat(folder, string_basename(output->path), &written, 0) == 0 &&
-           (stat(output->name, &named) < 0 ||
-            !file_same_inode(&written, &named));
+    return !folder_same(named, written) ||
+           !string_equal(string_basename(target),
+                         string_basename(output->path));
 }
 
 void output_done(struct output *output)
 {
     free(output->path);
+    free(output->target);
     descriptor_release(&output->stream);
     descriptor_release(&output->folder);
     *output = OUTPUT_UNOPENED;
@@ -300,7 +315,7 @@ static int site_open(const struct output *output, struct site *ret_site,
     if (ret_site->folder >= 0) {
         return 0;
     }
-    return errno == ENOTDIR && output->pinned
+    return errno == ENOTDIR
                ? error_set(
                      error, ENOTDIR,
                      "cannot write %s: a link or file has taken the place "

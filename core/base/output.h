@@ -4,13 +4,15 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
-/* A destination that is checked before the work and written after it. */
+/* A destination that is checked before the work and written after it. Links on
+ * the way keep the meaning that they had then: work with fewer rights than snug
+ * might make one, to lead snug where it cannot write itself. */
 struct output {
     const char *name;
-    char *path; /* NULL for a stream */
-    int stream; /* a pipe or device, which cannot be replaced; otherwise -1 */
-    int folder; /* held if no path without links leads there; otherwise -1 */
-    bool pinned;
+    char *path;   /* NULL for a stream */
+    int stream;   /* a pipe or device, which cannot be replaced; otherwise -1 */
+    int folder;   /* held if no path without links leads there; otherwise -1 */
+    char *target; /* the name, with links in its last place followed */
 };
 
 #define OUTPUT_UNOPENED ((struct output){.stream = -1, .folder = -1})
@@ -19,11 +21,10 @@ struct output {
 /* A null path, or "-", is standard output. */
 int output_open(const char *path, struct output *ret_output,
                 struct error *error);
-/* For work that has fewer rights than snug, and might make a link to lead snug
- * where it cannot write itself. Links on the way now keep their meaning, and no
- * new one is followed. */
-void output_pin(struct output *output);
-/* Whether the name no longer leads to the file that was written. */
+/* Takes the way to the file as it is now, if every link on it belongs to root
+ * or to snug's user. */
+void output_follow_own_links(struct output *output);
+/* Whether the name no longer leads to where the output is written. */
 bool output_has_strayed(const struct output *output);
 void output_done(struct output *output);
 int output_write(const struct output *output, const struct text *content,
