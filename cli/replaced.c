@@ -6,7 +6,8 @@
 #include "core/trace/trace_json.h"
 
 enum {
-    RULES_SHOWN = 4
+    RULES_SHOWN = 4,
+    GRANTS_SHOWN = 20,
 };
 
 /* Returns whether there is a file to lose. Gives NULL unless it is JSON. */
@@ -74,6 +75,9 @@ static void list_lost(const struct profile *old, const struct profile *new,
 {
     AUTO_ACCESS_SET denied = access_set_of(&new->access.denied);
 
+    if (old->access.enforced && !new->access.enforced) {
+        word_set_add(lost, "the limit on files and ports");
+    }
     array_each(rule, &old->rules) {
         AUTO_TEXT words = {0};
 
@@ -92,6 +96,31 @@ static void list_lost(const struct profile *old, const struct profile *new,
     }
 }
 
+/* A file rule does not say whether it was learned or given. Losing a learned
+ * one is routine, so no copy is kept for these. */
+static void warn_of_lost_grants(const struct output *output,
+                                const struct access_rules *old,
+                                const struct access_rules *new)
+{
+    AUTO_ACCESS_SET granted = access_set_of(&new->rules);
+    AUTO_ACCESS_SET denied = access_set_of(&new->denied);
+    AUTO_WORDS lost = {0};
+    AUTO_TEXT list = {0};
+
+    array_each(rule, &old->rules) {
+        if (!access_set_covers(&granted, *rule) &&
+            !access_set_denies(&denied, *rule)) {
+            words_push(&lost, *rule);
+        }
+    }
+    if (new->enforced && lost.count) {
+        words_sort(&lost);
+        words_join(&lost, GRANTS_SHOWN, &list);
+        cli_warn("%s no longer grants %s", output->name, list.data);
+        cli_detail("give --allow for any that the tool still needs");
+    }
+}
+
 int replaced_by_profile(const struct output *output,
                         const struct profile *profile, struct error *error)
 {
@@ -107,6 +136,7 @@ int replaced_by_profile(const struct output *output,
     if (profile && old &&
         profile_read(old, output->name, say_nothing, &earlier, &ignored) == 0) {
         list_lost(&earlier, profile, &lost);
+        warn_of_lost_grants(output, &earlier.access, &profile->access);
     }
     if (lost.list.count) {
         AUTO_FREE char *path = NULL;

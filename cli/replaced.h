@@ -9,7 +9,8 @@
 int replaced_by_trace(const struct output *output, size_t *ret_workloads,
                       struct error *error);
 /* Before gen writes: keeps a trace, or a profile with rules of the user's own
- * that the new one lacks. The profile is NULL if the file was an input. */
+ * that the new one lacks, and names the file rules that are lost. The profile
+ * is NULL if the file was an input. */
 int replaced_by_profile(const struct output *output,
                         const struct profile *profile, struct error *error);
 /* Before a report, or a profile in a form that snug cannot read back, is

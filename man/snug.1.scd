@@ -100,7 +100,9 @@ hand-written rules. See *snug-profile*(5).
 *-o*, *--output* _file_
 	Where to write. The default is standard output. A trace in that place is
 	kept as _file_*.1*. So is a profile, if the new file has another format or
-	lacks a denial or syscall rule of yours.
+	lacks a denial or syscall rule of yours, or no longer limits files. snug
+	names the file and network rules that the new profile lacks, but keeps no
+	copy for those.
 
 *--format* *docker*|*c*|*bpf*|*kubernetes*|*systemd*|*apparmor*
 	*docker*, the default, serves *snug run*, Docker, Podman and containerd.

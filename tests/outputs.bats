@@ -75,6 +75,29 @@ trace() {
     contains "$(allowed_names p.json)" " sync "
 }
 
+@test "gen names the file rules that a profile loses, unless they were denied or widened" {
+    local own=(--allow read:/opt/data/in --allow connect:8443)
+    trace --access -o t.json -- true
+    snug gen -o p.json "${own[@]}" t.json
+    run -0 snug gen -o p.json --allow read:/opt/data --deny connect:8443 t.json
+    lacks "$output" "no longer"
+    snug gen -o q.json "${own[@]}" t.json
+    run -0 snug gen -o q.json t.json
+    contains "$output" "q.json no longer grants connect:8443 and read:/opt/data/in"
+    run -1 compgen -G '[pq].json.*'
+}
+
+@test "gen keeps a profile whose limit on files the new one lacks" {
+    trace --access -o files.json -- true
+    trace -o calls.json -- true
+    snug gen -o p.json files.json
+    cp p.json profile
+    run -0 snug gen -o p.json calls.json
+    contains "$output" "p.json loses your own rules: the limit on files and ports"
+    lacks "$output" "no longer grants"
+    cmp p.json.1 profile
+}
+
 @test "a report, or a profile in another form, keeps a profile or trace that it replaces" {
     profile_of tool true
     cp tool.json profile
