@@ -232,6 +232,13 @@ END
     done
 }
 
+@test "job control works as it does outside" {
+    local scenario
+    for scenario in stop_self ctrl_z_pipeline background_read; do
+        as_user python3 - "$scenario" snug run -p "$PROFILE" --ephemeral -- <"$ROOT/tests/drivers/job.py"
+    done
+}
+
 @test "a signal that comes while the sandbox is being made reaches the tool" {
     as_user python3 - snug run -p "$PROFILE" --ephemeral -- sleep 600 <<'END'
 import os, signal, subprocess, sys, time

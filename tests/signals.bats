@@ -91,6 +91,10 @@ trace_is_whole() {
     both stop_tool
 }
 
+@test "snug stops with a tool that suspends itself" {
+    both stop_self
+}
+
 @test "the group can be stopped and continued" {
     both stop_group
 }

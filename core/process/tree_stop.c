@@ -22,9 +22,8 @@ static int64_t delay_before_mirroring(const struct tree *tree)
         return -1;
     }
     array_each(task, &tree->tasks) {
-        if (!(*task)->stop_signal &&
-            (!asked || ((*task)->id != tree->reaper &&
-                        relay_is_in_job(relay, (*task)->process)))) {
+        if (!(*task)->stop_signal && (*task)->id != tree->reaper &&
+            (!asked || relay_is_in_job(relay, (*task)->process))) {
             return asked ? TIDYING_MS : -1;
         }
     }

@@ -270,6 +270,16 @@ def stop_tool():
     job.finish(7)
 
 
+@scenario
+def stop_self():
+    """As an editor does, which reads Ctrl-Z as a key."""
+    job, _ = start(["sh", "-c", "echo $$; kill -TSTP $$; exec cat"])
+    expect(job.event(), ("stopped", SIGTSTP))
+    job.to_foreground()
+    job.echoes()
+    job.finish(0)
+
+
 def stop_group_and_continue(send):
     job, _ = start(LISTENER)
     os.killpg(job.pid, SIGSTOP)
