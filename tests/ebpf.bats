@@ -225,6 +225,20 @@ job() {
     contains "$output" "current led to a program through a link"
 }
 
+@test "warns if the link in --only is made during the trace" {
+    cp /bin/true tool
+    run -0 trace --only ./current -- sh -c './tool; ln -s tool current; ./current; :'
+    contains "$output" "current led to a program through a link"
+}
+
+@test "warns if a program's link changed before snug could follow it" {
+    cp /bin/true wanted
+    ln -s /bin/false link
+    while_snug_is_stopped './wanted; ./link; ln -sf wanted link' --only ./wanted
+    finish 0
+    contains "$(<err)" "/link led to a program through a link"
+}
+
 @test "warns if a script's name was gone before snug could follow it" {
     script wanted 'trace_work call getsid'
     ln -s wanted link
@@ -240,6 +254,9 @@ job() {
     lacks "$output" "one program for another"
     marks_are getsid
     run -0 trace --only link -- sh -c 'ln -sf wanted link; ./link; :'
+    lacks "$output" "one program for another"
+    ln -s . here
+    run -0 trace --only here/out/built -- sh -c 'mkdir out; cp /bin/true out/built; out/built; :'
     lacks "$output" "one program for another"
 }
 

@@ -246,9 +246,8 @@ static void watch_scripts(struct watcher *watcher)
     struct script_watch *scripts = &watcher->listener.scripts;
 
     script_watch_start(scripts);
-    if (request->only && strchr(request->only, '/') && !request->container &&
-        access(request->only, F_OK) == 0) {
-        script_watch_add(scripts, request->only, true);
+    if (request->only && strchr(request->only, '/') && !request->container) {
+        script_watch_add(scripts, request->only, false);
     }
 }
 

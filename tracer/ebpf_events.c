@@ -1,5 +1,6 @@
 #include "tracer/ebpf_events.h"
 
+#include "core/base/file.h"
 #include "core/process/proc.h"
 #include "tracer/ebpf_load.h"
 
@@ -106,7 +107,7 @@ static bool is_in_container(struct listener *listener,
     return inside;
 }
 
-/* Whether the trace depends on which file a script's name leads to. */
+/* Whether the trace depends on which file a program's name leads to. */
 static bool needs_file(const struct trace_request *request,
                        enum standing inherited)
 {
@@ -143,9 +144,11 @@ static void on_context(struct listener *listener,
     AUTO_FREE char *directory = join_path(&event->directory);
     AUTO_FREE char *given =
         recorder_exec_path(recorder, directory, event->exec_name);
-    if (event->script && given && needs_file(request, context->standing)) {
+    if (given && needs_file(request, context->standing) &&
+        (event->script || !file_same(given, path))) {
         script_watch_add(&listener->scripts, given,
-                         request->command && !request->container);
+                         event->script && request->command &&
+                             !request->container);
     }
     if (context->standing == STANDING_RECORDED ||
         recorder_selects(recorder, path, given)) {
