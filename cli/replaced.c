@@ -5,29 +5,45 @@
 #include "core/profile/profile_json.h"
 #include "core/trace/trace_json.h"
 
+#include <string.h>
+
 enum {
     RULES_SHOWN = 4,
     GRANTS_SHOWN = 20,
 };
 
-/* Returns whether there is a file to lose. Gives NULL unless it is JSON. */
-static bool read_old(const struct output *output, json_object **ret_document)
-{
-    AUTO_TEXT content = {0};
-    struct error ignored;
-    bool present = output_read_old(output, &content);
+struct old_file {
+    bool present;
+    struct text content;
+    json_object *document; /* NULL unless it is JSON */
+};
 
-    *ret_document = NULL;
-    json_parse(&content, output->name, ret_document, &ignored);
-    return present;
+static void old_file_done(struct old_file *old)
+{
+    text_done(&old->content);
+    json_object_put(old->document);
 }
 
-static int keep(const struct output *output, const char *what,
-                struct error *error)
+#define AUTO_OLD_FILE CLEANUP(old_file_done) struct old_file
+
+static struct old_file read_old(const struct output *output)
+{
+    struct old_file old = {0};
+    struct error ignored;
+
+    old.present = output_read_old(output, &old.content);
+    json_parse(&old.content, output->name, &old.document, &ignored);
+    return old;
+}
+
+/* Given the content, it makes a copy instead of a second link. */
+static int keep(const struct output *output, const struct text *content,
+                const char *what, struct error *error)
 {
     AUTO_FREE char *path = NULL;
 
-    TRY(output_keep_old(output, &path, error));
+    TRY(content ? output_write_beside(output, content, &path, error)
+                : output_keep_old(output, &path, error));
     cli_warn("%s is %s, so it is kept as %s", output->name, what, path);
     return 0;
 }
@@ -35,17 +51,16 @@ static int keep(const struct output *output, const char *what,
 int replaced_by_trace(const struct output *output, size_t *ret_workloads,
                       struct error *error)
 {
-    AUTO_JSON *old = NULL;
-    bool present = read_old(output, &old);
-    struct node root = node_root(old, output->name);
+    AUTO_OLD_FILE old = read_old(output);
+    struct node root = node_root(old.document, output->name);
     struct error ignored;
 
     *ret_workloads = 0;
-    if (trace_recognise(old)) {
+    if (trace_recognise(old.document)) {
         node_array(MEMBER(&root, "workloads"), ret_workloads, &ignored);
         return 0;
     }
-    return present ? keep(output, "not a trace", error) : 0;
+    return old.present ? keep(output, NULL, "not a trace", error) : 0;
 }
 
 static void say_nothing(const char *format, ...)
@@ -124,20 +139,24 @@ static void warn_of_lost_grants(const struct output *output,
 int replaced_by_profile(const struct output *output,
                         const struct profile *profile, struct error *error)
 {
-    AUTO_JSON *old = NULL;
+    AUTO_OLD_FILE old = read_old(output);
     AUTO_PROFILE earlier = {0};
     AUTO_WORD_SET lost = {0};
     AUTO_TEXT list = {0};
     struct error ignored;
 
-    if (read_old(output, &old) && trace_recognise(old)) {
-        return keep(output, "a trace", error);
+    if (!old.present || !profile) {
+        return 0;
     }
-    if (profile && old &&
-        profile_read(old, output->name, say_nothing, &earlier, &ignored) == 0) {
-        list_lost(&earlier, profile, &lost);
-        warn_of_lost_grants(output, &earlier.access, &profile->access);
+    if (trace_recognise(old.document)) {
+        return keep(output, NULL, "a trace", error);
     }
+    if (!old.document || profile_read(old.document, output->name, say_nothing,
+                                      &earlier, &ignored) < 0) {
+        return keep(output, NULL, "not a profile that snug can read", error);
+    }
+    list_lost(&earlier, profile, &lost);
+    warn_of_lost_grants(output, &earlier.access, &profile->access);
     if (lost.list.count) {
         AUTO_FREE char *path = NULL;
 
@@ -151,17 +170,31 @@ int replaced_by_profile(const struct output *output,
     return 0;
 }
 
+/* What a file is that must not be lost, or NULL. */
+static const char *name_if_precious(const struct old_file *old)
+{
+    const char *text = old->content.data ?: "";
+
+    if (!old->document) {
+        return text[strspn(text, " \t\r\n")] == '{'
+                   ? "JSON that snug cannot read"
+                   : NULL;
+    }
+    if (trace_recognise(old->document)) {
+        return "a trace";
+    }
+    return json_object_object_get_ex(old->document, "defaultAction", NULL)
+               ? "a profile"
+               : NULL;
+}
+
 int replaced_by_other(const struct output *output, struct error *error)
 {
-    AUTO_JSON *old = NULL;
+    AUTO_OLD_FILE old = read_old(output);
+    const char *what = name_if_precious(&old);
 
-    read_old(output, &old);
-    if (trace_recognise(old)) {
-        return keep(output, "a trace", error);
-    }
-    return json_object_object_get_ex(old, "defaultAction", NULL)
-               ? keep(output, "a profile", error)
-               : 0;
+    /* A tool may yet write to the file, and so to any second link. */
+    return what ? keep(output, &old.content, what, error) : 0;
 }
 
 void replaced_warn_if_strayed(const struct output *output)

@@ -44,9 +44,10 @@ workload, still gives a whole trace. See *snug-trace*(5).
 	Where to write; *-* is standard output. The default is
 	_program_*.trace.json*. An earlier trace is replaced. Any other file is kept
 	as _trace_*.1*. If the trace cannot be saved in the end, it goes there or to
-	*TMPDIR*, and snug says where. A link that is made on the way to the file
-	during the trace is followed only if it is yours or root's, and never with
-	*--container*, *--pid* or *--cgroup*.
+	*TMPDIR*, and snug says where. A link to a directory that is made on the way
+	during the trace is followed only if no other user can change the way, and
+	never with *--container*, *--pid* or *--cgroup*. A link that is made in the
+	file's own place is never followed.
 
 *--append*
 	Add this workload to those in the file. Parallel jobs may append at once.
@@ -99,10 +100,11 @@ hand-written rules. See *snug-profile*(5).
 
 *-o*, *--output* _file_
 	Where to write. The default is standard output. A trace in that place is
-	kept as _file_*.1*. So is a profile, if the new file has another format or
-	lacks a denial or syscall rule of yours, or no longer limits files. snug
-	names the file and network rules that the new profile lacks, but keeps no
-	copy for those.
+	kept as _file_*.1*, or under the next free number up to 999. So is a profile
+	that snug cannot read, and one whose successor has another format, lacks a
+	denial or syscall rule of yours, or no longer limits files. snug names the
+	file and network rules that the new profile lacks, but keeps no copy for
+	those.
 
 *--format* *docker*|*c*|*bpf*|*kubernetes*|*systemd*|*apparmor*
 	*docker*, the default, serves *snug run*, Docker, Podman and containerd.

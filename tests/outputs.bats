@@ -111,6 +111,32 @@ trace() {
     cmp tool.trace.json.1 trace
 }
 
+@test "a tool that writes to the report's place does not reach what was kept" {
+    echo '{"defaultAction": "SCMP_ACT_ALLOW"}' | tee all.json >r.json
+    snug run -p all.json --report r.json -- sh -c 'echo junk >r.json'
+    cmp r.json.1 all.json
+}
+
+@test "gen keeps a profile that it cannot read" {
+    local format
+    profile_of tool true
+    for format in docker c; do
+        { cat tool.json && echo ,; } | tee broken >"$format"
+        run -0 snug gen --format "$format" -o "$format" tool.trace.json
+        contains "$output" "kept as $format.1"
+        cmp "$format.1" broken
+    done
+}
+
+@test "a job that loses the same rule on each run makes one copy" {
+    profile_of tool true
+    for _ in 1 2 3; do
+        snug gen -o p.json tool.trace.json
+        snug gen -o p.json --allow sync p.json
+    done
+    same "$(echo p.json.*)" p.json.1
+}
+
 @test "a trace goes where its path leads when the command has ended" {
     mkdir old new plain
     ln -s old current
@@ -137,6 +163,27 @@ trace() {
     run -125 trace -o out/t.json -- setpriv --reuid 65534 sh -c 'rmdir out; ln -s old out'
     contains "$output" "cannot write out/t.json: a link"
     [[ ! -e old/t.json ]]
+}
+
+@test "a new link is not followed if another user could have put it there" {
+    local mode
+    need_root
+    chmod 755 .
+    mkdir -m 700 private
+    for mode in 777 1777; do
+        mkdir -m "$mode" "$mode"
+        mkdir "$mode"/{own,out}
+        ln -s "$PWD/private" "$mode/own/link"
+        chown nobody "$mode"/{own,out}
+        # The link is root's, and stays so when it is moved.
+        run -125 trace -o "$mode/out/t.json" -- setpriv --reuid 65534 --regid 65534 --clear-groups \
+            sh -c "rmdir $mode/out && mv $mode/own/link $mode/out"
+        contains "$output" "cannot write $mode/out/t.json: a link"
+    done
+    # Nor through a link of root's own that leads there.
+    mkdir out
+    run -125 trace -o out/t.json -- sh -c 'rmdir out; ln -s 777/out out'
+    same "$(ls -A private)" ""
 }
 
 @test "a report replaces whatever the tool leaves in its place" {

@@ -12,6 +12,8 @@ char *folder_follow_last(const char *path);
  * and set errno on failure. */
 int folder_follow(const char *path);
 int folder_open(const char *path);
+/* Whether only root and this user can change where the path's directory is. */
+bool folder_way_is_guarded(const char *path);
 bool folder_same(int a, int b);
 /* Returns a new path to the same file that suits folder_open. If there is none,
  * it gives the directory's descriptor too, and otherwise -1. */

@@ -188,20 +188,8 @@ int output_open(const char *path, struct output *ret_output,
 
 void output_follow_own_links(struct output *output)
 {
-    AUTO_WORDS links = {0};
-    AUTO_FREE char *above =
-        output->path ? folder_join(output->target, ".") : NULL;
-
-    if (!above || !file_list_links(above, &links)) {
+    if (!output->path || !folder_way_is_guarded(output->target)) {
         return;
-    }
-    array_each(link, &links) {
-        struct stat status;
-
-        if (lstat(*link, &status) < 0 ||
-            (status.st_uid != 0 && status.st_uid != geteuid())) {
-            return;
-        }
     }
     free(output->path);
     descriptor_release(&output->folder);
@@ -339,31 +327,51 @@ int output_write(const struct output *output, const struct text *content,
     return 0;
 }
 
+static bool read_regular(int folder, const char *name, struct text *content)
+{
+    struct error ignored;
+    struct stat status;
+
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+        !S_ISREG(status.st_mode) || status.st_size == 0) {
+        return false;
+    }
+    AUTO_CLOSE int file =
+        openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (status.st_size > FILE_SIZE_LIMIT ||
+        file_read_descriptor(file, name, content, &ignored) < 0) {
+        text_done(content);
+    }
+    return true;
+}
+
 bool output_read_old(const struct output *output, struct text *content)
 {
     AUTO_SITE site = {.folder = -1};
     struct error ignored;
-    struct stat status;
 
-    if (!output->path || site_open(output, &site, &ignored) < 0 ||
-        fstatat(site.folder, site.name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-        !S_ISREG(status.st_mode) || status.st_size == 0) {
-        return false;
-    }
-    AUTO_CLOSE int file = openat(
-        site.folder, site.name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (status.st_size > FILE_SIZE_LIMIT ||
-        file_read_descriptor(file, output->name, content, &ignored) < 0) {
-        text_done(content);
-    }
-    return true;
+    return output->path && site_open(output, &site, &ignored) == 0 &&
+           read_regular(site.folder, site.name, content);
+}
+
+static bool is_kept_as(const struct site *site, const char *name)
+{
+    AUTO_TEXT old = {0};
+    AUTO_TEXT kept = {0};
+
+    return read_regular(site->folder, name, &kept) && kept.length &&
+           read_regular(site->folder, site->name, &old) &&
+           old.length == kept.length &&
+           memcmp(old.data, kept.data, old.length) == 0;
 }
 
 /* Where a second link is not allowed, the file moves. */
 static int link_old(const struct site *site, const char *name,
                     struct error *error)
 {
-    return linkat(site->folder, site->name, site->folder, name, 0) == 0 ||
+    return is_kept_as(site, name) ||
+                   linkat(site->folder, site->name, site->folder, name, 0) ==
+                       0 ||
                    (errno != EEXIST &&
                     move(site->folder, site->name, name, false) == 0)
                ? 0

@@ -21,8 +21,8 @@ struct output {
 /* A null path, or "-", is standard output. */
 int output_open(const char *path, struct output *ret_output,
                 struct error *error);
-/* Takes the way to the file as it is now, if every link on it belongs to root
- * or to snug's user. */
+/* Takes the way to the file as it is now, if no user but root and snug's own
+ * can have changed it. */
 void output_follow_own_links(struct output *output);
 /* Whether the name no longer leads to where the output is written. */
 bool output_has_strayed(const struct output *output);
