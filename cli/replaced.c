@@ -36,14 +36,12 @@ static struct old_file read_old(const struct output *output)
     return old;
 }
 
-/* Given the content, it makes a copy instead of a second link. */
 static int keep(const struct output *output, const struct text *content,
                 const char *what, struct error *error)
 {
     AUTO_FREE char *path = NULL;
 
-    TRY(content ? output_write_beside(output, content, &path, error)
-                : output_keep_old(output, &path, error));
+    TRY(output_keep_old(output, content, &path, error));
     cli_warn("%s is %s, so it is kept as %s", output->name, what, path);
     return 0;
 }
@@ -160,7 +158,7 @@ int replaced_by_profile(const struct output *output,
     if (lost.list.count) {
         AUTO_FREE char *path = NULL;
 
-        TRY(output_keep_old(output, &path, error));
+        TRY(output_keep_old(output, NULL, &path, error));
         words_join(&lost.list, RULES_SHOWN, &list);
         cli_warn("%s loses your own rules: %s", output->name, list.data);
         cli_detail("the old profile is kept as %s; give it as an input to "
@@ -176,9 +174,10 @@ static const char *name_if_precious(const struct old_file *old)
     const char *text = old->content.data ?: "";
 
     if (!old->document) {
-        return text[strspn(text, " \t\r\n")] == '{'
-                   ? "JSON that snug cannot read"
-                   : NULL;
+        bool meant = text[strspn(text, " \t\r\n")] == '{' ||
+                     strstr(text, "\"defaultAction\"");
+
+        return meant ? "JSON that snug cannot read" : NULL;
     }
     if (trace_recognise(old->document)) {
         return "a trace";

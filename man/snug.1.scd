@@ -45,9 +45,10 @@ workload, still gives a whole trace. See *snug-trace*(5).
 	_program_*.trace.json*. An earlier trace is replaced. Any other file is kept
 	as _trace_*.1*. If the trace cannot be saved in the end, it goes there or to
 	*TMPDIR*, and snug says where. A link to a directory that is made on the way
-	during the trace is followed only if no other user can change the way, and
-	never with *--container*, *--pid* or *--cgroup*. A link that is made in the
-	file's own place is never followed.
+	during the trace is followed only if it is yours or root's. As root, snug
+	also requires that no other user can change a directory on the way. It never
+	follows one with *--container*, *--pid* or *--cgroup*, or a new link in the
+	file's own place.
 
 *--append*
 	Add this workload to those in the file. Parallel jobs may append at once.
@@ -104,7 +105,7 @@ hand-written rules. See *snug-profile*(5).
 	that snug cannot read, and one whose successor has another format, lacks a
 	denial or syscall rule of yours, or no longer limits files. snug names the
 	file and network rules that the new profile lacks, but keeps no copy for
-	those.
+	those. With the *docker* format it also keeps any file that is not a profile.
 
 *--format* *docker*|*c*|*bpf*|*kubernetes*|*systemd*|*apparmor*
 	*docker*, the default, serves *snug run*, Docker, Podman and containerd.

@@ -115,6 +115,27 @@ trace() {
     echo '{"defaultAction": "SCMP_ACT_ALLOW"}' | tee all.json >r.json
     snug run -p all.json --report r.json -- sh -c 'echo junk >r.json'
     cmp r.json.1 all.json
+    cp all.json r.json
+    snug run -p all.json --report r.json -- true
+    same "$(echo r.json.*)" r.json.1
+}
+
+@test "a copy that is kept has the old file's mode and owner" {
+    profile_of tool true
+    chmod 640 tool.json
+    ((EUID)) || chown nobody tool.json
+    local before
+    before=$(stat -c '%a %u' tool.json)
+    snug gen --format c -o tool.json tool.trace.json
+    same "$(stat -c '%a %u' tool.json.1)" "$before"
+}
+
+@test "a file whose name is cut to itself is kept under the next number" {
+    local long
+    long=$(printf %0251d 0)
+    echo precious >"$long.1"
+    trace -o "$long.1" -- true
+    same "$(<"$long.2")" precious
 }
 
 @test "gen keeps a profile that it cannot read" {
@@ -125,6 +146,9 @@ trace() {
         run -0 snug gen --format "$format" -o "$format" tool.trace.json
         contains "$output" "kept as $format.1"
         cmp "$format.1" broken
+        { echo '// mine' && cat tool.json; } | tee broken >"$format"
+        snug gen --format "$format" -o "$format" tool.trace.json
+        cmp "$format.2" broken
     done
 }
 
@@ -184,6 +208,15 @@ trace() {
     mkdir out
     run -125 trace -o out/t.json -- sh -c 'rmdir out; ln -s 777/out out'
     same "$(ls -A private)" ""
+}
+
+@test "a user who is not root has their own new link followed in a shared directory" {
+    unshare --map-user=1000 true || skip "needs user namespaces"
+    mkdir -m 1777 shared
+    mkdir shared/out new
+    unshare --map-user=1000 snug trace --backend ptrace -o shared/out/t.json -- \
+        sh -c 'rmdir shared/out; ln -s ../new shared/out'
+    [[ -s new/t.json ]]
 }
 
 @test "a report replaces whatever the tool leaves in its place" {

@@ -65,20 +65,21 @@ static bool is_own(const struct stat *status)
     return status->st_uid == 0 || status->st_uid == geteuid();
 }
 
-/* A link keeps its owner when it is moved, so only its directory tells who may
- * have put it there. Root trusts no group, since a command that gives up root
- * may keep its groups. */
-static bool is_guarded(const struct stat *folder, const struct stat *entry)
+/* Root's command may give up its rights, and then move a link of root's, which
+ * keeps its owner. So for root the directory must be closed to others too. */
+static bool is_trusted(const struct stat *folder, const struct stat *entry)
 {
-    bool own_group = geteuid() != 0 && folder->st_gid == getegid();
-    mode_t others = S_IWOTH | (own_group ? 0 : S_IWGRP);
+    if (S_ISLNK(entry->st_mode) && !is_own(entry)) {
+        return false;
+    }
+    bool shared = folder->st_mode & (S_IWGRP | S_IWOTH);
+    bool pinned =
+        (folder->st_mode & S_ISVTX) && S_ISDIR(entry->st_mode) && is_own(entry);
 
-    return is_own(folder) && (!(folder->st_mode & others) ||
-                              ((folder->st_mode & S_ISVTX) &&
-                               S_ISDIR(entry->st_mode) && is_own(entry)));
+    return geteuid() != 0 || (is_own(folder) && (!shared || pinned));
 }
 
-static int open_guarded(int start, const char *path, int *links)
+static int open_trusted(int start, const char *path, int *links)
 {
     const int flags = O_PATH | O_NOFOLLOW | O_CLOEXEC;
     AUTO_FREE char *copy = string_copy(path);
@@ -96,24 +97,24 @@ static int open_guarded(int start, const char *path, int *links)
         AUTO_CLOSE int above = TAKE(folder, -1);
         AUTO_CLOSE int entry = openat(above, name, flags);
         if (fstat(above, &outer) < 0 || fstat(entry, &inner) < 0 ||
-            !is_guarded(&outer, &inner)) {
+            !is_trusted(&outer, &inner)) {
             return -1;
         }
         if (!S_ISLNK(inner.st_mode)) {
             folder = TAKE(entry, -1);
         } else if (++*links <= LINK_DEPTH_LIMIT &&
                    readlinkat(entry, "", target, sizeof target - 1) > 0) {
-            folder = open_guarded(above, target, links);
+            folder = open_trusted(above, target, links);
         }
     }
     return TAKE(folder, -1);
 }
 
-bool folder_way_is_guarded(const char *path)
+bool folder_way_is_trusted(const char *path)
 {
     AUTO_FREE char *above = folder_join(path, ".");
     int links = 0;
-    AUTO_CLOSE int walked = open_guarded(AT_FDCWD, above, &links);
+    AUTO_CLOSE int walked = open_trusted(AT_FDCWD, above, &links);
     /* A link in /proc may lead elsewhere than it reads. */
     AUTO_CLOSE int followed = folder_follow(path);
 

@@ -12,8 +12,9 @@ char *folder_follow_last(const char *path);
  * and set errno on failure. */
 int folder_follow(const char *path);
 int folder_open(const char *path);
-/* Whether only root and this user can change where the path's directory is. */
-bool folder_way_is_guarded(const char *path);
+/* Whether each link on the way to the path's directory is root's or this
+ * user's. For root, no other user may be able to change the way. */
+bool folder_way_is_trusted(const char *path);
 bool folder_same(int a, int b);
 /* Returns a new path to the same file that suits folder_open. If there is none,
  * it gives the directory's descriptor too, and otherwise -1. */

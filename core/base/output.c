@@ -188,7 +188,7 @@ int output_open(const char *path, struct output *ret_output,
 
 void output_follow_own_links(struct output *output)
 {
-    if (!output->path || !folder_way_is_guarded(output->target)) {
+    if (!output->path || !folder_way_is_trusted(output->target)) {
         return;
     }
     free(output->path);
@@ -224,7 +224,8 @@ struct site {
     const struct output *output;
     int folder;
     const char *name;
-    bool private;
+    const char
+        *model; /* whose owner and mode it takes; NULL makes it private */
 };
 
 static int fill(const struct site *site, int descriptor,
@@ -232,13 +233,14 @@ static int fill(const struct site *site, int descriptor,
 {
     struct stat old;
 
-    if (fstatat(site->folder, site->name, &old, AT_SYMLINK_NOFOLLOW) == 0 &&
+    if (site->model &&
+        fstatat(site->folder, site->model, &old, AT_SYMLINK_NOFOLLOW) == 0 &&
         S_ISREG(old.st_mode)) {
         /* Only root can give a file away; for others it becomes their own. */
         (void)!fchown(descriptor, old.st_uid, old.st_gid);
         (void)fchmod(descriptor, old.st_mode & ACCESSPERMS);
     }
-    if (site->private && fchmod(descriptor, S_IRUSR | S_IWUSR) < 0) {
+    if (!site->model && fchmod(descriptor, S_IRUSR | S_IWUSR) < 0) {
         return -1;
     }
     return write_file(descriptor, content) < 0 ? -1 : fsync(descriptor);
@@ -298,8 +300,9 @@ static void site_done(struct site *site)
 static int site_open(const struct output *output, struct site *ret_site,
                      struct error *error)
 {
-    *ret_site = (struct site){output, reach_folder(output),
-                              string_basename(output->path), false};
+    const char *name = string_basename(output->path);
+
+    *ret_site = (struct site){output, reach_folder(output), name, name};
     if (ret_site->folder >= 0) {
         return 0;
     }
@@ -369,9 +372,7 @@ static bool is_kept_as(const struct site *site, const char *name)
 static int link_old(const struct site *site, const char *name,
                     struct error *error)
 {
-    return is_kept_as(site, name) ||
-                   linkat(site->folder, site->name, site->folder, name, 0) ==
-                       0 ||
+    return linkat(site->folder, site->name, site->folder, name, 0) == 0 ||
                    (errno != EEXIST &&
                     move(site->folder, site->name, name, false) == 0)
                ? 0
@@ -379,8 +380,7 @@ static int link_old(const struct site *site, const char *name,
                               site->output->name);
 }
 
-/* Without content, it is the old file. */
-static int make_numbered(const struct output *output,
+static int make_numbered(const struct output *output, bool old,
                          const struct text *content, char **ret_path,
                          struct error *error)
 {
@@ -392,10 +392,19 @@ static int make_numbered(const struct output *output,
          number++) {
         AUTO_FREE char *name = string_format(
             "%.*s.%d", NAME_MAX - (int)strlen(".999"), site.name, number);
-        const struct site fresh = {output, site.folder, name, true};
+        const struct site fresh = {output, site.folder, name,
+                                   old ? site.name : NULL};
 
-        result = content ? install(&fresh, content, false, error)
-                         : link_old(&site, name, error);
+        /* A long name is cut, and so may give itself. */
+        if (string_equal(name, site.name)) {
+            continue;
+        }
+        if (old && is_kept_as(&site, name)) {
+            result = 0;
+        } else {
+            result = content ? install(&fresh, content, false, error)
+                             : link_old(&site, name, error);
+        }
         if (result == 0) {
             *ret_path = folder_join(output->path, name);
         }
@@ -407,16 +416,16 @@ static int make_numbered(const struct output *output,
     return result;
 }
 
-int output_keep_old(const struct output *output, char **ret_path,
-                    struct error *error)
+int output_keep_old(const struct output *output, const struct text *content,
+                    char **ret_path, struct error *error)
 {
-    return make_numbered(output, NULL, ret_path, error);
+    return make_numbered(output, true, content, ret_path, error);
 }
 
 int output_write_beside(const struct output *output, const struct text *content,
                         char **ret_path, struct error *error)
 {
-    return make_numbered(output, content, ret_path, error);
+    return make_numbered(output, false, content, ret_path, error);
 }
 
 /* Returns 1 when done, and 0 if another process got there first. */

@@ -21,8 +21,7 @@ struct output {
 /* A null path, or "-", is standard output. */
 int output_open(const char *path, struct output *ret_output,
                 struct error *error);
-/* Takes the way to the file as it is now, if no user but root and snug's own
- * can have changed it. */
+/* Takes the way to the file as it is now, if folder_way_is_trusted says so. */
 void output_follow_own_links(struct output *output);
 /* Whether the name no longer leads to where the output is written. */
 bool output_has_strayed(const struct output *output);
@@ -31,10 +30,11 @@ int output_write(const struct output *output, const struct text *content,
                  struct error *error);
 /* Whether a regular file that is not empty is there. Reads it if it can. */
 bool output_read_old(const struct output *output, struct text *content);
-/* Each of these makes a file whose name is the output's with a number added:
- * the old file, or a new one that only its owner can read. */
-int output_keep_old(const struct output *output, char **ret_path,
-                    struct error *error);
+/* Each of these makes a file whose name is the output's with a number added.
+ * The first keeps the old file, unless it is kept already: as a second link, or
+ * as a copy if its content is given. Only the owner can read the second's. */
+int output_keep_old(const struct output *output, const struct text *content,
+                    char **ret_path, struct error *error);
 int output_write_beside(const struct output *output, const struct text *content,
                         char **ret_path, struct error *error);
 
