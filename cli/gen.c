@@ -160,10 +160,9 @@ static int generate(int count, char **words, struct error *error)
     }
     TRY(formats[arguments.format].write(&job, error));
     TRY(arguments.format == FORMAT_DOCKER
-            ? replaced_by_profile(&output, arguments.in_place ? NULL : &profile,
-                                  error)
-            : replaced_by_other(&output, error));
-    TRY(output_write(&output, &content, error));
+            ? replaced_by_profile(&output, &content,
+                                  arguments.in_place ? NULL : &profile, error)
+            : replaced_by_other(&output, &content, error));
     summarise(&profile, &formats[arguments.format], &output);
     return 0;
 }

@@ -36,18 +36,28 @@ static struct old_file read_old(const struct output *output)
     return old;
 }
 
-static int keep(const struct output *output, const struct text *content,
-                const char *what, struct error *error)
+static void say_kept(const struct output *output, const char *what,
+                     const char *path)
+{
+    cli_warn("%s is %s, so it is kept as %s", output->name, what, path);
+}
+
+/* Keeps the old file if told what it is. */
+static int write_over(const struct output *output, const struct text *content,
+                      const char *what, struct error *error)
 {
     AUTO_FREE char *path = NULL;
 
-    TRY(output_keep_old(output, content, &path, error));
-    cli_warn("%s is %s, so it is kept as %s", output->name, what, path);
+    if (!what) {
+        return output_write(output, content, error);
+    }
+    TRY(output_write_keeping(output, content, &path, error));
+    say_kept(output, what, path);
     return 0;
 }
 
-int replaced_by_trace(const struct output *output, size_t *ret_workloads,
-                      struct error *error)
+int replaced_by_trace(const struct output *output, const struct text *content,
+                      size_t *ret_workloads, struct error *error)
 {
     AUTO_OLD_FILE old = read_old(output);
     struct node root = node_root(old.document, output->name);
@@ -56,9 +66,10 @@ int replaced_by_trace(const struct output *output, size_t *ret_workloads,
     *ret_workloads = 0;
     if (trace_recognise(old.document)) {
         node_array(MEMBER(&root, "workloads"), ret_workloads, &ignored);
-        return 0;
+        return output_write(output, content, error);
     }
-    return old.present ? keep(output, NULL, "not a trace", error) : 0;
+    return write_over(output, content, old.present ? "not a trace" : NULL,
+                      error);
 }
 
 static void say_nothing(const char *format, ...)
@@ -134,7 +145,7 @@ static void warn_of_lost_grants(const struct output *output,
     }
 }
 
-int replaced_by_profile(const struct output *output,
+int replaced_by_profile(const struct output *output, const struct text *content,
                         const struct profile *profile, struct error *error)
 {
     AUTO_OLD_FILE old = read_old(output);
@@ -144,27 +155,30 @@ int replaced_by_profile(const struct output *output,
     struct error ignored;
 
     if (!old.present || !profile) {
-        return 0;
+        return output_write(output, content, error);
     }
     if (trace_recognise(old.document)) {
-        return keep(output, NULL, "a trace", error);
+        return write_over(output, content, "a trace", error);
     }
     if (!old.document || profile_read(old.document, output->name, say_nothing,
                                       &earlier, &ignored) < 0) {
-        return keep(output, NULL, "not a profile that snug can read", error);
+        return write_over(output, content, "not a profile that snug can read",
+                          error);
     }
     list_lost(&earlier, profile, &lost);
-    warn_of_lost_grants(output, &earlier.access, &profile->access);
     if (lost.list.count) {
         AUTO_FREE char *path = NULL;
 
-        TRY(output_keep_old(output, NULL, &path, error));
+        TRY(output_write_keeping(output, content, &path, error));
         words_join(&lost.list, RULES_SHOWN, &list);
         cli_warn("%s loses your own rules: %s", output->name, list.data);
         cli_detail("the old profile is kept as %s; give it as an input to "
                    "carry them over",
                    path);
+    } else {
+        TRY(output_write(output, content, error));
     }
+    warn_of_lost_grants(output, &earlier.access, &profile->access);
     return 0;
 }
 
@@ -187,13 +201,26 @@ static const char *name_if_precious(const struct old_file *old)
                : NULL;
 }
 
-int replaced_by_other(const struct output *output, struct error *error)
+int replaced_by_other(const struct output *output, const struct text *content,
+                      struct error *error)
 {
     AUTO_OLD_FILE old = read_old(output);
+
+    return write_over(output, content, name_if_precious(&old), error);
+}
+
+int replaced_by_report_later(const struct output *output, struct error *error)
+{
+    AUTO_OLD_FILE old = read_old(output);
+    AUTO_FREE char *path = NULL;
     const char *what = name_if_precious(&old);
 
-    /* A tool may yet write to the file, and so to any second link. */
-    return what ? keep(output, &old.content, what, error) : 0;
+    /* The tool may yet write to the file, and so to any second link. */
+    if (what) {
+        TRY(output_copy_old(output, &old.content, &path, error));
+        say_kept(output, what, path);
+    }
+    return 0;
 }
 
 void replaced_warn_if_strayed(const struct output *output)

@@ -130,7 +130,7 @@ static struct outcome run(int count, char **words)
     if (parse(count, words, &arguments, &error) < 0 ||
         (arguments.report &&
          (output_open(arguments.report, &report, &error) < 0 ||
-          replaced_by_other(&report, &error) < 0))) {
+          replaced_by_report_later(&report, &error) < 0))) {
         cli_fail(&error);
         return result.outcome;
     }

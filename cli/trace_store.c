@@ -84,13 +84,6 @@ static int append(const struct text *old, struct text *out, void *context,
     return 0;
 }
 
-static int replace(struct trace_store *store, const struct text *content,
-                   struct error *error)
-{
-    TRY(replaced_by_trace(&store->output, &store->replaced, error));
-    return output_write(&store->output, content, error);
-}
-
 /* The workload may have run for an hour. */
 static void rescue(const struct trace_store *store, const struct text *content,
                    struct error *error)
@@ -128,7 +121,8 @@ int trace_store_save(struct trace_store *store, const struct trace *trace,
     }
     int result = store->append
                      ? output_update(&store->output, append, &appending, error)
-                     : replace(store, &content, error);
+                     : replaced_by_trace(&store->output, &content,
+                                         &store->replaced, error);
     if (result < 0) {
         rescue(store, &content, error);
     } else {

@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/folder.h"
+#include "core/base/output_parts.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -13,10 +14,6 @@
 #include <sys/file.h>
 #include <sys/random.h>
 #include <unistd.h>
-
-enum {
-    NUMBER_LIMIT = 999
-};
 
 static int reach_folder(const struct output *output)
 {
@@ -219,15 +216,6 @@ void output_done(struct output *output)
     *output = OUTPUT_UNOPENED;
 }
 
-/* An output's place, at the time of writing. */
-struct site {
-    const struct output *output;
-    int folder;
-    const char *name;
-    const char
-        *model; /* whose owner and mode it takes; NULL makes it private */
-};
-
 static int fill(const struct site *site, int descriptor,
                 const struct text *content)
 {
@@ -266,7 +254,7 @@ static int stage(const struct site *site, const char *staged,
     return named < 0 ? -1 : fill(site, named, content);
 }
 
-static int move(int folder, const char *from, const char *to, bool replacing)
+int site_move(int folder, const char *from, const char *to, bool replacing)
 {
     if (replacing) {
         return renameat(folder, from, folder, to);
@@ -276,33 +264,39 @@ static int move(int folder, const char *from, const char *to, bool replacing)
                                          : result;
 }
 
-static int install(const struct site *site, const struct text *content,
-                   bool replacing, struct error *error)
+int site_install(const struct site *site, const struct text *content,
+                 bool replacing, struct error *error)
 {
     AUTO_FREE char *staged = name_staged();
     int result = 0;
 
-    if (stage(site, staged, content) < 0 ||
-        move(site->folder, staged, site->name, replacing) < 0) {
+    if (stage(site, staged, content) < 0) {
+        result = error_system(error, "cannot write %s", site->output->name);
+    } else if (site->when_staged) {
+        result = site->when_staged(site, error);
+    }
+    if (result == 0 &&
+        site_move(site->folder, staged, site->name, replacing) < 0) {
         result = error_system(error, "cannot write %s", site->output->name);
     }
     (void)unlinkat(site->folder, staged, 0);
     return result;
 }
 
-static void site_done(struct site *site)
+void site_done(struct site *site)
 {
     descriptor_release(&site->folder);
 }
 
-#define AUTO_SITE CLEANUP(site_done) struct site
-
-static int site_open(const struct output *output, struct site *ret_site,
-                     struct error *error)
+int site_open(const struct output *output, struct site *ret_site,
+              struct error *error)
 {
     const char *name = string_basename(output->path);
 
-    *ret_site = (struct site){output, reach_folder(output), name, name};
+    *ret_site = (struct site){.output = output,
+                              .folder = reach_folder(output),
+                              .name = name,
+                              .model = name};
     if (ret_site->folder >= 0) {
         return 0;
     }
@@ -322,110 +316,12 @@ int output_write(const struct output *output, const struct text *content,
 
     if (output->path) {
         TRY(site_open(output, &site, error));
-        return install(&site, content, true, error);
+        return site_install(&site, content, true, error);
     }
     if (write_all(output->stream, content) < 0) {
         return error_system(error, "cannot write %s", output->name);
     }
     return 0;
-}
-
-static bool read_regular(int folder, const char *name, struct text *content)
-{
-    struct error ignored;
-    struct stat status;
-
-    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-        !S_ISREG(status.st_mode) || status.st_size == 0) {
-        return false;
-    }
-    AUTO_CLOSE int file =
-        openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (status.st_size > FILE_SIZE_LIMIT ||
-        file_read_descriptor(file, name, content, &ignored) < 0) {
-        text_done(content);
-    }
-    return true;
-}
-
-bool output_read_old(const struct output *output, struct text *content)
-{
-    AUTO_SITE site = {.folder = -1};
-    struct error ignored;
-
-    return output->path && site_open(output, &site, &ignored) == 0 &&
-           read_regular(site.folder, site.name, content);
-}
-
-static bool is_kept_as(const struct site *site, const char *name)
-{
-    AUTO_TEXT old = {0};
-    AUTO_TEXT kept = {0};
-
-    return read_regular(site->folder, name, &kept) && kept.length &&
-           read_regular(site->folder, site->name, &old) &&
-           old.length == kept.length &&
-           memcmp(old.data, kept.data, old.length) == 0;
-}
-
-/* Where a second link is not allowed, the file moves. */
-static int link_old(const struct site *site, const char *name,
-                    struct error *error)
-{
-    return linkat(site->folder, site->name, site->folder, name, 0) == 0 ||
-                   (errno != EEXIST &&
-                    move(site->folder, site->name, name, false) == 0)
-               ? 0
-               : error_system(error, "cannot keep the old %s",
-                              site->output->name);
-}
-
-static int make_numbered(const struct output *output, bool old,
-                         const struct text *content, char **ret_path,
-                         struct error *error)
-{
-    AUTO_SITE site = {.folder = -1};
-    int result = -EEXIST;
-
-    TRY(site_open(output, &site, error));
-    for (int number = 1; result == -EEXIST && number <= NUMBER_LIMIT;
-         number++) {
-        AUTO_FREE char *name = string_format(
-            "%.*s.%d", NAME_MAX - (int)strlen(".999"), site.name, number);
-        const struct site fresh = {output, site.folder, name,
-                                   old ? site.name : NULL};
-
-        /* A long name is cut, and so may give itself. */
-        if (string_equal(name, site.name)) {
-            continue;
-        }
-        if (old && is_kept_as(&site, name)) {
-            result = 0;
-        } else {
-            result = content ? install(&fresh, content, false, error)
-                             : link_old(&site, name, error);
-        }
-        if (result == 0) {
-            *ret_path = folder_join(output->path, name);
-        }
-    }
-    if (result == -EEXIST) {
-        error_advise(error, "remove some of %s.1 to .%d", output->name,
-                     NUMBER_LIMIT);
-    }
-    return result;
-}
-
-int output_keep_old(const struct output *output, const struct text *content,
-                    char **ret_path, struct error *error)
-{
-    return make_numbered(output, true, content, ret_path, error);
-}
-
-int output_write_beside(const struct output *output, const struct text *content,
-                        char **ret_path, struct error *error)
-{
-    return make_numbered(output, false, content, ret_path, error);
 }
 
 /* Returns 1 when done, and 0 if another process got there first. */
@@ -455,7 +351,7 @@ static int try_update(const struct site *site, output_update_fn *update,
         TRY(file_read_descriptor(current, shown, &old, error));
     }
     TRY(update(&old, &fresh, context, error));
-    int result = install(site, &fresh, current >= 0, error);
+    int result = site_install(site, &fresh, current >= 0, error);
     if (result == -EEXIST && current < 0 &&
         faccessat(site->folder, site->name, F_OK, 0) == 0) {
         return 0;

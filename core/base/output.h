@@ -30,11 +30,15 @@ int output_write(const struct output *output, const struct text *content,
                  struct error *error);
 /* Whether a regular file that is not empty is there. Reads it if it can. */
 bool output_read_old(const struct output *output, struct text *content);
-/* Each of these makes a file whose name is the output's with a number added.
- * The first keeps the old file, unless it is kept already: as a second link, or
- * as a copy if its content is given. Only the owner can read the second's. */
-int output_keep_old(const struct output *output, const struct text *content,
+/* Each of these gives the path of a file whose name is the output's with a
+ * number added. The first two keep the old file there, unless it is kept
+ * already. */
+int output_write_keeping(const struct output *output,
+                         const struct text *content, char **ret_path,
+                         struct error *error);
+int output_copy_old(const struct output *output, const struct text *content,
                     char **ret_path, struct error *error);
+/* Only its owner can read this one. */
 int output_write_beside(const struct output *output, const struct text *content,
                         char **ret_path, struct error *error);
 
