@@ -19,7 +19,8 @@ PYTHON_SOURCES = $(wildcard examples/*.py examples/*/*.py bench/*.py)
 PYTHON_FILES = $(PYTHON_SOURCES) $(wildcard tests/*/*.py tests/*/*/*.py)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: deps-ci test-build check check-slow check-sanitized lint format
+.PHONY: deps-quick deps-slow test-build check check-slow check-sanitized lint \
+	format
 
 $(BUILD)/tests/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(PART_OBJECTS)
 	@echo "  compile $<"
@@ -32,8 +33,12 @@ $(BUILD)/tests/programs/%: tests/programs/%.c $(wildcard tests/programs/*.h)
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -pthread -o $@ $<
 
-deps-ci:
-	@.ci/install-packages $(SLOW_PACKAGES) $(LINT_PACKAGES)
+# The slow tests' packages come last, to show that make check needs none of them.
+deps-quick:
+	@.ci/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
+
+deps-slow:
+	@.ci/install-packages $(SLOW_PACKAGES)
 
 test-build: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 
