@@ -30,8 +30,11 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -pthread -pie -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
 LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LDLIBS)
 
-PART_SOURCES = $(wildcard core/*/*.c tracer/*.c tracer/scan/*.c gen/*.c runner/*.c review/*.c)
-SOURCES = $(PART_SOURCES) $(wildcard cli/*.c)
+# Usage: $(call files_in,FOLDERS,TESTS-FOR-FIND)
+files_in = $(sort $(shell find $(1) -type f ! -name '.*' \( $(2) \)))
+
+PART_SOURCES := $(call files_in,lib process tracer gen runner review scan,-name '*.c' ! -name '*.bpf.c')
+SOURCES := $(PART_SOURCES) $(call files_in,cli,-name '*.c')
 PART_OBJECTS = $(PART_SOURCES:%.c=$(BUILD)/%.o)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 MANUALS = $(patsubst %.scd,$(BUILD)/%,$(wildcard man/*.scd))
@@ -58,16 +61,14 @@ $(BUILD)/%.o: %.c Makefile
 	@$(COMPILE) -MMD -MP -c -o $@ $<
 
 # The assembler reads these files, so the compiler does not list them.
-$(BUILD)/gen/data.o: $(wildcard profiles/*.rules) core/syscall/headers.h \
-	$(wildcard gen/*.in)
+$(addprefix $(BUILD)/,gen/fit.o gen/summary.o review/audit.o): $(wildcard rules/*.rules)
+$(BUILD)/gen/formats/c.o: lib/syscall/headers.h $(wildcard gen/formats/*.in)
+$(BUILD)/tracer/ebpf/load.o: $(BUILD)/trace.bpf.o
 
-$(BUILD)/review/audit.o: $(wildcard profiles/*.rules)
-$(BUILD)/tracer/ebpf_load.o: $(BUILD)/trace.bpf.o
-
-$(BUILD)/trace.bpf.o: $(wildcard tracer/bpf/*) Makefile
-	@echo "  compile tracer/bpf/trace.bpf.c"
+$(BUILD)/trace.bpf.o: $(wildcard tracer/ebpf/bpf/*) lib/syscall/tracing.h Makefile
+	@echo "  compile tracer/ebpf/bpf/trace.bpf.c"
 	@mkdir -p $(@D)
-	@$(CLANG) $(BPF_FLAGS) -c -o $@ tracer/bpf/trace.bpf.c
+	@$(CLANG) $(BPF_FLAGS) -c -o $@ tracer/ebpf/bpf/trace.bpf.c
 
 # The manual macros turn hyphenation back on, which would break identifiers.
 $(BUILD)/man/%: man/%.scd

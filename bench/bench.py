@@ -28,7 +28,7 @@ exec bpftrace -q -o /dev/null -c "$(command -v "$1") $2 $3" \\
 """
 TIMED_SCRIPT = """start=$(date +%s%N); sh "$1" >/dev/null || exit; echo "$(($(date +%s%N) - start))e-9" """
 JOBS = {
-    "a C build": f"cc -O2 -c -D_GNU_SOURCE -I{ROOT} {ROOT}/core/base/*.c",
+    "a C build": f"cc -O2 -c -D_GNU_SOURCE -I{ROOT} {ROOT}/lib/util/*.c",
     "redis-benchmark": """redis-server --port 0 --unixsocket r.sock --save '' &
         until redis-cli -s r.sock ping 2>/dev/null; do sleep 0.01; done
         redis-benchmark -s r.sock -q -n 20000 -t set,get; redis-cli -s r.sock shutdown; wait""",

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Callable, Dict, List, NamedTuple, Tuple
 
 ROOT = Path(__file__).resolve().parent.parent
-NAMES = re.findall(r"^CALL\((\w+), \d", (ROOT / "core/syscall/table.def").read_text(), re.MULTILINE)
+NAMES = re.findall(r"^CALL\((\w+), \d", (ROOT / "lib/syscall/table.def").read_text(), re.MULTILINE)
 ROUNDS = 3
 FIRST_UNKNOWN_NUMBER = 1000
 VALUES_A_SYSCALL = 200

@@ -1,12 +1,14 @@
 #include "cli/findings.h"
 #include "review/review.h"
 
-static int gather(int count, char **words, struct findings *findings,
-                  struct error *error)
+static int run(int argc, char **argv, struct outcome *outcome,
+               struct error *error)
 {
+    AUTO_PAGE page = {0};
+    int format = PAGE_TEXT;
     int threshold = LEVEL_COUNT;
     const struct cli_option options[] = {
-        FORMAT_OPTION(&findings->format),
+        FORMAT_OPTION(&format),
         {"fail-on", 0, OPTION_CHOICE, &threshold, NULL,
          "exit 1 for a finding at this level or above", level_names,
          LEVEL_COUNT},
@@ -16,17 +18,11 @@ static int gather(int count, char **words, struct findings *findings,
     char **rest = NULL;
     int highest = -1;
 
-    TRY(findings_parse(&subcommand_audit, options, count, words, 1, 1, &rest,
+    TRY(findings_parse(&subcommand_audit, options, argc, argv, 1, 1, &rest,
                        error));
     TRY(subject_load(rest[0], SUBJECT_PROFILE, cli_warn, &subject, error));
-    TRY(review_audit(&subject, &findings->page, &highest, error));
-    findings->found = highest >= threshold;
-    return 0;
-}
-
-static struct outcome run(int count, char **words)
-{
-    return findings_run(gather, count, words);
+    TRY(review_audit(&subject, &page, &highest, error));
+    return findings_print(&page, format, highest >= threshold, outcome, error);
 }
 
 const struct subcommand subcommand_audit = {

@@ -1,12 +1,12 @@
 #include "cli/cli.h"
 #include "cli/report.h"
 #include "cli/trace_store.h"
-#include "core/access/landlock_abi.h"
-#include "core/access/resolve.h"
-#include "core/base/file.h"
-#include "core/filter/native.h"
-#include "core/profile/profile_json.h"
-#include "core/profile/refusals.h"
+
+#include "lib/access/resolve.h"
+
+#include "lib/profile/profile_json.h"
+#include "lib/util/file.h"
+#include "process/host.h"
 #include "tracer/tracer.h"
 
 struct arguments {
@@ -14,7 +14,7 @@ struct arguments {
     const char *output;
 };
 
-static int parse(int count, char **words, struct arguments *arguments,
+static int parse(int argc, char **argv, struct arguments *arguments,
                  struct trace_request *request, struct error *error)
 {
     const struct cli_option options[] = {
@@ -24,13 +24,13 @@ static int parse(int count, char **words, struct arguments *arguments,
          .help = "save the calls outside it as a trace"},
         {"only", 0, OPTION_STRING, &request->only, "PROGRAM",
          .help = "judge just this program and its descendants"},
-        {"linger", 0, OPTION_SECONDS, &request->relay.linger_ms, "SECONDS",
+        {"linger", 0, OPTION_SECONDS, &request->job.linger_ms, "SECONDS",
          .help = "kill what outlives the command by this long"},
         {0},
     };
     char **command = NULL;
 
-    TRY(cli_parse(&subcommand_check, options, count, words, &command, error));
+    TRY(cli_parse(&subcommand_check, options, argc, argv, &command, error));
     if (!arguments->profile || !*command) {
         return cli_misuse(&subcommand_check, error, "name a %s",
                           arguments->profile ? "command to check"
@@ -47,16 +47,16 @@ static int parse(int count, char **words, struct arguments *arguments,
 
 static void suggest_mending(const struct arguments *arguments)
 {
-    AUTO_TEXT profile = {0};
-    AUTO_TEXT trace = {0};
+    AUTO_STRBUF profile = {0};
+    AUTO_STRBUF trace = {0};
 
     if (!arguments->output) {
         cli_detail("to mend the profile, check again with -o TRACE, and give "
                    "that to snug gen");
         return;
     }
-    text_add_shell_word(&profile, arguments->profile);
-    text_add_shell_word(&trace, arguments->output);
+    strbuf_add_shell_word(&profile, arguments->profile);
+    strbuf_add_shell_word(&trace, arguments->output);
     cli_detail("to allow them: snug gen -o %s %s %s", profile.data,
                profile.data, trace.data);
 }
@@ -66,12 +66,12 @@ static size_t list_outside(const violation_list *violations,
                            const struct workload *workload,
                            const struct access_set *granted)
 {
-    AUTO_WORD_SET denied = {0};
+    AUTO_STRSET denied = {0};
 
     array_each(violation, violations) {
         report_say("outside the profile:", violation);
     }
-    access_find_denied(granted, &workload->uses, &workload->places, &denied);
+    access_find_denied(granted, &workload->uses, &workload->dirs, &denied);
     array_each(rule, &denied.list) {
         cli_say("outside the profile: %s", *rule);
     }
@@ -86,114 +86,94 @@ static size_t list_outside(const violation_list *violations,
 static void summarise(const struct arguments *arguments, size_t outside,
                       struct outcome own)
 {
-    AUTO_TEXT failure = {0};
+    AUTO_STRBUF failure = {0};
 
     cli_describe_failure(own, outside ? ", and " : ", but ", &failure);
     if (outside == 0) {
         cli_say("every call fits %s%s; check does not confine",
-                arguments->profile, text_string(&failure));
+                arguments->profile, strbuf_string(&failure));
         return;
     }
     cli_say("%zu distinct call%s outside %s%s; check does not confine", outside,
-            string_plural(outside), arguments->profile, text_string(&failure));
+            string_plural(outside), arguments->profile,
+            strbuf_string(&failure));
     suggest_mending(arguments);
 }
 
 /* These depend on where the check runs, so they are no finding. */
-static void warn_if_run_would_refuse(const struct access_rules *access,
-                                     const struct refusals *refusals)
+static void warn_if_run_would_refuse(const struct plan *plan)
 {
-    AUTO_PLACES places = {0};
     struct error error;
 
-    if (!access->enforced) {
-        return;
-    }
-    array_each(feature, &refusals->missing) {
+    array_each(feature, &plan->dropped) {
         cli_warn("snug run would not start: this kernel cannot limit %s",
                  *feature);
     }
-    places_find(&places, NULL);
-    if (access_check_places(&access->rules, &places, &error) < 0) {
+    if (plan_check_base_dirs(plan, &error) < 0) {
         cli_warn("snug run would not start: %s", error.message);
     }
 }
 
-/* The filter goes unused, but a profile that run cannot load must not pass. */
-static int load(const char *path, struct profile *profile,
-                struct policy *policy, struct error *error)
+static int load(const char *path, struct plan *plan, struct error *error)
 {
-    AUTO_FILTER filter = {0};
+    const struct plan_options options = {
+        .name = path, .warn = cli_warn, .best_effort = true};
+    const struct host host = host_find();
+    AUTO_PROFILE profile = {0};
 
-    TRY(profile_load(path, cli_warn, profile, error));
-    return filter_build_native(profile, path, policy, &filter, error);
+    TRY(profile_load(path, cli_warn, &profile, error));
+    TRY(plan_build(&profile, &host, &options, plan, error));
+    /* A profile that run cannot load must not pass. */
+    return plan_compile(plan, error);
 }
 
-static int check(int count, char **words, violation_list *violations,
-                 struct outcome *outcome, struct error *error)
+static int run(int argc, char **argv, struct outcome *outcome,
+               struct error *error)
 {
-    AUTO_STORE store = {.output = OUTPUT_UNOPENED};
+    CLEANUP(violations_done) violation_list violations = {0};
+    AUTO_STORE store = STORE_UNOPENED;
     struct arguments arguments = {0};
-    AUTO_PROFILE profile = {0};
-    AUTO_POLICY policy = {0};
-    AUTO_REFUSALS refusals = {0};
-    AUTO_WORD_SET refused = {0};
+    AUTO_PLAN plan = {0};
+    AUTO_BASE_DIRS dirs = {0};
+    AUTO_STRSET refused = {0};
     AUTO_TRACE trace = {0};
     struct trace_request request = {
         .backend = BACKEND_PTRACE,
-        .policy = &policy,
-        .refusals = &refusals,
-        .violations = violations,
+        .plan = &plan,
+        .violations = &violations,
         .refused = &refused,
-        .relay = {.notify = cli_say, .interruptible = true, .linger_ms = -1}};
+        .job = {.notify = cli_say, .interruptible = true, .linger_ms = -1}};
 
-    TRY(parse(count, words, &arguments, &request, error));
-    TRY(load(arguments.profile, &profile, &policy, error));
-    TRY(refusals_build(
-        &(struct refusal_request){.access = &profile.access,
-                                  .abis = policy.abis,
-                                  .landlock_abi = landlock_abi()},
-        &refusals, error));
+    TRY(parse(argc, argv, &arguments, &request, error));
+    TRY(load(arguments.profile, &plan, error));
     if (arguments.output) {
-        TRY(trace_store_open(&store, arguments.output, &request, error));
+        TRY(trace_store_open(&store, arguments.output, error));
     }
-    request.access = profile.access.enforced;
+    request.access = plan.limits_access;
+    base_dirs_find(&dirs, NULL);
     /* A driver may make a path before it starts the program that is judged. */
-    AUTO_ACCESS_SET granted =
-        access_resolve(&profile.access.rules, request.only);
+    AUTO_ACCESS_SET granted = access_resolve(&plan.access, &dirs, request.only);
     TRY(tracer_run(&request, &trace, outcome, error));
     struct outcome own = TAKE(*outcome, ((struct outcome){STATUS_FAILED, 0}));
-    const word_list *gaps = &trace.workloads.items[0].incomplete;
-    warn_if_run_would_refuse(&profile.access, &refusals);
+    const strv *incomplete = &trace.workloads.items[0].incomplete;
+    warn_if_run_would_refuse(&plan);
     array_each(sentence, &refused.list) {
         cli_warn("%s", *sentence);
     }
     size_t outside =
-        list_outside(violations, &trace.workloads.items[0], &granted);
-    if (outside || !gaps->count) {
+        list_outside(&violations, &trace.workloads.items[0], &granted);
+    if (outside || !incomplete->count) {
         summarise(&arguments, outside, own);
     }
     if (arguments.output) {
         TRY(trace_store_save(&store, &trace, error));
     }
-    if (gaps->count) {
+    if (incomplete->count) {
         return error_set(error, EIO, "the check is incomplete: %s",
-                         gaps->items[0]);
+                         incomplete->items[0]);
     }
     *outcome = outside ? (struct outcome){STATUS_VIOLATION, 0} : own;
     return 0;
-}
-
-static struct outcome run(int count, char **words)
-{
-    CLEANUP(violations_done) violation_list violations = {0};
-    struct outcome outcome = {.status = STATUS_FAILED};
-    struct error error;
-
-    if (check(count, words, &violations, &outcome, &error) < 0) {
-        cli_fail(&error);
-    }
-    return outcome;
 }
 
 const struct subcommand subcommand_check = {

@@ -1,10 +1,10 @@
-/* What the subcommands share: options in, words out. */
+/* What the subcommands share: options in, text out. */
 #pragma once
 
-#include "core/base/error.h"
-#include "core/base/words.h"
-#include "core/process/launch.h"
-#include "core/syscall/notation.h"
+#include "lib/syscall/notation.h"
+#include "lib/util/error.h"
+#include "lib/util/strv.h"
+#include "process/outcome.h"
 
 enum {
     STATUS_TROUBLE = 2
@@ -14,7 +14,7 @@ enum option_kind {
     OPTION_END,
     OPTION_FLAG,    /* bool */
     OPTION_STRING,  /* const char * */
-    OPTION_LIST,    /* word_list; the option may be repeated */
+    OPTION_LIST,    /* strv; the option may be repeated */
     OPTION_CHOICE,  /* int, an index into the choices */
     OPTION_SECONDS, /* int64_t, in milliseconds */
 };
@@ -35,10 +35,12 @@ struct subcommand {
     const char *summary;
     const char *usage;
     const char *examples;
-    /* It runs a command: its options end at the first other word, and its own
+    /* It runs a command: its options end at the first operand, and its own
      * failures have the status 125. */
     bool wraps;
-    struct outcome (*run)(int count, char **words);
+    /* The outcome starts as a failure of snug's own. */
+    int (*run)(int argc, char **argv, struct outcome *outcome,
+               struct error *error);
 };
 
 extern const struct subcommand subcommand_trace;
@@ -50,17 +52,20 @@ extern const struct subcommand subcommand_diff;
 extern const struct subcommand subcommand_audit;
 extern const struct subcommand subcommand_scan;
 
-/* Gives the words that are not options. It exits after --help. */
+/* Gives the operands. It exits after --help. */
 int cli_parse(const struct subcommand *subcommand,
-              const struct cli_option *options, int count, char **words,
+              const struct cli_option *options, int argc, char **argv,
               char ***ret_rest, struct error *error);
 int cli_misuse(const struct subcommand *subcommand, struct error *error,
                const char *format, ...) PRINTF_LIKE(3);
 
-/* Parses what was given with --allow or --deny. */
-int cli_parse_rules(const char *option, const word_list *rules,
-                    pattern_list *patterns, word_list *access,
-                    struct error *error);
+/* The status with which it reports a failure of its own. */
+int cli_failure_status(const struct subcommand *subcommand);
+
+/* Writes all of the content, or returns -1 and sets errno. */
+int cli_write(int fd, const struct strbuf *content);
+/* Writes to standard output. Use this and not stdio, which hides a failure. */
+int cli_print(const struct strbuf *content, struct error *error);
 
 /* Each writes one line to standard error, with control characters escaped. */
 void cli_say(const char *format, ...) PRINTF_LIKE(1);
@@ -69,4 +74,4 @@ void cli_detail(const char *format, ...) PRINTF_LIKE(1);
 void cli_fail(const struct error *error);
 /* Adds nothing for a command that succeeded. */
 void cli_describe_failure(struct outcome outcome, const char *before,
-                          struct text *out);
+                          struct strbuf *out);

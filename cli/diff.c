@@ -1,12 +1,15 @@
 #include "cli/findings.h"
+#include "cli/progress.h"
 #include "review/review.h"
 
-static int gather(int count, char **words, struct findings *findings,
-                  struct error *error)
+static int run(int argc, char **argv, struct outcome *outcome,
+               struct error *error)
 {
-    AUTO_WORDS sites = {0};
+    AUTO_PAGE page = {0};
+    int format = PAGE_TEXT;
+    AUTO_STRV sites = {0};
     const struct cli_option options[] = {
-        FORMAT_OPTION(&findings->format),
+        FORMAT_OPTION(&format),
         {"sites", 0, OPTION_LIST, &sites, "TRACE",
          .help = "say where this trace made each new call (repeatable)"},
         {0},
@@ -15,8 +18,9 @@ static int gather(int count, char **words, struct findings *findings,
     AUTO_SUBJECT new = {0};
     AUTO_TRACE merged = {0};
     char **rest = NULL;
+    bool wider = false;
 
-    TRY(findings_parse(&subcommand_diff, options, count, words, 2, 2, &rest,
+    TRY(findings_parse(&subcommand_diff, options, argc, argv, 2, 2, &rest,
                        error));
     TRY(subject_load(rest[0], SUBJECT_PROFILE, cli_warn, &old, error));
     TRY(subject_load(rest[1], SUBJECT_PROFILE, cli_warn, &new, error));
@@ -28,13 +32,9 @@ static int gather(int count, char **words, struct findings *findings,
         TRY(trace_absorb(&merged, &shard.trace, error));
     }
     trace_sort(&merged);
-    return review_diff(&old, &new, sites.count ? &merged : NULL,
-                       &findings->page, &findings->found, error);
-}
-
-static struct outcome run(int count, char **words)
-{
-    return findings_run(gather, count, words);
+    TRY(review_diff(&old, &new, sites.count ? &merged : NULL, progress_show,
+                    &page, &wider, error));
+    return findings_print(&page, format, wider, outcome, error);
 }
 
 const struct subcommand subcommand_diff = {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "review/page.h"
+#include "cli/render.h"
 
 enum {
     STATUS_FINDING = 1
@@ -15,18 +15,11 @@ enum {
             PAGE_FORMAT_COUNT                                  \
     }
 
-struct findings {
-    struct page page;
-    int format;
-    bool found; /* the exit status is to say so */
-};
-
-typedef int findings_fn(int count, char **words, struct findings *findings,
-                        struct error *error);
-
-struct outcome findings_run(findings_fn *gather, int count, char **words);
-/* Like cli_parse, and checks how many other words there are. */
+/* Prints the page, and sets the status by whether something was found. */
+int findings_print(struct page *page, int format, bool found,
+                   struct outcome *outcome, struct error *error);
+/* Like cli_parse, and checks how many operands there are. */
 int findings_parse(const struct subcommand *subcommand,
-                   const struct cli_option *options, int count, char **words,
+                   const struct cli_option *options, int argc, char **argv,
                    size_t fewest, size_t most, char ***ret_rest,
                    struct error *error);

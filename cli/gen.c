@@ -1,11 +1,14 @@
 #include "gen/gen.h"
 
 #include "cli/cli.h"
-#include "cli/replaced.h"
-#include "core/base/file.h"
-#include "core/base/progress.h"
-#include "gen/format.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/rules.h"
+#include "gen/formats/format.h"
+#include "gen/losses.h"
 #include "gen/summary.h"
+#include "lib/profile/profile_json.h"
+#include "lib/util/file.h"
 
 #include <unistd.h>
 
@@ -20,15 +23,15 @@ struct arguments {
     bool in_place; /* the output is one of the inputs */
 };
 
-static int parse(int count, char **words, struct arguments *arguments,
+static int parse(int argc, char **argv, struct arguments *arguments,
                  struct gen_request *request, struct error *error)
 {
     static const char *const architectures[] = {"x86_64", "aarch64", "amd64",
                                                 "arm64"};
     static const enum abi targets[] = {ABI_X86_64, ABI_AARCH64, ABI_X86_64,
                                        ABI_AARCH64};
-    AUTO_WORDS allowed = {0};
-    AUTO_WORDS denied = {0};
+    AUTO_STRV allowed = {0};
+    AUTO_STRV denied = {0};
     const struct cli_option options[] = {
         {"output", 'o', OPTION_STRING, &arguments->path, "FILE",
          .help = "where to write (default: standard output)"},
@@ -51,11 +54,11 @@ static int parse(int count, char **words, struct arguments *arguments,
          RUNTIME_COUNT},
         {"assume-no-new-privileges", 0, OPTION_FLAG,
          &request->no_new_privileges,
-         .help = "add fewer; the container must set that option"},
+         .help = "fewer start-up calls, for a container that sets it"},
         {0},
     };
 
-    TRY(cli_parse(&subcommand_gen, options, count, words, &arguments->inputs,
+    TRY(cli_parse(&subcommand_gen, options, argc, argv, &arguments->inputs,
                   error));
     TRY(cli_parse_rules("--allow", &allowed, &request->allowed,
                         &request->access_allowed, error));
@@ -68,7 +71,8 @@ static int parse(int count, char **words, struct arguments *arguments,
     request->target = arguments->architecture < 0
                           ? ABI_COUNT
                           : targets[arguments->architecture];
-    request->one_host = !formats[arguments->format].for_containers;
+    request->keeps_selectors = arguments->format == FORMAT_DOCKER;
+    request->one_machine = !formats[arguments->format].for_containers;
     request->fit = (enum fit)arguments->fit;
     request->runtime = formats[arguments->format].for_containers
                            ? (enum runtime)arguments->runtime
@@ -104,8 +108,8 @@ static void summarise(const struct profile *profile,
                       const struct output *output)
 {
     const char *name = output->path ? output->name : "the profile";
-    AUTO_TEXT counts = {0};
-    AUTO_TEXT wider = {0};
+    AUTO_STRBUF counts = {0};
+    AUTO_STRBUF wider = {0};
 
     if (format->lacks_syscalls) {
         cli_say("%s holds %zu file and network rules", name,
@@ -115,7 +119,7 @@ static void summarise(const struct profile *profile,
     summary_count(profile, &counts);
     cli_say("%s allows %s", name, counts.data);
     if (profile->default_action != SECCOMP_RET_KILL_PROCESS) {
-        AUTO_TEXT action = {0};
+        AUTO_STRBUF action = {0};
 
         action_describe(profile->default_action, &action);
         cli_detail("for any other call: %s", action.data);
@@ -130,7 +134,26 @@ static void summarise(const struct profile *profile,
     }
 }
 
-static int generate(int count, char **words, struct error *error)
+static int save(const struct arguments *arguments,
+                const struct profile *profile, const struct strbuf *content,
+                struct output *output, struct error *error)
+{
+    bool json = arguments->format == FORMAT_DOCKER;
+    AUTO_PROFILE old = {0};
+    struct error ignored;
+
+    bool supersedes =
+        json && output->path && !arguments->in_place &&
+        profile_load(output->path, notify_nobody, &old, &ignored) == 0;
+    TRY(output_write(output, json ? FILE_PROFILE : FILE_OTHER, content, error));
+    if (supersedes) {
+        losses_warn(output->name, &old, profile, cli_warn);
+    }
+    return 0;
+}
+
+static int run(int argc, char **argv, struct outcome *outcome,
+               struct error *error)
 {
     CLEANUP(gen_request_done)
     struct gen_request request = {.warn = cli_warn};
@@ -139,43 +162,31 @@ static int generate(int count, char **words, struct error *error)
                                   .on_violation = ON_VIOLATION_COUNT};
     AUTO_OUTPUT output = OUTPUT_UNOPENED;
     AUTO_PROFILE profile = {0};
-    AUTO_TEXT content = {0};
+    AUTO_PLAN plan = {0};
+    AUTO_STRBUF content = {0};
     struct format_job job = {
         .profile = &profile, .warn = cli_warn, .out = &content};
 
-    TRY(parse(count, words, &arguments, &request, error));
+    TRY(parse(argc, argv, &arguments, &request, error));
     TRY(read_inputs(&arguments, &request, error));
     progress_clear();
-    TRY(output_open(arguments.path, &output, error));
+    TRY(output_open(&output, arguments.path, error));
     if (formats[arguments.format].binary && isatty(output.stream)) {
         return cli_misuse(&subcommand_gen, error,
                           "that format is binary; give -o FILE");
     }
     job.name = output.path ? output.name : *arguments.inputs;
-    TRY(gen_fit(&request, &profile, error));
-    TRY(summary_warn(&request, &profile, error));
+    TRY(gen_fit(&request, &profile, &plan, error));
+    TRY(summary_warn(&request, &plan, error));
     if (profile.access.enforced && !formats[arguments.format].holds_access) {
         cli_warn("this format cannot hold the file and network rules, so they "
                  "are lost");
     }
     TRY(formats[arguments.format].write(&job, error));
-    TRY(arguments.format == FORMAT_DOCKER
-            ? replaced_by_profile(&output, &content,
-                                  arguments.in_place ? NULL : &profile, error)
-            : replaced_by_other(&output, &content, error));
-    summarise(&profile, &formats[arguments.format], &output);
+    TRY(save(&arguments, &profile, &content, &output, error));
+    summarise(plan_rules(&plan), &formats[arguments.format], &output);
+    outcome->status = 0;
     return 0;
-}
-
-static struct outcome run(int count, char **words)
-{
-    struct error error;
-
-    if (generate(count, words, &error) < 0) {
-        cli_fail(&error);
-        return (struct outcome){.status = STATUS_TROUBLE};
-    }
-    return (struct outcome){0};
 }
 
 const struct subcommand subcommand_gen = {

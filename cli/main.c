@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "core/process/relay.h"
+#include "process/job.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -12,21 +12,33 @@ static const struct subcommand *const subcommands[] = {
 
 static int failure_status = STATUS_FAILED;
 
-static void print_overview(FILE *stream)
+static void describe_usage(struct strbuf *out)
 {
-    fputs("snug makes seccomp profiles that fit, and runs tools under them.\n"
-          "\nUsage: snug SUBCOMMAND [OPTION...]\n\n",
-          stream);
+    strbuf_add(
+        out,
+        "snug makes seccomp profiles that fit, and runs tools under them.\n"
+        "\nUsage: snug SUBCOMMAND [OPTION...]\n\n");
     for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
-        fprintf(stream, "  %-7s%s\n", subcommands[i]->name,
-                subcommands[i]->summary);
+        strbuf_add(out, "  %-7s%s\n", subcommands[i]->name,
+                   subcommands[i]->summary);
     }
-    fputs("\nExample:\n"
-          "  snug trace -o jq.trace.json -- jq . data.json\n"
-          "  snug gen -o jq.json jq.trace.json\n"
-          "  snug run -p jq.json -- jq . other.json\n"
-          "\nSee snug SUBCOMMAND --help, or man snug.\n",
-          stream);
+    strbuf_add(out, "\nExample:\n"
+                    "  snug trace -o jq.trace.json -- jq . data.json\n"
+                    "  snug gen -o jq.json jq.trace.json\n"
+                    "  snug run -p jq.json -- jq . other.json\n"
+                    "\nSee snug SUBCOMMAND --help, or man snug.\n");
+}
+
+/* Returns the exit status. */
+static int print(const struct strbuf *text)
+{
+    struct error error;
+
+    if (cli_print(text, &error) < 0) {
+        cli_fail(&error);
+        return STATUS_TROUBLE;
+    }
+    return 0;
 }
 
 static void die_of_exhaustion(void)
@@ -47,36 +59,49 @@ static void guard_closed_streams(void)
     }
 }
 
-int main(int count, char **words)
+static void __attribute__((noreturn))
+run(const struct subcommand *subcommand, int argc, char **argv)
+{
+    struct outcome outcome = {.status = cli_failure_status(subcommand)};
+    struct error error;
+
+    failure_status = outcome.status;
+    if (subcommand->run(argc, argv, &outcome, &error) < 0) {
+        cli_fail(&error);
+    }
+    job_exit(outcome);
+}
+
+int main(int argc, char **argv)
 {
     /* "snug help gen" is "snug gen --help". */
-    if (count == 3 && string_equal(words[1], "help")) {
-        words[1] = TAKE(words[2], (char *)"--help");
+    if (argc == 3 && string_equal(argv[1], "help")) {
+        argv[1] = TAKE(argv[2], (char *)"--help");
     }
-    struct suggestion suggestion = {.word = count > 1 ? words[1] : ""};
+    struct suggestion suggestion = {.word = argc > 1 ? argv[1] : ""};
     const char *name = suggestion.word;
+    AUTO_STRBUF text = {0};
 
     memory_on_exhaustion(die_of_exhaustion);
     guard_closed_streams();
     for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
         if (string_equal(name, subcommands[i]->name)) {
-            failure_status =
-                subcommands[i]->wraps ? STATUS_FAILED : STATUS_TROUBLE;
-            relay_leave(subcommands[i]->run(count - 1, words + 1));
+            run(subcommands[i], argc - 1, argv + 1);
         }
         suggestion_consider(&suggestion, subcommands[i]->name);
     }
     if (string_equal(name, "--version")) {
-        puts("snug " SNUG_VERSION);
-        return 0;
+        strbuf_add(&text, "snug %s\n", SNUG_VERSION);
+        return print(&text);
     }
     if (string_equal(name, "--help") || string_equal(name, "-h") ||
         string_equal(name, "help")) {
-        print_overview(stdout);
-        return 0;
+        describe_usage(&text);
+        return print(&text);
     }
-    if (count < 2) {
-        print_overview(stderr);
+    if (argc < 2) {
+        describe_usage(&text);
+        (void)cli_write(STDERR_FILENO, &text);
         return STATUS_TROUBLE;
     }
     cli_say("unknown subcommand '%s'", name);

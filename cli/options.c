@@ -1,9 +1,6 @@
 #include "cli/cli.h"
 
-#include "core/access/access.h"
-
 #include <getopt.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -16,52 +13,62 @@ enum {
 int cli_misuse(const struct subcommand *subcommand, struct error *error,
                const char *format, ...)
 {
-    AUTO_TEXT message = {0};
-    va_list arguments;
+    AUTO_STRBUF message = {0};
 
-    va_start(arguments, format);
-    text_add_list(&message, format, arguments);
-    va_end(arguments);
-    error_describe(error, 0, "%s", text_string(&message));
+    STRBUF_ADD_VARARGS(&message, format);
+    error_describe(error, 0, "%s", strbuf_string(&message));
     error_advise(error, "see snug %s --help", subcommand->name);
     return -EINVAL;
 }
 
-static void list_choices(const struct cli_option *option, struct text *out)
+int cli_failure_status(const struct subcommand *subcommand)
+{
+    return subcommand->wraps ? STATUS_FAILED : STATUS_TROUBLE;
+}
+
+static void list_choices(const struct cli_option *option, struct strbuf *out)
 {
     for (size_t i = 0; i < option->choice_count; i++) {
-        text_add(out, "%s%s", i ? "|" : "", option->choices[i]);
+        strbuf_add(out, "%s%s", i ? "|" : "", option->choices[i]);
     }
 }
 
-static void __attribute__((noreturn))
-print_help(const struct subcommand *subcommand,
-           const struct cli_option *options)
+/* Returns the exit status. */
+static int print_help(const struct subcommand *subcommand,
+                      const struct cli_option *options)
 {
-    printf("%s\n\nUsage:\n%s\nOptions:\n", subcommand->summary,
-           subcommand->usage);
+    AUTO_STRBUF help = {0};
+    struct error error;
+
+    strbuf_add(&help, "%s\n\nUsage:\n%s\nOptions:\n", subcommand->summary,
+               subcommand->usage);
     for (const struct cli_option *option = options; option->kind; option++) {
-        AUTO_TEXT form = {0};
+        AUTO_STRBUF form = {0};
 
         if (option->letter) {
-            text_add(&form, "-%c, ", option->letter);
+            strbuf_add(&form, "-%c, ", option->letter);
         }
-        text_add(&form, "--%s %s", option->name, option->placeholder ?: "");
+        strbuf_add(&form, "--%s %s", option->name, option->placeholder ?: "");
         list_choices(option, &form);
         if (form.length > HELP_COLUMN) {
-            printf("  %s\n", form.data);
-            text_done(&form);
+            strbuf_add(&help, "  %s\n", form.data);
+            strbuf_done(&form);
         }
-        printf("  %-*s %s\n", HELP_COLUMN, text_string(&form), option->help);
+        strbuf_add(&help, "  %-*s %s\n", HELP_COLUMN, strbuf_string(&form),
+                   option->help);
     }
-    printf("\nExamples:\n%s", subcommand->examples);
-    exit(0);
+    strbuf_add(&help, "\nExamples:\n%s", subcommand->examples);
+    if (cli_print(&help, &error) < 0) {
+        cli_fail(&error);
+        return cli_failure_status(subcommand);
+    }
+    return 0;
 }
 
 static int store_choice(const struct cli_option *option, const char *value,
                         struct error *error)
 {
-    AUTO_TEXT choices = {0};
+    AUTO_STRBUF choices = {0};
 
     for (size_t i = 0; i < option->choice_count; i++) {
         if (string_equal(value, option->choices[i])) {
@@ -100,7 +107,7 @@ static int store(const struct cli_option *option, const char *value,
         return error_set(error, EINVAL, "--%s needs a value", option->name);
     }
     if (option->kind == OPTION_LIST) {
-        words_add(option->target, value);
+        strv_add(option->target, value);
         return 0;
     }
     /* Letting the last one win could drop a profile unnoticed. */
@@ -116,16 +123,16 @@ static int store(const struct cli_option *option, const char *value,
 }
 
 static int reject(const struct subcommand *subcommand,
-                  const struct cli_option *options, const char *word,
+                  const struct cli_option *options, const char *arg,
                   struct error *error)
 {
-    AUTO_FREE char *name = string_format("%.*s", (int)strcspn(word, "="), word);
+    AUTO_FREE char *name = string_format("%.*s", (int)strcspn(arg, "="), arg);
     struct suggestion suggestion = {.word = name + strspn(name, "-")};
 
     for (const struct cli_option *option = options; option->kind; option++) {
         suggestion_consider(&suggestion, option->name);
     }
-    cli_misuse(subcommand, error, "unknown option '%s'", word);
+    cli_misuse(subcommand, error, "unknown option '%s'", arg);
     if (suggestion.best) {
         error_advise(error, "did you mean --%s?", suggestion.best);
     }
@@ -133,56 +140,57 @@ static int reject(const struct subcommand *subcommand,
 }
 
 /* An abbreviation that works today would break when an option is added. */
-static bool is_abbreviated(const struct cli_option *option, char **words)
+static bool is_abbreviated(const struct cli_option *option, char **argv)
 {
-    const char *word = words[optind - (optarg == words[optind - 1] ? 2 : 1)];
+    const char *arg = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
 
-    return string_starts(word, "--") && !string_starts(word + 2, option->name);
+    return string_starts(arg, "--") && !string_starts(arg + 2, option->name);
 }
 
 static void build_tables(const struct cli_option *options, struct option *table,
-                         struct text *letters)
+                         struct strbuf *letters)
 {
     size_t count = 0;
 
     for (const struct cli_option *option = options; option->kind; option++) {
         bool takes_value = option->kind != OPTION_FLAG;
 
-        table[count] =
-            (struct option){option->name, takes_value, NULL,
-                            option->letter ?: FIRST_LONG_CODE + (int)count};
+        table[count] = (struct option){
+            .name = option->name,
+            .has_arg = takes_value,
+            .val = option->letter ?: FIRST_LONG_CODE + (int)count};
         count++;
         if (option->letter) {
-            text_add(letters, "%c%s", option->letter, takes_value ? ":" : "");
+            strbuf_add(letters, "%c%s", option->letter, takes_value ? ":" : "");
         }
     }
-    table[count] = (struct option){"help", no_argument, NULL, 'h'};
+    table[count] = (struct option){.name = "help", .val = 'h'};
 }
 
 int cli_parse(const struct subcommand *subcommand,
-              const struct cli_option *options, int count, char **words,
+              const struct cli_option *options, int argc, char **argv,
               char ***ret_rest, struct error *error)
 {
     struct option table[OPTION_LIMIT] = {0};
     bool given[OPTION_LIMIT] = {0};
-    AUTO_TEXT letters = {0};
+    AUTO_STRBUF letters = {0};
 
-    text_add(&letters, "%s:h", subcommand->wraps ? "+" : "");
+    strbuf_add(&letters, "%s:h", subcommand->wraps ? "+" : "");
     build_tables(options, table, &letters);
     for (int code;
-         (code = getopt_long(count, words, letters.data, table, NULL)) >= 0;) {
+         (code = getopt_long(argc, argv, letters.data, table, NULL)) >= 0;) {
         size_t index = 0;
 
         if (code == 'h') {
-            print_help(subcommand, options);
+            exit(print_help(subcommand, options));
         }
         if (code == ':') {
             return cli_misuse(subcommand, error, "%s needs a value",
-                              words[optind - 1]);
+                              argv[optind - 1]);
         }
-        if (optarg == words[optind - 1] && string_equal(optarg, "--")) {
+        if (optarg == argv[optind - 1] && string_equal(optarg, "--")) {
             cli_warn("%s takes -- for its value; is one missing?",
-                     words[optind - 2]);
+                     argv[optind - 2]);
         }
         while (options[index].kind && table[index].val != code) {
             index++;
@@ -193,37 +201,16 @@ int cli_parse(const struct subcommand *subcommand,
             return reject(subcommand, options,
                           optopt > 0 && optopt < FIRST_LONG_CODE
                               ? letter
-                              : words[optind - 1],
+                              : argv[optind - 1],
                           error);
         }
-        if (is_abbreviated(&options[index], words)) {
+        if (is_abbreviated(&options[index], argv)) {
             return cli_misuse(subcommand, error, "write --%s in full",
                               options[index].name);
         }
         TRY(store(&options[index], optarg, given[index], error));
         given[index] = true;
     }
-    *ret_rest = words + optind;
-    return 0;
-}
-
-int cli_parse_rules(const char *option, const word_list *rules,
-                    pattern_list *patterns, word_list *access,
-                    struct error *error)
-{
-    array_each(rule, rules) {
-        AUTO_FREE char *parsed = NULL;
-        int result = strchr(*rule, ':')
-                         ? access_parse(*rule, &parsed, error)
-                         : notation_parse(*rule, patterns, error);
-
-        if (result < 0) {
-            error_prefix(error, "%s '%s'", option, *rule);
-            return result;
-        }
-        if (parsed) {
-            words_add(access, parsed);
-        }
-    }
+    *ret_rest = argv + optind;
     return 0;
 }

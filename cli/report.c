@@ -1,8 +1,7 @@
 #include "cli/report.h"
 
 #include "cli/cli.h"
-#include "cli/replaced.h"
-#include "core/base/json_out.h"
+#include "lib/util/json_out.h"
 
 enum {
     REPORT_VERSION = 1
@@ -10,25 +9,25 @@ enum {
 
 void report_say(const char *verb, const struct violation *violation)
 {
-    AUTO_TEXT call = {0};
-    AUTO_TEXT place = {0};
+    AUTO_STRBUF call = {0};
+    AUTO_STRBUF stack = {0};
 
     violation_describe(violation, &call);
-    stack_describe(&violation->stack, &place);
+    stack_describe(&violation->stack, &stack);
     cli_say("%s %s", verb, call.data);
     cli_detail("%s", violation->reason);
-    if (place.length) {
-        cli_detail("at %s", place.data);
+    if (stack.length) {
+        cli_detail("at %s", stack.data);
     }
 }
 
-int report_write(const struct output *output, struct outcome outcome,
+int report_write(struct output *output, struct outcome outcome,
                  const violation_list *violations, const struct error *failure,
                  struct error *error)
 {
     json_object *document = json_new_object();
     const char *result = outcome.signal ? "signalled" : "exited";
-    AUTO_TEXT content = {0};
+    AUTO_STRBUF content = {0};
 
     if (violations->count || failure) {
         result = violations->count ? "violation" : "failed";
@@ -48,7 +47,6 @@ int report_write(const struct output *output, struct outcome outcome,
         json_append(list, violation_to_json(violation));
     }
     json_finish(document, &content);
-    TRY(output_write(output, &content, error));
-    replaced_warn_if_strayed(output);
-    return 0;
+    TRY(output_reopen(output, error));
+    return output_write(output, FILE_REPORT, &content, error);
 }

@@ -1,27 +1,29 @@
 #include "cli/cli.h"
-#include "cli/replaced.h"
 #include "cli/report.h"
-#include "core/base/file.h"
-#include "core/profile/edit.h"
-#include "core/profile/profile_json.h"
+#include "cli/rules.h"
+
+#include "lib/profile/profile_json.h"
+#include "lib/util/file.h"
+#include "process/host.h"
 #include "runner/runner.h"
 
 struct arguments {
     const char *profile;
     const char *report;
     bool unsupervised;
-    bool best_effort;
-    struct sandbox sandbox;
-    word_list allowed;
+    struct plan_options options;
+    strv allowed;
     char **command;
 };
 
 static void arguments_done(struct arguments *arguments)
 {
-    words_done(&arguments->allowed);
+    strv_done(&arguments->allowed);
+    free(arguments->options.allowed.items);
+    access_set_done(&arguments->options.access_allowed);
 }
 
-static int parse(int count, char **words, struct arguments *arguments,
+static int parse(int argc, char **argv, struct arguments *arguments,
                  struct error *error)
 {
     const struct cli_option options[] = {
@@ -31,32 +33,33 @@ static int parse(int count, char **words, struct arguments *arguments,
          .help = "write the result there as JSON"},
         {"allow", 0, OPTION_LIST, &arguments->allowed, "RULE",
          .help = "also allow this, for this run"},
-        {"best-effort", 0, OPTION_FLAG, &arguments->best_effort,
+        {"best-effort", 0, OPTION_FLAG, &arguments->options.best_effort,
          .help = "drop rules that this kernel cannot enforce"},
-        {"ephemeral", 0, OPTION_FLAG, &arguments->sandbox.wanted,
+        {"ephemeral", 0, OPTION_FLAG, &arguments->options.sandbox.enabled,
          .help = "run in a fresh sandbox, and destroy it"},
-        {"keep", 0, OPTION_STRING, &arguments->sandbox.keep, "DIR",
+        {"keep", 0, OPTION_STRING, &arguments->options.sandbox.keep, "DIR",
          .help = "let the sandbox write to this directory"},
-        {"network", 0, OPTION_FLAG, &arguments->sandbox.network,
+        {"network", 0, OPTION_FLAG, &arguments->options.sandbox.network,
          .help = "give the sandbox the host's network"},
         {"no-supervise", 0, OPTION_FLAG, &arguments->unsupervised,
          .help = "load the filter and exec, without ptrace"},
         {0},
     };
 
-    TRY(cli_parse(&subcommand_run, options, count, words, &arguments->command,
+    TRY(cli_parse(&subcommand_run, options, argc, argv, &arguments->command,
                   error));
     if (!arguments->profile || !*arguments->command) {
         return cli_misuse(&subcommand_run, error, "name a %s",
                           arguments->profile ? "command to run"
                                              : "profile with -p");
     }
-    if (arguments->sandbox.wanted
+    if (arguments->options.sandbox.enabled
             ? arguments->unsupervised
-            : arguments->sandbox.keep || arguments->sandbox.network) {
+            : arguments->options.sandbox.keep ||
+                  arguments->options.sandbox.network) {
         return cli_misuse(
             &subcommand_run, error, "%s",
-            arguments->sandbox.wanted
+            arguments->options.sandbox.enabled
                 ? "--ephemeral needs a supervisor, to destroy the sandbox"
                 : "--keep and --network need --ephemeral");
     }
@@ -72,68 +75,47 @@ static int parse(int count, char **words, struct arguments *arguments,
     return 0;
 }
 
-static int widen(struct profile *profile, const word_list *rules,
-                 struct error *error)
-{
-    AUTO_ARRAY pattern_list patterns = {0};
-
-    TRY(cli_parse_rules("--allow", rules, &patterns, &profile->access.rules,
-                        error));
-    if (patterns.count == 0) {
-        return 0;
-    }
-    AUTO_PROFILE original = TAKE(*profile, (struct profile){0});
-    TRY(profile_flatten(&original, profile, error));
-    array_each(pattern, &patterns) {
-        TRY(profile_carve(profile, pattern, false, error));
-        profile_merge(profile, pattern, SECCOMP_RET_ALLOW, ORIGIN_USER, NULL);
-    }
-    profile_excuse_probe(profile);
-    profile_drop_wide_masks(profile, cli_warn);
-    return 0;
-}
-
-static int confine(const struct arguments *arguments, struct run_result *result,
+static int confine(struct arguments *arguments, struct run_result *result,
                    struct error *error)
 {
+    struct plan_options *options = &arguments->options;
+    const struct host host = host_find();
     AUTO_PROFILE profile = {0};
-    const struct run_request request = {.command = arguments->command,
-                                        .profile = &profile,
-                                        .profile_name = arguments->profile,
-                                        .best_effort = arguments->best_effort,
-                                        .sandbox = arguments->sandbox,
+    AUTO_PLAN plan = {0};
+    const struct run_request request = {.argv = arguments->command,
+                                        .plan = &plan,
+                                        .supervised = !arguments->unsupervised,
                                         .notify = cli_say};
 
+    options->name = arguments->profile;
+    options->warn = cli_warn;
     TRY(profile_load(arguments->profile, cli_warn, &profile, error));
-    TRY(widen(&profile, &arguments->allowed, error));
-    return arguments->unsupervised ? runner_become(&request, result, error)
-                                   : runner_supervise(&request, result, error);
+    TRY(cli_parse_rules("--allow", &arguments->allowed, &options->allowed,
+                        &options->access_allowed, error));
+    TRY(plan_build(&profile, &host, options, &plan, error));
+    TRY(plan_compile(&plan, error));
+    return runner_run(&request, result, error);
 }
 
 static void suggest_check(const char *profile)
 {
-    AUTO_TEXT word = {0};
+    AUTO_STRBUF quoted = {0};
 
-    text_add_shell_word(&word, profile);
+    strbuf_add_shell_word(&quoted, profile);
     cli_detail("to list every missing call, without confining the tool:");
-    cli_detail("  snug check -p %s -o new.trace.json -- ...", word.data);
+    cli_detail("  snug check -p %s -o new.trace.json -- ...", quoted.data);
 }
 
-static struct outcome run(int count, char **words)
+static int run(int argc, char **argv, struct outcome *outcome,
+               struct error *error)
 {
-    struct run_result result = {.outcome.status = STATUS_FAILED};
+    struct run_result result = {.outcome = *outcome};
     AUTO_OUTPUT report = OUTPUT_UNOPENED;
     CLEANUP(arguments_done) struct arguments arguments = {0};
     struct error failure;
-    struct error error;
 
-    if (parse(count, words, &arguments, &error) < 0 ||
-        (arguments.report &&
-         (output_open(arguments.report, &report, &error) < 0 ||
-          replaced_by_report_later(&report, &error) < 0))) {
-        cli_fail(&error);
-        return result.outcome;
-    }
+    TRY(parse(argc, argv, &arguments, error));
+    TRY(arguments.report ? output_open(&report, arguments.report, error) : 0);
     bool failed = confine(&arguments, &result, &failure) < 0;
     if (failed) {
         cli_fail(&failure);
@@ -142,16 +124,17 @@ static struct outcome run(int count, char **words)
         report_say("blocked", violation);
         suggest_check(arguments.profile);
     }
-    if (arguments.report &&
-        report_write(&report, result.outcome, &result.violations,
-                     failed ? &failure : NULL, &error) < 0) {
-        cli_fail(&error);
-        if (result.violations.count == 0) {
-            result.outcome = (struct outcome){.status = STATUS_FAILED};
-        }
+    int reported =
+        arguments.report
+            ? report_write(&report, result.outcome, &result.violations,
+                           failed ? &failure : NULL, error)
+            : 0;
+    /* A violation's status outranks a failure to report it. */
+    if (reported == 0 || result.violations.count) {
+        *outcome = result.outcome;
     }
     violations_done(&result.violations);
-    return result.outcome;
+    return reported;
 }
 
 const struct subcommand subcommand_run = {

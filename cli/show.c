@@ -1,27 +1,24 @@
 #include "cli/findings.h"
 #include "review/review.h"
 
-static int gather(int count, char **words, struct findings *findings,
-                  struct error *error)
+static int run(int argc, char **argv, struct outcome *outcome,
+               struct error *error)
 {
-    const struct cli_option options[] = {FORMAT_OPTION(&findings->format), {0}};
+    AUTO_PAGE page = {0};
+    int format = PAGE_TEXT;
+    const struct cli_option options[] = {FORMAT_OPTION(&format), {0}};
     AUTO_ARRAY pattern_list patterns = {0};
     AUTO_SUBJECT subject = {0};
     char **rest = NULL;
 
-    TRY(findings_parse(&subcommand_show, options, count, words, 1, 2, &rest,
+    TRY(findings_parse(&subcommand_show, options, argc, argv, 1, 2, &rest,
                        error));
     if (rest[1]) {
         TRY(notation_parse(rest[1], &patterns, error));
     }
     TRY(subject_load(rest[0], SUBJECT_EITHER, cli_warn, &subject, error));
-    review_show(&subject, &patterns, &findings->page);
-    return 0;
-}
-
-static struct outcome run(int count, char **words)
-{
-    return findings_run(gather, count, words);
+    review_show(&subject, &patterns, &page);
+    return findings_print(&page, format, false, outcome, error);
 }
 
 const struct subcommand subcommand_show = {

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
+#include "cli/progress.h"
 #include "cli/trace_store.h"
-#include "core/process/proc.h"
+#include "process/proc.h"
 #include "tracer/tracer.h"
 
 #include <inttypes.h>
@@ -23,11 +24,11 @@ static void suggest_gen(const char *path)
         conventional ? string_format("%s%.*s.json", start,
                                      (int)(length - strlen(suffix)), path)
                      : string_format("%s.profile.json", trace);
-    AUTO_TEXT command = {0};
+    AUTO_STRBUF command = {0};
 
-    text_add_shell_word(&command, profile);
-    text_add(&command, " ");
-    text_add_shell_word(&command, trace);
+    strbuf_add_shell_word(&command, profile);
+    strbuf_add(&command, " ");
+    strbuf_add_shell_word(&command, trace);
     cli_detail("next: snug gen -o %s", command.data);
 }
 
@@ -36,14 +37,14 @@ static void summarise(const struct trace *trace,
 {
     const struct workload *workload = &trace->workloads.items[0];
     size_t distinct = trace_count_syscalls(trace);
-    AUTO_TEXT added = {0};
-    AUTO_TEXT failure = {0};
+    AUTO_STRBUF added = {0};
+    AUTO_STRBUF failure = {0};
 
     cli_say("traced %" PRIu64 " call%s to %zu syscall%s with %s, into %s",
             workload->calls, string_plural(workload->calls), distinct,
             string_plural(distinct), workload->backend, store->output.name);
     if (store->workloads > 1) {
-        words_join(&store->added.list, ADDED_SHOWN, &added);
+        strv_join(&store->added.list, ADDED_SHOWN, &added);
         cli_detail("workload %zu, '%s', added %s", store->workloads,
                    workload->label, added.length ? added.data : "nothing new");
     }
@@ -60,16 +61,16 @@ static void summarise(const struct trace *trace,
     }
 }
 
-static int parse_pid(const char *word, pid_t *ret_pid, struct error *error)
+static int parse_pid(const char *text, pid_t *ret_pid, struct error *error)
 {
     char *end = NULL;
-    long number = strtol(word, &end, 10);
+    long number = strtol(text, &end, 10);
 
     *ret_pid = (pid_t)number;
     return !*end && number > 0 && number == *ret_pid
                ? 0
                : cli_misuse(&subcommand_trace, error,
-                            "--pid takes a process id, not '%s'", word);
+                            "--pid takes a process id, not '%s'", text);
 }
 
 static int check_combination(const struct trace_request *request,
@@ -83,11 +84,11 @@ static int check_combination(const struct trace_request *request,
     } faults[] = {
         {targets == 0, "name a command to trace"},
         {targets > 1, "give only one of a command, --pid and --cgroup"},
-        {command && request->relay.duration_ms >= 0,
+        {command && request->job.duration_ms >= 0,
          "--duration needs --pid or --cgroup"},
-        {request->relay.duration_ms == 0, "--duration must be more than zero"},
+        {request->job.duration_ms == 0, "--duration must be more than zero"},
         {!command && (request->only || request->user || request->container ||
-                      request->relay.linger_ms >= 0),
+                      request->job.linger_ms >= 0),
          "--only, --user, --container and --linger need a command"},
         {request->access && (!command || request->container),
          "--access needs a command that runs outside any container"},
@@ -117,7 +118,7 @@ static char *name_target(const struct trace_request *request)
     return string_copy(string_basename(request->only ?: process ?: cgroup ?: command));
 }
 
-static int parse(int count, char **words, struct trace_request *request,
+static int parse(int argc, char **argv, struct trace_request *request,
                  const char **ret_path, bool *ret_append, struct error *error)
 {
     int backend = BACKEND_AUTO;
@@ -143,15 +144,15 @@ static int parse(int count, char **words, struct trace_request *request,
          .help = "attach to a running process and its descendants"},
         {"cgroup", 0, OPTION_STRING, &request->cgroup, "DIR",
          .help = "attach to everything in a cgroup"},
-        {"duration", 0, OPTION_SECONDS, &request->relay.duration_ms, "SECONDS",
+        {"duration", 0, OPTION_SECONDS, &request->job.duration_ms, "SECONDS",
          .help = "stay attached for this long"},
-        {"linger", 0, OPTION_SECONDS, &request->relay.linger_ms, "SECONDS",
+        {"linger", 0, OPTION_SECONDS, &request->job.linger_ms, "SECONDS",
          .help = "kill what outlives the command by this long"},
         {0},
     };
     char **rest = NULL;
 
-    TRY(cli_parse(&subcommand_trace, options, count, words, &rest, error));
+    TRY(cli_parse(&subcommand_trace, options, argc, argv, &rest, error));
     request->backend = (enum backend)backend;
     request->command = *rest ? rest : NULL;
     if (pid) {
@@ -160,44 +161,34 @@ static int parse(int count, char **words, struct trace_request *request,
     return check_combination(request, error);
 }
 
-static int trace_and_save(int count, char **words, struct outcome *outcome,
-                          struct error *error)
+static int run(int argc, char **argv, struct outcome *outcome,
+               struct error *error)
 {
-    struct trace_request request = {.relay = {.notify = cli_say,
-                                              .interruptible = true,
-                                              .linger_ms = -1,
-                                              .duration_ms = -1}};
-    AUTO_STORE store = {.output = OUTPUT_UNOPENED};
+    struct trace_request request = {.progress = progress_show,
+                                    .job = {.notify = cli_say,
+                                            .interruptible = true,
+                                            .linger_ms = -1,
+                                            .duration_ms = -1}};
+    AUTO_STORE store = STORE_UNOPENED;
     AUTO_TRACE trace = {0};
     const char *path = NULL;
 
-    TRY(parse(count, words, &request, &path, &store.append, error));
+    TRY(parse(argc, argv, &request, &path, &store.append, error));
     AUTO_FREE char *name = name_target(&request);
     AUTO_FREE char *usual_path = string_format("%s%s", name, suffix);
     request.label = request.label ?: name;
-    TRY(trace_store_open(&store, path ?: usual_path, &request, error));
+    TRY(trace_store_open(&store, path ?: usual_path, error));
     TRY(tracer_run(&request, &trace, outcome, error));
     struct outcome own = TAKE(*outcome, ((struct outcome){STATUS_FAILED, 0}));
     TRY(trace_store_save(&store, &trace, error));
     summarise(&trace, &store, own);
-    const word_list *gaps = &trace.workloads.items[0].incomplete;
-    if (gaps->count) {
+    const strv *incomplete = &trace.workloads.items[0].incomplete;
+    if (incomplete->count) {
         return error_set(error, EIO, "the trace is incomplete: %s",
-                         gaps->items[0]);
+                         incomplete->items[0]);
     }
     *outcome = own;
     return 0;
-}
-
-static struct outcome run(int count, char **words)
-{
-    struct outcome outcome = {.status = STATUS_FAILED};
-    struct error error;
-
-    if (trace_and_save(count, words, &outcome, &error) < 0) {
-        cli_fail(&error);
-    }
-    return outcome;
 }
 
 const struct subcommand subcommand_trace = {

@@ -1,19 +1,14 @@
 #include "cli/trace_store.h"
 
-#include "cli/replaced.h"
-#include "core/base/file.h"
-#include "core/syscall/notation.h"
-#include "core/trace/trace_json.h"
+#include "lib/syscall/notation.h"
+#include "lib/trace/trace_json.h"
+#include "lib/util/file.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
-struct appending {
-    struct trace_store *store;
-    const struct text *fresh;
-};
-
 /* An empty file, as mktemp leaves it, counts as a new one. */
-static int parse(const struct text *content, const char *name,
+static int parse(const struct strbuf *content, const char *name,
                  struct trace *trace, struct error *error)
 {
     AUTO_JSON *document = NULL;
@@ -25,15 +20,24 @@ static int parse(const struct text *content, const char *name,
     return trace_read(document, name, trace, error);
 }
 
-int trace_store_open(struct trace_store *store, const char *path,
-                     const struct trace_request *request, struct error *error)
+static int read_earlier(const struct output *output, struct trace *trace,
+                        struct error *error)
 {
-    AUTO_TEXT content = {0};
+    AUTO_STRBUF content = {0};
+
+    TRY(output_read(output, &content, error));
+    return parse(&content, output->name, trace, error);
+}
+
+int trace_store_open(struct trace_store *store, const char *path,
+                     struct error *error)
+{
     AUTO_TRACE earlier = {0};
 
-    TRY(output_open(path, &store->output, error));
-    /* Anything else may run on, or be confined in spite of its user id. */
-    store->follows_links = request->command && !request->container;
+    TRY(output_open(&store->output, path, error));
+    /* These too are opened before a workload can put links in their place. */
+    store->spare_dirfds[0] = open(getenv("TMPDIR") ?: "", O_PATH | O_CLOEXEC);
+    store->spare_dirfds[1] = open("/tmp", O_PATH | O_CLOEXEC);
     if (!store->append) {
         return 0;
     }
@@ -41,10 +45,7 @@ int trace_store_open(struct trace_store *store, const char *path,
         return error_set(error, EINVAL,
                          "cannot append to %s: it is not a regular file", path);
     }
-    if (access(path, F_OK) == 0) {
-        TRY(file_read(path, &content, error));
-        TRY(parse(&content, path, &earlier, error));
-    }
+    TRY(read_earlier(&store->output, &earlier, error));
     if (earlier.workloads.count && earlier.architecture != ABI_NATIVE) {
         error_describe(error, 0, "%s: the trace is from %s", path,
                        abi_names[earlier.architecture]);
@@ -54,79 +55,80 @@ int trace_store_open(struct trace_store *store, const char *path,
     return 0;
 }
 
-static int append(const struct text *old, struct text *out, void *context,
+static int append(struct trace_store *store, const struct strbuf *content,
                   struct error *error)
 {
-    const struct appending *appending = context;
-    struct trace_store *store = appending->store;
+    AUTO_CLOSE int lock = output_lock(&store->output, error);
     AUTO_TRACE whole = {0};
     AUTO_TRACE fresh = {0};
+    AUTO_STRBUF merged = {0};
 
-    TRY(parse(old, store->output.name, &whole, error));
-    TRY(parse(appending->fresh, "the new trace", &fresh, error));
-    word_set_done(&store->added);
+    TRY(lock);
+    TRY(read_earlier(&store->output, &whole, error));
+    TRY(parse(content, "the new trace", &fresh, error));
     array_each(sighting, &fresh.sightings) {
-        AUTO_TEXT call = {0};
+        AUTO_STRBUF call = {0};
 
         if (!trace_find(&whole, &sighting->key)) {
             notation_format(&sighting->key.pattern, &call);
-            word_set_add(&store->added, call.data);
+            strset_add(&store->added, call.data);
         }
     }
     TRY(trace_absorb(&whole, &fresh, error));
     trace_sort(&whole);
     store->workloads = whole.workloads.count;
-    trace_write(&whole, out);
-    if (out->length > FILE_SIZE_LIMIT) {
+    trace_write(&whole, &merged);
+    if (merged.length > FILE_SIZE_LIMIT) {
         return error_set(error, EFBIG, "%s would grow past the limit of %d MiB",
                          store->output.name, FILE_SIZE_LIMIT >> 20);
     }
-    return 0;
+    return output_write(&store->output, FILE_TRACE, &merged, error);
 }
 
-/* The workload may have run for an hour. */
-static void rescue(const struct trace_store *store, const struct text *content,
+static int replace(struct trace_store *store, const struct strbuf *content,
                    struct error *error)
 {
-    const char *temporary = getenv("TMPDIR");
-    AUTO_FREE char *folder =
-        realpath(temporary && *temporary ? temporary : "/tmp", NULL);
-    AUTO_FREE char *spare =
-        string_format("%s/snug-%d.trace.json", folder ?: ".", getpid());
-    const struct output places[] = {store->output,
-                                    {spare, spare, -1, -1, spare}};
+    AUTO_TRACE earlier = {0};
+    struct error ignored;
 
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        AUTO_FREE char *path = NULL;
-        struct error ignored;
+    if (read_earlier(&store->output, &earlier, &ignored) == 0) {
+        store->replaced = earlier.workloads.count;
+    }
+    return output_write(&store->output, FILE_TRACE, content, error);
+}
 
-        if (places[i].path &&
-            output_write_beside(&places[i], content, &path, &ignored) == 0) {
-            error_advise(error, "this workload is saved in %s", path);
-            return;
-        }
+/* The workload may have run for an hour, so its trace must go somewhere. */
+static void rescue(const struct trace_store *store,
+                   const struct strbuf *content, struct error *error)
+{
+    const struct output *output = &store->output;
+    AUTO_FREE char *name = string_format("snug-%d.trace.json", getpid());
+    AUTO_FREE char *path =
+        output->path
+            ? output_write_spare(output->dirfd, string_basename(output->path),
+                                 content)
+            : NULL;
+
+    for (size_t i = 0; !path && i < COUNT_OF(store->spare_dirfds); i++) {
+        path = output_write_spare(store->spare_dirfds[i], name, content);
+    }
+    if (path) {
+        error_advise(error, "this workload is saved in %s", path);
     }
 }
 
 int trace_store_save(struct trace_store *store, const struct trace *trace,
                      struct error *error)
 {
-    AUTO_TEXT content = {0};
-    struct appending appending = {store, &content};
+    AUTO_STRBUF content = {0};
 
     trace_write(trace, &content);
     store->workloads = 1;
-    if (store->follows_links) {
-        output_follow_own_links(&store->output);
-    }
-    int result = store->append
-                     ? output_update(&store->output, append, &appending, error)
-                     : replaced_by_trace(&store->output, &content,
-                                         &store->replaced, error);
+    int result =
+        output_reopen(&store->output, error)
+            ?: (store->append ? append : replace)(store, &content, error);
     if (result < 0) {
         rescue(store, &content, error);
-    } else {
-        replaced_warn_if_strayed(&store->output);
     }
     return result;
 }
@@ -134,5 +136,7 @@ int trace_store_save(struct trace_store *store, const struct trace *trace,
 void trace_store_done(struct trace_store *store)
 {
     output_done(&store->output);
-    word_set_done(&store->added);
+    descriptor_release(&store->spare_dirfds[0]);
+    descriptor_release(&store->spare_dirfds[1]);
+    strset_done(&store->added);
 }

@@ -1,14 +1,30 @@
-#include "core/filter/compile.h"
-#include "core/process/traits.h"
-#include "core/profile/edit.h"
-#include "core/profile/stanza.h"
-#include "gen/access.h"
-#include "gen/data.h"
-#include "gen/gen.h"
+/* The fit combines sets of rules. Where two sets disagree about a call, the one
+ * that is higher here wins:
+ *
+ *   denied     --deny, and the inputs' denials
+ *   refused    errno rules written by hand
+ *   observed   what the workloads did
+ *   granted    the inputs' grants, and --allow
+ *   margin     rules/margin.rules, the inputs' margins, rules/portable.rules
+ *   fallbacks  errno rules that an earlier gen wrote
+ *
+ * --allow first lifts its part of the inputs' denials and refusals. The
+ * runtime's set stands apart: it outranks all others for an engine, and snug
+ * run never reads it. */
+#include "gen/access_fit.h"
+#include "gen/edit.h"
+#include "gen/equivalents.h"
 #include "gen/gvisor.h"
-#include "gen/import.h"
 #include "gen/observed.h"
-#include "gen/twins.h"
+#include "gen/refusals.h"
+#include "lib/profile/profile_json.h"
+#include "lib/trace/trait.h"
+#include "lib/util/embed.h"
+#include "process/host.h"
+
+EMBED(data_margin, "rules/margin.rules");
+EMBED(data_portable, "rules/portable.rules");
+EMBED(data_runtime, "rules/runtime.rules");
 
 const char *const on_violation_names[ON_VIOLATION_COUNT] = {
     [ON_VIOLATION_KILL] = "kill",
@@ -29,7 +45,7 @@ const char *const runtime_names[RUNTIME_COUNT] = {
 };
 
 static void gather_facts(const struct gen_request *request,
-                         const struct profile *profile, word_list *facts)
+                         const struct profile *profile, strv *facts)
 {
     bool any = request->runtime == RUNTIME_ANY;
     const struct {
@@ -45,38 +61,50 @@ static void gather_facts(const struct gen_request *request,
 
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         if (settings[i].holds) {
-            words_add(facts, settings[i].name);
+            strv_add(facts, settings[i].name);
         }
     }
     array_each(workload, &request->trace.workloads) {
         array_each(program, &workload->programs) {
             array_each(trait, &program->traits) {
-                if (traits_is_known(*trait)) {
-                    words_add(facts, *trait);
+                if (trait_is_known(*trait)) {
+                    strv_add(facts, *trait);
                 }
             }
         }
     }
     array_each(sighting, &request->trace.sightings) {
-        if (syscall_is(sighting->key.pattern.syscall, "io_uring_setup")) {
-            words_add(facts, "io_uring");
+        if (syscall_role(sighting->key.pattern.syscall) == ROLE_IO_URING) {
+            strv_add(facts, "io_uring");
         }
     }
 }
 
-static void add_twins(struct stanza *stanza, struct profile *profile)
+static void merge_set(const struct profile *set, struct profile *profile)
 {
-    AUTO_ARRAY pattern_list twins = {0};
+    array_each(rule, &set->rules) {
+        profile_merge(profile, rule);
+    }
+}
+
+static void add_equivalents(struct stanza *stanza, struct profile *profile)
+{
+    AUTO_PROFILE earned = {0};
 
     array_each(rule, &profile->rules) {
+        AUTO_ARRAY pattern_list equivalents = {0};
+
         if (action_permits(rule->action)) {
-            twins_list(&(stanza_list){stanza, 1}, &rule->pattern, &twins);
+            equivalents_list(&(stanza_list){stanza, 1}, &rule->pattern,
+                             &equivalents);
+        }
+        array_each(pattern, &equivalents) {
+            profile_add(&earned, pattern, SECCOMP_RET_ALLOW, ORIGIN_MARGIN,
+                        stanza->why)
+                ->selector = rule->selector;
         }
     }
-    array_each(twin, &twins) {
-        profile_merge(profile, twin, SECCOMP_RET_ALLOW, ORIGIN_MARGIN,
-                      stanza->why);
-    }
+    merge_set(&earned, profile);
 }
 
 static bool is_allowed(const struct pattern *pattern, const void *profile)
@@ -84,9 +112,8 @@ static bool is_allowed(const struct pattern *pattern, const void *profile)
     return profile_allows_some(profile, pattern);
 }
 
-static int apply(const char *content, const word_list *facts,
-                 enum origin origin, struct profile *profile,
-                 struct error *error)
+static int apply(const char *content, const strv *facts, enum origin origin,
+                 struct profile *profile, struct error *error)
 {
     AUTO_STANZAS stanzas = {0};
 
@@ -95,60 +122,134 @@ static int apply(const char *content, const word_list *facts,
         if (!stanza_applies(stanza, facts, is_allowed, profile)) {
             continue;
         }
-        add_twins(stanza, profile);
+        add_equivalents(stanza, profile);
         array_each(pattern, &stanza->subjects) {
-            profile_merge(profile, pattern, stanza->action, origin,
-                          stanza->why);
+            profile_merge(profile,
+                          &(struct rule){*pattern, stanza->action, origin,
+                                         .comment = stanza->why});
         }
     }
     return 0;
 }
 
-/* Whatever is written must load. */
-static int check_compiles(const struct profile *profile, enum policy_view view,
-                          struct error *error)
+static bool rests_on_high_half(const struct pattern *pattern)
 {
-    AUTO_POLICY policy = {0};
-    AUTO_FILTER filter = {0};
+    for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
+        const struct condition *condition = &pattern->conditions[i];
 
-    TRY(policy_build(profile, view, &policy, error));
-    return filter_compile(&policy, &filter, error);
+        if (condition->mask > UINT32_MAX &&
+            (condition->value > UINT32_MAX || !(uint32_t)condition->mask)) {
+            return true;
+        }
+    }
+    return false;
 }
 
-/* Each step sees the rules of those before it, so the order matters: nothing
- * that is denied may earn a margin, and no margin may earn another. */
-static int add_tool_rules(const struct gen_request *request,
-                          const word_list *facts, struct profile *profile,
-                          struct error *error)
+/* A 32-bit ABI sees only the low half of a mask, so there a grant that rests on
+ * the high half would admit too much. */
+static void drop_wide_masks(struct profile *profile, notify_fn *warn)
 {
+    AUTO_STRV names = {0};
+
+    for (size_t i = profile->rules.count;
+         profile->abis != ABI_BIT(profile->machine) && i-- > 0;) {
+        const struct rule *rule = &profile->rules.items[i];
+
+        if (action_permits(rule->action) &&
+            rests_on_high_half(&rule->pattern)) {
+            strv_add(&names, rule->pattern.syscall->name);
+            profile_remove(profile, i);
+        }
+    }
+    strv_notify(warn,
+                "beside a 32-bit ABI, grants that rest on an argument's high "
+                "half are lost: ",
+                &names, names.count, "");
+}
+
+/* The sets go in from the highest down, since profile_merge keeps an earlier
+ * grant. The user's refusals are withdrawn twice: before the margin, so that
+ * they earn none, and after it, so that it does not give them back. */
+static int add_tool_rules(const struct gen_request *request, const strv *facts,
+                          struct profile *profile, struct error *error)
+{
+    AUTO_RULE_SETS sets = {0};
+
+    TRY(rule_sets_build(request, profile->abis, &sets, error));
+    TRY(stanzas_parse(data_portable, "portable", &sets.portable, error));
     TRY(observed_add(request, profile, error));
-    import_grants(request, false, profile);
-    TRY(import_denials(request, false, profile, error));
+    merge_set(&sets.granted, profile);
+    refusals_warn(request, &sets, profile);
+    TRY(refusals_withdraw(&sets, profile, error));
     if (request->fit != FIT_EXACT && request->trace.workloads.count) {
         TRY(apply(data_margin, facts, ORIGIN_MARGIN, profile, error));
     }
-    if (request->fit != FIT_EXACT) {
-        import_grants(request, true, profile);
-    }
+    merge_set(&sets.margin, profile);
     if (request->fit == FIT_PORTABLE) {
         TRY(apply(data_portable, facts, ORIGIN_MARGIN, profile, error));
     }
-    TRY(import_trim_margin(request, profile, error));
-    import_refusals(request, profile);
-    profile_excuse_probe(profile);
-    TRY(import_denials(request, true, profile, error));
-    profile_drop_wide_masks(profile, request->warn);
+    TRY(refusals_withdraw(&sets, profile, error));
+    merge_set(&sets.fallbacks, profile);
+    TRY(refusals_record(&sets, profile, error));
+    drop_wide_masks(profile, request->warn);
     return 0;
+}
+
+/* A name that snug does not know can clash with nothing, and so is copied. snug
+ * would reject a refusal of one under a default that allows. */
+static void copy_unknown(const struct gen_request *request,
+                         struct profile *profile)
+{
+    AUTO_STRSET seen = {0};
+
+    array_each(input, &request->profiles) {
+        array_each(unknown, &input->unknown) {
+            const struct rule *rule = &unknown->rule;
+            AUTO_STRBUF key = {0};
+
+            strbuf_add(&key, "%x ", rule->action);
+            profile_describe_entry(unknown->name, rule, &key);
+            if (rule->origin != ORIGIN_RUNTIME &&
+                rule->action != profile->default_action &&
+                (action_permits(rule->action) ||
+                 !action_permits(profile->default_action)) &&
+                strset_add(&seen, key.data)) {
+                profile_add_unknown(profile, rule, unknown->name, NULL);
+            }
+        }
+    }
+}
+
+static uint32_t choose_default_action(const struct gen_request *request)
+{
+    static const uint32_t actions[ON_VIOLATION_COUNT] = {
+        [ON_VIOLATION_KILL] = SECCOMP_RET_KILL_PROCESS,
+        [ON_VIOLATION_ERRNO] = ACTION_ERRNO(EPERM),
+        [ON_VIOLATION_LOG] = SECCOMP_RET_LOG,
+    };
+    uint32_t strictest = SECCOMP_RET_ALLOW;
+
+    if (request->on_violation < ON_VIOLATION_COUNT) {
+        return actions[request->on_violation];
+    }
+    array_each(input, &request->profiles) {
+        /* The kernel ranks actions as signed numbers. */
+        if ((int32_t)input->default_action < (int32_t)strictest) {
+            strictest = input->default_action;
+        }
+    }
+    return request->profiles.count ? strictest : SECCOMP_RET_KILL_PROCESS;
 }
 
 static void choose_abis(const struct gen_request *request,
                         struct profile *profile)
 {
-    profile->host =
-        request->hosts & ABI_BIT(ABI_NATIVE) ? ABI_NATIVE : ABI_OTHER_HOST;
-    profile->host =
-        request->target == ABI_COUNT ? profile->host : request->target;
-    profile->abis = request->hosts;
+    profile->machine = request->machines & ABI_BIT(ABI_NATIVE)
+                           ? ABI_NATIVE
+                           : ABI_OTHER_MACHINE;
+    profile->machine =
+        request->target == ABI_COUNT ? profile->machine : request->target;
+    profile->abis = request->machines;
     array_each(sighting, &request->trace.sightings) {
         profile->abis |= ABI_BIT(sighting->key.abi);
     }
@@ -156,29 +257,48 @@ static void choose_abis(const struct gen_request *request,
         profile->abis |= input->abis;
     }
     for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
-        if (abis[abi].host != profile->host &&
-            (request->one_host || request->target != ABI_COUNT)) {
+        if (abis[abi].machine != profile->machine &&
+            (request->one_machine || request->target != ABI_COUNT)) {
             profile->abis &= ~ABI_BIT(abi);
         }
     }
 }
 
-int gen_fit(const struct gen_request *request, struct profile *profile,
-            struct error *error)
+static int build_plan(const struct profile *profile, enum enforcer enforcer,
+                      struct plan *plan, struct error *error)
 {
-    AUTO_WORDS facts = {0};
+    const struct host host = host_assume(profile->machine);
+
+    TRY(plan_build(
+        profile, &host,
+        &(struct plan_options){.enforcer = enforcer, .warn = notify_nobody},
+        plan, error));
+    return plan_compile(plan, error);
+}
+
+int gen_fit(const struct gen_request *request, struct profile *profile,
+            struct plan *plan, struct error *error)
+{
+    AUTO_PLAN in_engine = {0};
+    AUTO_STRV facts = {0};
 
     choose_abis(request, profile);
-    profile->default_action = import_default_action(request);
+    profile->default_action = choose_default_action(request);
     profile->newest_known = syscall_newest_number();
     gather_facts(request, profile, &facts);
     TRY(add_tool_rules(request, &facts, profile, error));
+    copy_unknown(request, profile);
     TRY(access_fit(request, profile, error));
     TRY(apply(data_runtime, &facts, ORIGIN_RUNTIME, profile, error));
     if (request->runtime == RUNTIME_GVISOR) {
         TRY(gvisor_adapt(profile, request->warn, error));
     }
+    if (profile->rules.count + profile->unknown.count > PROFILE_RULE_LIMIT) {
+        return error_set(error, E2BIG, "the inputs give more than %d rules",
+                         PROFILE_RULE_LIMIT);
+    }
     profile_sort(profile);
-    TRY(check_compiles(profile, VIEW_ENGINE, error));
-    return check_compiles(profile, VIEW_SNUG, error);
+    /* Whatever is written must load. */
+    TRY(build_plan(profile, ENFORCER_ENGINE, &in_engine, error));
+    return build_plan(profile, ENFORCER_SNUG, plan, error);
 }

@@ -1,8 +1,8 @@
 /* From traces to a profile. */
 #pragma once
 
-#include "core/profile/profile.h"
-#include "core/trace/trace.h"
+#include "lib/plan/plan.h"
+#include "lib/trace/trace.h"
 
 enum fit {
     FIT_EXACT,
@@ -34,13 +34,14 @@ extern const char *const runtime_names[RUNTIME_COUNT];
 struct gen_request {
     struct trace trace;             /* every workload */
     ARRAY(struct profile) profiles; /* flat allowlists */
-    unsigned hosts;  /* the machines of the inputs: a set of ABI_BIT */
-    enum abi target; /* the one machine wanted, or ABI_COUNT */
-    bool one_host;   /* the format cannot serve two */
+    unsigned machines;    /* the machines of the inputs: a set of ABI_BIT */
+    enum abi target;      /* the one machine wanted, or ABI_COUNT */
+    bool one_machine;     /* the format cannot serve two */
+    bool keeps_selectors; /* the format can say "includes" and "excludes" */
     pattern_list allowed;
     pattern_list denied;
-    word_list access_allowed;
-    word_list access_denied;
+    struct access_set access_allowed;
+    struct access_set access_denied;
     enum on_violation on_violation; /* the count, to follow the profiles */
     enum fit fit;
     enum runtime runtime;
@@ -52,6 +53,7 @@ void gen_request_done(struct gen_request *request);
 /* Takes in one trace or profile. */
 int gen_add_input(struct gen_request *request, const char *path,
                   struct error *error);
-/* Fills an empty profile, which the caller releases even after a failure. */
+/* Fills an empty profile, and the plan that snug run would make of it. The
+ * caller releases both even after a failure. */
 int gen_fit(const struct gen_request *request, struct profile *profile,
-            struct error *error);
+            struct plan *plan, struct error *error);

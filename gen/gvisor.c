@@ -1,7 +1,5 @@
 #include "gen/gvisor.h"
 
-#include "core/profile/edit.h"
-
 static bool allows(const struct profile *profile, const char *name)
 {
     return profile_allows_some(

@@ -1,8 +1,9 @@
-#include "core/profile/edit.h"
-#include "core/profile/profile_json.h"
-#include "core/trace/trace_json.h"
-#include "gen/import.h"
+#include "gen/edit.h"
+#include "gen/gen.h"
 #include "gen/translate.h"
+#include "lib/profile/profile_json.h"
+#include "lib/trace/trace_json.h"
+#include "process/host.h"
 
 void gen_request_done(struct gen_request *request)
 {
@@ -12,8 +13,8 @@ void gen_request_done(struct gen_request *request)
     free(request->profiles.items);
     free(request->allowed.items);
     free(request->denied.items);
-    words_done(&request->access_allowed);
-    words_done(&request->access_denied);
+    access_set_done(&request->access_allowed);
+    access_set_done(&request->access_denied);
     trace_done(&request->trace);
 }
 
@@ -47,37 +48,114 @@ static int take_trace(struct gen_request *request, struct trace *trace,
         TRY(translate_trace(trace, request->target, path, request->warn,
                             error));
     }
-    request->hosts |= ABI_BIT(trace->architecture);
+    request->machines |= ABI_BIT(trace->architecture);
     /* Each call says its own ABI, so traces from both machines can merge. */
     request->trace.architecture = trace->architecture;
     return trace_absorb(&request->trace, trace, error);
 }
 
-static int take_profile(struct gen_request *request, struct profile *profile,
-                        const char *path, struct error *error)
+static int invert_deny_list(struct profile *flat, struct error *error)
+{
+    AUTO_PROFILE refused = {0};
+
+    for (size_t i = flat->rules.count; i-- > 0;) {
+        if (action_permits(flat->rules.items[i].action)) {
+            profile_remove(flat, i);
+        } else {
+            profile_add_rule(&refused, &flat->rules.items[i]);
+        }
+    }
+    flat->default_action = SECCOMP_RET_KILL_PROCESS;
+    for (size_t i = 0; i < syscall_count; i++) {
+        profile_add(flat, &(struct pattern){.syscall = &syscalls[i]},
+                    SECCOMP_RET_ALLOW, ORIGIN_USER,
+                    "a deny-list left it allowed");
+    }
+    array_each(rule, &refused.rules) {
+        TRY(profile_withdraw(flat, rule, error));
+    }
+    return 0;
+}
+
+/* gen itself puts a grant under x-snug only behind a rule for the runtime. */
+static bool is_hidden_by_hand(const struct profile *profile,
+                              const struct rule *rule)
+{
+    bool hidden = rule->pattern.syscall && action_permits(rule->action);
+
+    array_each(position, syscall_index_find(&profile->index, &rule->pattern)) {
+        hidden =
+            hidden && profile->rules.items[*position].origin != ORIGIN_RUNTIME;
+    }
+    return hidden;
+}
+
+static void warn_of_changes(const struct gen_request *request,
+                            const struct profile *profile, const char *path)
+{
+    bool logged = false;
+    bool selective = false;
+
+    array_each(rule, &profile->rules) {
+        logged |= rule->action == SECCOMP_RET_LOG &&
+                  rule->action != profile->default_action;
+        selective |= selector_is_set(&rule->selector);
+        if (rule->snug_only && is_hidden_by_hand(profile, rule)) {
+            request->warn(
+                "%s: engines too will allow %s, which it has under x-snug",
+                path, rule->pattern.syscall->name);
+        }
+    }
+    if (logged) {
+        request->warn("%s: calls that it logs will be allowed without a log",
+                      path);
+    }
+    if (selective && !request->keeps_selectors) {
+        request->warn(
+            "%s: this format has no \"includes\" or \"excludes\", so they are "
+            "decided for this kernel and Docker's default capabilities",
+            path);
+    }
+    if (profile->filter_flags) {
+        request->warn(
+            "%s: its \"flags\" are left out, since engines differ on them",
+            path);
+    }
+    if (profile->default_action == SECCOMP_RET_ALLOW) {
+        request->warn(
+            "%s is a deny-list; the result lists every other syscall that snug "
+            "knows",
+            path);
+    }
+}
+
+static int take_profile(struct gen_request *request,
+                        const struct profile *profile, struct error *error)
 {
     struct profile *flat = array_push(&request->profiles);
 
-    if (request->target != ABI_COUNT && request->target != profile->host &&
+    if (request->target != ABI_COUNT && request->target != profile->machine &&
         !(profile->newest_known &&
           (profile->abis & ABI_BIT(request->target)))) {
         error_describe(
             error, 0,
             "it is a profile for %s, and only a trace can be translated",
-            abi_names[profile->host]);
+            abi_names[profile->machine]);
         error_advise(error, "give the traces that it was made from");
         return -EINVAL;
     }
-    /* Other profiles list every machine, but were read for this one. */
-    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
-        if (abis[abi].host != profile->host && !profile->newest_known) {
-            profile->abis &= ~ABI_BIT(abi);
-        }
-        request->hosts |=
-            profile->abis & ABI_BIT(abi) ? ABI_BIT(abis[abi].host) : 0;
-    }
     TRY(profile_flatten(profile, flat, error));
-    return import_prepare(flat, path, request->warn, error);
+    /* Another tool's profile lists every machine, but is taken for this one. */
+    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+        if (abis[abi].machine != flat->machine && !flat->newest_known) {
+            flat->abis &= ~ABI_BIT(abi);
+        }
+        request->machines |=
+            flat->abis & ABI_BIT(abi) ? ABI_BIT(abis[abi].machine) : 0;
+    }
+    return flat->default_action == SECCOMP_RET_ALLOW
+               ? invert_deny_list(flat, error)
+               : 0;
 }
 
 int gen_add_input(struct gen_request *request, const char *path,
@@ -86,6 +164,7 @@ int gen_add_input(struct gen_request *request, const char *path,
     AUTO_JSON *document = NULL;
     AUTO_PROFILE profile = {0};
     AUTO_TRACE trace = {0};
+    AUTO_PLAN plan = {0};
     int result = 0;
 
     TRY(json_load(path, &document, error));
@@ -95,7 +174,16 @@ int gen_add_input(struct gen_request *request, const char *path,
         result = take_trace(request, &trace, path, error);
     } else {
         TRY(profile_read(document, path, request->warn, &profile, error));
-        result = take_profile(request, &profile, path, error);
+        const struct host host = host_assume(profile.machine);
+        /* What snug run would reject, gen does too. */
+        TRY(plan_build(
+            &profile, &host,
+            &(struct plan_options){.name = path, .warn = request->warn}, &plan,
+            error));
+        warn_of_changes(request, &profile, path);
+        result = take_profile(
+            request, request->keeps_selectors ? &profile : plan_rules(&plan),
+            error);
     }
     if (result < 0) {
         error_prefix(error, "%s", path);

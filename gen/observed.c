@@ -1,62 +1,62 @@
 #include "gen/observed.h"
 
-#include "core/profile/edit.h"
+#include "gen/edit.h"
 
 #include <linux/bpf_common.h>
 
 static const char seen[] = "a workload made this call";
 
-/* Calls that a filter cannot see into, and what programs use in their place. */
-static const struct opaque_call {
-    const char *name;
-    const char *fall_back;
-    const char *reason;
-    const char *warning;
-} opaque_calls[] = {
-    {"clone3", "clone", "its flags are hidden in memory; libc then uses clone",
-     NULL},
-    {"openat2", "openat", "its flags are hidden in memory; openat stands in",
-     "a workload used openat2, whose flags no filter can read, so it gets "
-     "ENOSYS; if the tool cannot fall back to openat, add --allow openat2"},
-    {"io_uring_setup", NULL, "io_uring bypasses seccomp",
-     "a workload used io_uring, which bypasses seccomp, so it gets ENOSYS; "
-     "the tool must fall back to ordinary calls, which the ptrace back end "
-     "records"},
-    {"io_uring_enter", NULL, "io_uring bypasses seccomp", NULL},
-    {"io_uring_register", NULL, "io_uring bypasses seccomp", NULL},
-};
-
-static const struct opaque_call *find_opaque(const struct syscall *syscall)
+static bool is_opaque(const struct pattern *pattern)
 {
-    for (size_t i = 0; i < COUNT_OF(opaque_calls); i++) {
-        if (syscall_is(syscall, opaque_calls[i].name)) {
-            return &opaque_calls[i];
-        }
+    return pattern->syscall && pattern->syscall->opaque;
+}
+
+static char *explain_opaque(const struct syscall *syscall)
+{
+    if (syscall->opaque == OPAQUE_RING) {
+        return string_copy("io_uring bypasses seccomp");
     }
-    return NULL;
+    return string_format(
+        syscall->opaque == OPAQUE_LIBC_FALLS_BACK
+            ? "its flags are hidden in memory; libc then uses %s"
+            : "its flags are hidden in memory; %s stands in",
+        syscall->fall_back);
+}
+
+static void warn_of_opaque(const struct syscall *syscall, notify_fn *warn)
+{
+    if (syscall->opaque == OPAQUE_TOOL_FALLS_BACK) {
+        warn("a workload used %s, whose flags no filter can read, so it gets "
+             "ENOSYS; if the tool cannot fall back to %s, add --allow %s",
+             syscall->name, syscall->fall_back, syscall->name);
+    } else if (syscall->role == ROLE_IO_URING) {
+        warn("a workload used io_uring, which bypasses seccomp, so it gets "
+             "ENOSYS; the tool must fall back to ordinary calls, which the "
+             "ptrace back end records");
+    }
 }
 
 static void add_opaque(const struct gen_request *request,
-                       const struct opaque_call *opaque,
                        const struct pattern *pattern, struct profile *profile)
 {
-    const struct pattern whole = {.syscall = pattern->syscall};
+    const struct syscall *syscall = pattern->syscall;
+    const struct pattern whole = {.syscall = syscall};
+    AUTO_FREE char *comment = explain_opaque(syscall);
     size_t before = profile->rules.count;
 
-    profile_merge(profile, &whole, ACTION_ERRNO(ENOSYS), ORIGIN_OBSERVED,
-                  opaque->reason);
-    if (opaque->warning && profile->rules.count > before) {
-        request->warn("%s", opaque->warning);
+    profile_merge(profile, &(struct rule){whole, ACTION_ERRNO(ENOSYS),
+                                          ORIGIN_OBSERVED, .comment = comment});
+    if (profile->rules.count > before) {
+        warn_of_opaque(syscall, request->warn);
     }
-    if (opaque->fall_back && pattern_is_conditional(pattern)) {
-        struct pattern older = {.syscall = syscall_by_name(opaque->fall_back)};
+    if (syscall->fall_back && pattern_is_conditional(pattern)) {
+        struct pattern older = {.syscall = syscall_by_name(syscall->fall_back)};
         AUTO_FREE char *reason =
-            string_format("a workload made this call as %s", opaque->name);
+            string_format("a workload made this call as %s", syscall->name);
 
         older.conditions[older.syscall->filtered[0].index] =
-            pattern->conditions[pattern->syscall->filtered[0].index];
-        profile_merge(profile, &older, SECCOMP_RET_ALLOW, ORIGIN_OBSERVED,
-                      reason);
+            pattern->conditions[syscall->filtered[0].index];
+        profile_grant(profile, &older, ORIGIN_OBSERVED, reason);
     }
 }
 
@@ -70,7 +70,7 @@ static void add_nscd_probes(const struct gen_request *request,
 
     array_each(sighting, &request->trace.sightings) {
         if (sighting->key.nscd_probe &&
-            syscall_is(sighting->key.pattern.syscall, "socket")) {
+            syscall_role(sighting->key.pattern.syscall) == ROLE_SOCKET) {
             refusing &= !profile_allows_some(profile, &sighting->key.pattern);
         }
     }
@@ -78,13 +78,15 @@ static void add_nscd_probes(const struct gen_request *request,
         const struct pattern *pattern = &sighting->key.pattern;
 
         if (sighting->key.nscd_probe && !refusing) {
-            profile_merge(profile, pattern, SECCOMP_RET_ALLOW, ORIGIN_OBSERVED,
-                          seen);
+            profile_grant(profile, pattern, ORIGIN_OBSERVED, seen);
         } else if (sighting->key.nscd_probe &&
-                   syscall_is(pattern->syscall, "socket")) {
-            profile_merge(profile, pattern, ACTION_ERRNO(EAFNOSUPPORT),
-                          ORIGIN_OBSERVED,
-                          "libc only looked for nscd, and copes without it");
+                   syscall_role(pattern->syscall) == ROLE_SOCKET) {
+            profile_merge(
+                profile,
+                &(struct rule){
+                    *pattern, ACTION_ERRNO(EAFNOSUPPORT), ORIGIN_OBSERVED,
+                    .comment =
+                        "libc only looked for nscd, and copes without it"});
         }
     }
 }
@@ -107,13 +109,12 @@ int observed_add(const struct gen_request *request, struct profile *profile,
     array_each(sighting, &request->trace.sightings) {
         const struct pattern *pattern = &sighting->key.pattern;
 
-        if (sighting->key.nscd_probe || find_opaque(pattern->syscall) ||
+        if (sighting->key.nscd_probe || is_opaque(pattern) ||
             (pattern_is_conditional(pattern) &&
              is_allowed_by_name(request, pattern))) {
             continue;
         }
-        profile_merge(profile, pattern, SECCOMP_RET_ALLOW, ORIGIN_OBSERVED,
-                      seen);
+        profile_grant(profile, pattern, ORIGIN_OBSERVED, seen);
         if (profile->rules.count > BPF_MAXINSNS / 2) {
             const char *name =
                 pattern->syscall ? pattern->syscall->name : "SYSCALL";
@@ -128,11 +129,8 @@ int observed_add(const struct gen_request *request, struct profile *profile,
         }
     }
     array_each(sighting, &request->trace.sightings) {
-        const struct pattern *pattern = &sighting->key.pattern;
-        const struct opaque_call *opaque = find_opaque(pattern->syscall);
-
-        if (opaque) {
-            add_opaque(request, opaque, pattern, profile);
+        if (is_opaque(&sighting->key.pattern)) {
+            add_opaque(request, &sighting->key.pattern, profile);
         }
     }
     add_nscd_probes(request, profile);

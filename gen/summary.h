@@ -4,9 +4,9 @@
 #include "gen/gen.h"
 
 /* "41 syscalls: 19 observed, 22 margin" */
-void summary_count(const struct profile *profile, struct text *out);
+void summary_count(const struct profile *profile, struct strbuf *out);
 /* What a container allows and snug run does not. Returns how many. */
-size_t summary_container(const struct profile *profile, struct text *out);
+size_t summary_container(const struct profile *profile, struct strbuf *out);
 /* Warns of each grant that a reviewer should know about. */
-int summary_warn(const struct gen_request *request,
-                 const struct profile *profile, struct error *error);
+int summary_warn(const struct gen_request *request, const struct plan *plan,
+                 struct error *error);

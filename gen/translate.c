@@ -2,64 +2,27 @@
  * such as O_DIRECTORY, lie outside the mask. So only names need translating. */
 #include "gen/translate.h"
 
-#include "core/syscall/notation.h"
+#include "lib/syscall/notation.h"
 
 enum {
     NAMES_SHOWN = 8
 };
 
-/* An x86-64 call that arm64 lacks, and what libc calls there instead. */
-static const char *const pairs[][2] = {
-    {"access", "faccessat"},
-    {"alarm", "setitimer"},
-    {"chmod", "fchmodat"},
-    {"chown", "fchownat"},
-    {"creat", "openat(O_WRONLY|O_CREAT|O_TRUNC)"},
-    {"dup2", "dup3"},
-    {"epoll_create", "epoll_create1"},
-    {"epoll_wait", "epoll_pwait"},
-    {"eventfd", "eventfd2"},
-    {"fork", "clone(0)"},
-    {"futimesat", "utimensat"},
-    {"getdents", "getdents64"},
-    {"getpgrp", "getpgid"},
-    {"inotify_init", "inotify_init1"},
-    {"lchown", "fchownat"},
-    {"link", "linkat"},
-    {"lstat", "newfstatat"},
-    {"mkdir", "mkdirat"},
-    {"mknod", "mknodat"},
-    {"open", "openat"},
-    {"pause", "ppoll"},
-    {"pipe", "pipe2"},
-    {"poll", "ppoll"},
-    {"readlink", "readlinkat"},
-    {"rename", "renameat"},
-    {"rmdir", "unlinkat"},
-    {"select", "pselect6"},
-    {"signalfd", "signalfd4"},
-    {"stat", "newfstatat"},
-    {"symlink", "symlinkat"},
-    {"time", "clock_gettime"},
-    {"unlink", "unlinkat"},
-    {"utime", "utimensat"},
-    {"utimes", "utimensat"},
-    {"vfork", "clone(0)"},
-    /* Each of these sets up the first thread. */
-    {"arch_prctl(ARCH_SET_FS)", "set_tid_address"},
-    /* The loader reads the longer program headers of x86-64 libc with this. */
-    {"pread64", "read"},
-};
-
-/* Gives each pair as two patterns: the source's side, and then the target's. */
+/* Adds two patterns for each call that has a counterpart on arm64: first the
+ * source machine's, and then the target's. */
 static int parse_pairs(enum abi target, pattern_list *sides,
                        struct error *error)
 {
     bool to_arm = target == ABI_AARCH64;
 
-    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
-        TRY(notation_parse(pairs[i][!to_arm], sides, error));
-        TRY(notation_parse(pairs[i][to_arm], sides, error));
+    for (size_t i = 0; i < syscall_count; i++) {
+        const char *x86 = syscalls[i].arm64_for ?: syscalls[i].name;
+        const char *arm = syscalls[i].arm64;
+
+        if (arm) {
+            TRY(notation_parse(to_arm ? x86 : arm, sides, error));
+            TRY(notation_parse(to_arm ? arm : x86, sides, error));
+        }
     }
     return 0;
 }
@@ -92,21 +55,21 @@ int translate_trace(struct trace *trace, enum abi target, const char *path,
 {
     AUTO_TRACE source = TAKE(*trace, (struct trace){.architecture = target});
     AUTO_ARRAY pattern_list sides = {0};
-    AUTO_WORD_SET lost = {0};
-    AUTO_TEXT list = {0};
+    AUTO_STRSET lost = {0};
+    AUTO_STRBUF list = {0};
 
     trace->workloads = TAKE(source.workloads, trace->workloads);
     TRY(parse_pairs(target, &sides, error));
     array_each(sighting, &source.sightings) {
         AUTO_ARRAY pattern_list results = {0};
-        AUTO_TEXT call = {0};
+        AUTO_STRBUF call = {0};
 
         if (sighting->key.abi == source.architecture) {
             translate_pattern(&sighting->key.pattern, target, &sides, &results);
         }
         if (results.count == 0) {
             notation_format(&sighting->key.pattern, &call);
-            word_set_add(&lost, call.data);
+            strset_add(&lost, call.data);
         }
         array_each(result, &results) {
             array_each(workload, &sighting->workloads) {
@@ -120,7 +83,7 @@ int translate_trace(struct trace *trace, enum abi target, const char *path,
     warn("%s is translated from %s to %s, where the tool may differ; run snug "
          "check there",
          path, abi_names[source.architecture], abi_names[target]);
-    words_join(&lost.list, NAMES_SHOWN, &list);
+    strv_join(&lost.list, NAMES_SHOWN, &list);
     if (lost.list.count) {
         warn("%s has no counterpart of %s", abi_names[target], list.data);
     }

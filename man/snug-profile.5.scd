@@ -21,10 +21,13 @@ Podman, containerd and Kubernetes. snug adds two keys, which engines ignore.
 }
 ```
 
-gen writes only what every engine reads alike. A syscall has one entry without
+gen writes what every engine reads alike. A syscall has one entry without
 conditions, or entries whose actions cannot clash. The operators are EQ and
 MASKED_EQ, and an *int* is compared in its low 32 bits. The same input gives the
 same bytes.
+
+gen also keeps an input's *includes* and *excludes*. containerd ignores those, so
+gen warns.
 
 # X-ORIGIN
 
@@ -41,6 +44,10 @@ same bytes.
 *user*
 	From *--allow* or *--deny*. So is an entry without the key.
 
+The origins also decide how far signals reach. *snug run* keeps them inside the
+tree if a *margin* entry grants a signal, unless a *user* entry grants one too, or
+an *observed* entry grants one to a process rather than a thread.
+
 # X-SNUG
 
 What only *snug run* applies.
@@ -53,7 +60,8 @@ What only *snug run* applies.
 	so that a newer libc falls back.
 
 *syscalls*
-	Entries as above: refusals that a runtime's needs displaced, and denials.
+	More entries, which engines must not see. These are the rules from *--deny*,
+	and rules for the tool on calls that a container's runtime needs whole.
 	In place of *names*, an entry may have *numbers* and an *abi*.
 
 *access*
@@ -135,14 +143,19 @@ where a workload made one, gen answers it with ENOSYS and allows the fall-back.
 
 # OTHER PROFILES
 
-snug reads any Docker or OCI profile, with Docker's meaning: *name* or *names*,
-*archMap*, *includes* and *excludes* (as for a container with the default
-capabilities, on the running kernel), errno numbers or Podman's names, all seven
-operators, nulls, and keys in any case. An index that is repeated in an entry
-makes each condition an alternative. An entry without conditions outranks those
-with them, and of two such the first wins. Under a default of SCMP_ACT_ERRNO, a
-call above the highest one named gets ENOSYS, as with runc. A byte-order mark,
-CRLF and UTF-16 are accepted.
+snug reads any Docker, Podman or OCI profile, with Docker's meaning:
+
+- *includes* and *excludes* are decided as for a container with the default
+  capabilities, on the running kernel.
+- An entry without conditions outranks those with them, and of two such the first
+  wins.
+- An index that is repeated in an entry makes each condition an alternative.
+- Under a default of SCMP_ACT_ERRNO, a call above the highest one named gets
+  ENOSYS, as with runc.
+
+It takes *name* or *names*, *archMap*, errno numbers or Podman's names, all seven
+operators, nulls, and keys in any case. A byte-order mark, CRLF and UTF-16 are
+accepted.
 
 It differs where Docker is silently dangerous:
 

@@ -28,7 +28,15 @@ snug - make seccomp profiles that fit, and run tools under them
 
 snug watches a tool do its job, writes the smallest allowlist of syscalls and
 argument values under which that job keeps working, and runs the tool under it.
-The command owns standard input and output; snug speaks on standard error.
+The usual order is *trace*, *gen* and *run*:
+
+```
+snug trace -o jq.trace.json -- jq . data.json
+snug gen -o jq.json jq.trace.json
+snug run -p jq.json -- jq . other.json
+```
+
+The command owns standard input and output, and snug prints to standard error.
 *snug help* _subcommand_, or *--help*, lists its options.
 
 seccomp narrows the kernel's surface. It does not isolate the kernel, so for
@@ -41,14 +49,8 @@ keeps its streams, terminal, signals and exit status. Ctrl-C, or a failing
 workload, still gives a whole trace. See *snug-trace*(5).
 
 *-o*, *--output* _trace_
-	Where to write; *-* is standard output. The default is
-	_program_*.trace.json*. An earlier trace is replaced. Any other file is kept
-	as _trace_*.1*. If the trace cannot be saved in the end, it goes there or to
-	*TMPDIR*, and snug says where. A link to a directory that is made on the way
-	during the trace is followed only if it is yours or root's. As root, snug
-	also requires that no other user can change a directory on the way. It never
-	follows one with *--container*, *--pid* or *--cgroup*, or a new link in the
-	file's own place.
+	Where to write the trace; see *OUTPUT FILES*. The default is
+	_program_*.trace.json*.
 
 *--append*
 	Add this workload to those in the file. Parallel jobs may append at once.
@@ -95,26 +97,27 @@ workload, still gives a whole trace. See *snug-trace*(5).
 
 # GEN
 
-Makes one profile from any number of traces and profiles: their union. So
-*snug gen -o p.json p.json new.trace.json* mends a profile and keeps its
-hand-written rules. See *snug-profile*(5).
+Makes one profile that allows all that the given traces and profiles do. So
+*snug gen -o p.json p.json new.trace.json* mends a profile. Rules that you wrote
+by hand are kept, and those that refuse a call hold even against a trace. One that
+kills takes the action of *--on-violation*. See
+*snug-profile*(5).
 
 *-o*, *--output* _file_
-	Where to write. The default is standard output. A trace in that place is
-	kept as _file_*.1*, or under the next free number up to 999. So is a profile
-	that snug cannot read, and one whose successor has another format, lacks a
-	denial or syscall rule of yours, or no longer limits files. snug names the
-	file and network rules that the new profile lacks, but keeps no copy for
-	those. With the *docker* format it also keeps any file that is not a profile.
+	Where to write; see *OUTPUT FILES*. The default is standard output. If this
+	replaces a profile that is not an input, gen names the rules that are lost.
 
-*--format* *docker*|*c*|*bpf*|*kubernetes*|*systemd*|*apparmor*
-	*docker*, the default, serves *snug run*, Docker, Podman and containerd.
-	*c* is libseccomp source that defines *int snug_install_filter(unsigned
-	flags)*; it returns 0 or a negative errno, and takes *SNUG_ALLOW_EXEC* (1)
-	when a launcher calls it. *bpf* is a raw filter, as for *bwrap --seccomp*.
-	*kubernetes* is a SeccompProfile resource, named after the file. *systemd*
-	is a unit drop-in. *apparmor* holds the file and network rules alone. Where
-	a form cannot say a rule, gen warns.
+*--format* _format_
+	What to write. Where a format cannot say a rule, gen warns.
+
+	- *docker*, the default, serves *snug run*, Docker, Podman and containerd.
+	- *kubernetes* is a SeccompProfile resource, named after the file.
+	- *systemd* is a drop-in for a unit.
+	- *bpf* is a raw filter, as for *bwrap --seccomp*.
+	- *apparmor* holds the file and network rules alone.
+	- *c* is libseccomp source that defines *int snug_install_filter(unsigned
+	  flags)*. That returns 0 or a negative errno. A launcher passes
+	  *SNUG_ALLOW_EXEC* (1), and any other caller 0.
 
 *--fit* *exact*|*safe*|*portable*
 	*exact* allows just what was seen. *safe*, the default, adds a margin for
@@ -128,7 +131,8 @@ hand-written rules. See *snug-profile*(5).
 
 *--allow* _rule_, *--deny* _rule_
 	Add or take out calls; see *RULES*. *--deny* outranks *--allow*, and both
-	are kept when the profile is given to gen again.
+	are kept when the profile is given to gen again. *--allow* also lifts a denial
+	or an errno rule that an input has.
 
 *--arch* *x86_64*|*aarch64*
 	Translate traces from the other architecture, as from open to openat.
@@ -140,7 +144,8 @@ hand-written rules. See *snug-profile*(5).
 	default, *any*, is runc and crun. *snug run* never grants these.
 
 *--assume-no-new-privileges*
-	Add fewer of them. The container must then set no-new-privileges.
+	Leave out the start-up calls that a runtime needs only to change user. The
+	container must then set no-new-privileges.
 
 # RUN
 
@@ -148,21 +153,14 @@ Runs a command under a profile, with no_new_privs set. A call outside the
 profile never executes: the whole tree ends, and snug names the call and its
 caller. If anything goes wrong first, the command does not start.
 
-If snug is killed, the tree dies. A signal sent to snug, or to its process
-group, reaches the tool once. The tool loses CAP_SYS_PTRACE. Under supervision
-a signal that the tool ignores can still interrupt *epoll_wait*(2).
-
-A blocked call is shown with its paths, escaped and cut at 256 bytes. If snug
-ends a tool that had changed the terminal's mode, it puts the terminal back,
-unless its output is a pipe, where a pager may have done so.
+The tool loses CAP_SYS_PTRACE. A signal sent to snug, or to its process group,
+reaches the tool once. If snug is killed, the tree dies.
 
 *-p*, *--profile* _profile_
 	One from snug gen, or any Docker or OCI profile.
 
 *--report* _file_
-	Write the result as JSON, after every run; see *REPORT*. A link that the
-	tool makes on the way to the file is not followed. A trace or profile in
-	that place is kept as _file_*.1*.
+	Write the result as JSON, after every run; see *REPORT* and *OUTPUT FILES*.
 
 *--allow* _rule_
 	Also allow this, for this run.
@@ -175,8 +173,7 @@ unless its output is a pipe, where a pager may have done so.
 	Run in a fresh sandbox and then destroy it. The system is read-only, writes
 	to the working directory are discarded, /tmp, /run, /dev and the processes
 	are private, and the only network is its own loopback. It needs user
-	namespaces, but not root. Signals stay inside; to that end, on a terminal and
-	before Linux 6.12, *kill*(2) with process id 0 fails.
+	namespaces, but not root. Signals stay inside.
 
 *--keep* _dir_, *--network*
 	Let the sandbox write to this directory, or use the host's network.
@@ -188,12 +185,13 @@ unless its output is a pipe, where a pager may have done so.
 
 # CHECK
 
-A dry run and a CI gate. *It does not confine.* The profile's errno rules
-apply, but a call outside it goes through, and at the end each such call is
-listed once. File and network rules are not applied; each use outside them is
-listed too. A call that snug run refuses beside such rules, like a raw socket,
-gets the same errno, and a warning unless that is ENOSYS. The summary says how
-the command ended, unless it succeeded.
+Runs a command and lists what *snug run* would have stopped: each distinct call,
+each file or port outside the rules, and each signal that would have had to stay
+inside the tree. It serves as a dry run and as a gate in CI. *It does not
+confine*, so all of those go through.
+
+A call that *snug run* fails with an errno gets the same errno here. If that is
+because the call could get around the file rules, check warns of it.
 
 *-p*, *--profile* _profile_
 	The profile to check against.
@@ -221,6 +219,23 @@ that level or above fail.
 
 *scan* finds the syscalls that a program can reach, without running it. With
 *-p*, *--profile* it lists those for which the profile has no rule.
+
+# OUTPUT FILES
+
+*-o* and *--report* replace a file atomically. They also take *-* for standard
+output, a pipe, or a device. An output that cannot be written is reported before
+the command starts.
+
+An output replaces only a file of its own kind, such as a trace for a trace. Any
+other is kept as _file_*.1*, or under the next free number, and snug says so.
+
+snug follows the links in an output's path once, before the command starts. A link
+that appears later is not followed, so the command cannot steer where snug writes.
+A link that it leaves behind is followed by the next run, so keep outputs out of
+directories that an untrusted command can change.
+
+If a trace cannot be saved in the end, it goes to _file_*.1*, or else to *TMPDIR*
+or /tmp. snug says where, and exits with 125.
 
 # RULES
 
@@ -287,10 +302,29 @@ gap.
 	If not empty, turns off colour, which is used only on a terminal.
 
 *HOME*, *TMPDIR*
-	The values of $HOME and $TMPDIR in file rules.
+	The values of $HOME and $TMPDIR in file rules. A trace that cannot be saved
+	in its place goes to *TMPDIR*.
 
 *SNUG_EBPF_LOG*
 	If set, show why the kernel refuses the eBPF program.
+
+# NOTES
+
+A blocked call is shown with its paths, escaped and cut at 256 bytes.
+
+If snug ends a tool that had changed the terminal's mode, it puts the terminal
+back. It does not when its output is a pipe, since a pager may have done so.
+
+*check* does not apply Landlock, and so misses what that refuses beyond the rules:
+making a device, moving a file to where it would gain a right, executing a file
+that then fails for another reason, and looking into a process outside the tree
+through /proc. It also lists an abstract socket that the tool made itself.
+
+Under supervision, a signal that the tool ignores can still interrupt
+*epoll_wait*(2).
+
+With *--ephemeral*, on a terminal and before Linux 6.12, *kill*(2) with process id
+0 fails.
 
 # EXAMPLES
 

@@ -1,8 +1,8 @@
-#include "core/base/progress.h"
-#include "core/syscall/describe.h"
-#include "core/syscall/notation.h"
-#include "review/access.h"
-#include "review/dormant.h"
+
+#include "lib/syscall/describe.h"
+#include "lib/syscall/notation.h"
+#include "review/access_rules.h"
+#include "review/elsewhere.h"
 #include "review/grants.h"
 #include "review/review.h"
 
@@ -20,14 +20,15 @@ struct change {
     enum change_kind kind;
     char *what;
     char *site; /* may be NULL */
-    unsigned views;
+    unsigned enforcers;
 };
 
 struct comparison_state {
     const struct trace *trace;
-    enum policy_view view;
-    const struct policy *old;
-    const struct policy *new;
+    notify_fn *progress;
+    enum enforcer enforcer;
+    const struct plan *old;
+    const struct plan *new;
     struct lookup changes;
     bool wider;
 };
@@ -61,10 +62,10 @@ static struct change *note(struct comparison_state *state,
     struct change *change =
         lookup_add(&state->changes, &probe, sizeof probe, compare_changes);
 
-    if (!change->views) {
+    if (!change->enforcers) {
         change->what = string_copy(what);
     }
-    change->views |= 1U << state->view;
+    change->enforcers |= 1U << state->enforcer;
     state->wider |= kind <= CHANGE_WIDENED;
     return change;
 }
@@ -77,11 +78,11 @@ static void add_site(const struct trace *trace, const struct pattern *pattern,
     trace_find_uses(trace, pattern, &uses);
     array_each(position, &uses) {
         const struct sighting *sighting = &trace->sightings.items[*position];
-        AUTO_TEXT site = {0};
+        AUTO_STRBUF site = {0};
 
-        if (!change->site && grants_meet(part, &sighting->key.pattern)) {
+        if (!change->site && region_overlaps(part, &sighting->key.pattern)) {
             stack_describe(&sighting->stack, &site);
-            change->site = site.length ? text_take(&site) : NULL;
+            change->site = site.length ? strbuf_take(&site) : NULL;
         }
     }
 }
@@ -92,14 +93,14 @@ static void note_part(struct comparison_state *state, enum change_kind kind,
                       const pattern_list *part)
 {
     struct clause_span span = policy_clauses(policy, call->abi, call->number);
-    AUTO_TEXT rest = {0};
+    AUTO_STRBUF rest = {0};
     bool named = false;
 
     array_each(clause, &span) {
-        AUTO_TEXT what = {0};
+        AUTO_STRBUF what = {0};
 
         if (action_permits(clause->action) &&
-            grants_meet(part, &clause->pattern)) {
+            region_overlaps(part, &clause->pattern)) {
             notation_format(&clause->pattern, &what);
             struct change *change = note(state, kind, what.data);
             if (state->trace && kind <= CHANGE_WIDENED &&
@@ -111,7 +112,7 @@ static void note_part(struct comparison_state *state, enum change_kind kind,
     }
     if (!named) {
         notation_format(part->items, &rest);
-        text_add(&rest, "%s", part->count > 1 ? " and other values" : "");
+        strbuf_add(&rest, "%s", part->count > 1 ? " and other values" : "");
         note(state, kind, rest.data);
     }
 }
@@ -120,22 +121,22 @@ static int compare_grants(struct comparison_state *state,
                           const struct call *call, bool gained,
                           struct error *error)
 {
-    const struct policy *more = gained ? state->new : state->old;
-    const struct policy *less = gained ? state->old : state->new;
+    const struct plan *more = gained ? state->new : state->old;
+    const struct plan *less = gained ? state->old : state->new;
 
     for (enum upper_bits upper = 0; upper < UPPER_BITS_COUNT; upper++) {
         AUTO_ARRAY pattern_list part = {0};
-        AUTO_ARRAY pattern_list other = {0};
+        bool had_some = false;
 
-        TRY(grants_list(more, call->abi, call->number, upper, &part, error));
-        TRY(grants_list(less, call->abi, call->number, upper, &other, error));
-        TRY(grants_subtract(&part, &other, error));
+        TRY(grants_list_gained(more, less, call, upper, &part, &had_some,
+                               error));
         if (part.count) {
             enum change_kind whole = gained ? CHANGE_ADDED : CHANGE_REMOVED;
             enum change_kind partial =
                 gained ? CHANGE_WIDENED : CHANGE_NARROWED;
 
-            note_part(state, other.count ? partial : whole, more, call, &part);
+            note_part(state, had_some ? partial : whole, plan_policy(more),
+                      call, &part);
             break;
         }
     }
@@ -143,11 +144,11 @@ static int compare_grants(struct comparison_state *state,
 }
 
 static void note_action(struct comparison_state *state, enum change_kind kind,
-                        struct text *what, uint32_t before, uint32_t after)
+                        struct strbuf *what, uint32_t before, uint32_t after)
 {
-    text_add(what, ": from ");
+    strbuf_add(what, ": from ");
     action_describe(before, what);
-    text_add(what, " to ");
+    strbuf_add(what, " to ");
     action_describe(after, what);
     note(state, kind, what->data);
 }
@@ -158,14 +159,14 @@ static void compare_actions(struct comparison_state *state, struct call call,
     struct clause_span span = policy_clauses(source, call.abi, call.number);
 
     array_each(clause, &span) {
-        AUTO_TEXT what = {0};
+        AUTO_STRBUF what = {0};
 
         for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
             call.arguments[i] =
                 condition_example(&clause->pattern.conditions[i]);
         }
-        uint32_t before = policy_verdict(state->old, &call);
-        uint32_t after = policy_verdict(state->new, &call);
+        uint32_t before = plan_verdict(state->old, &call);
+        uint32_t after = plan_verdict(state->new, &call);
         if (before != after &&
             action_permits(before) == action_permits(after)) {
             notation_format(&clause->pattern, &what);
@@ -179,18 +180,19 @@ static int compare_number(struct comparison_state *state, enum abi abi,
 {
     const struct call call = {abi, number, {0}};
 
-    progress_show("comparing call %u of %s", number, abi_names[abi]);
+    state->progress("comparing call %u of %s", number, abi_names[abi]);
     TRY(compare_grants(state, &call, true, error));
     TRY(compare_grants(state, &call, false, error));
-    compare_actions(state, call, state->old);
-    compare_actions(state, call, state->new);
+    compare_actions(state, call, plan_policy(state->old));
+    compare_actions(state, call, plan_policy(state->new));
     return 0;
 }
 
 static int compare_section(struct comparison_state *state, enum abi abi,
                            struct error *error)
 {
-    const struct policy *both[] = {state->old, state->new};
+    const struct policy *both[] = {plan_policy(state->old),
+                                   plan_policy(state->new)};
 
     for (size_t i = 0; i < syscall_count; i++) {
         if (syscalls[i].numbers[abi] != SYSCALL_ABSENT) {
@@ -208,21 +210,21 @@ static int compare_section(struct comparison_state *state, enum abi abi,
     return 0;
 }
 
-static int compare_policies(struct comparison_state *state,
-                            const struct profile *before,
-                            const struct profile *after, struct error *error)
+static int compare_filters(struct comparison_state *state, struct error *error)
 {
-    const struct policy *old = state->old;
-    const struct policy *new = state->new;
-    enum abi host = after->host;
+    const struct profile *before = plan_rules(state->old);
+    const struct profile *after = plan_rules(state->new);
+    const struct policy *old = plan_policy(state->old);
+    const struct policy *new = plan_policy(state->new);
+    enum abi machine = after->machine;
     bool unknown_before =
-        action_permits(policy_fallback(old, host, SYSCALL_NUMBER_LIMIT));
+        action_permits(policy_fallback(old, machine, SYSCALL_NUMBER_LIMIT));
     bool unknown_after =
-        action_permits(policy_fallback(new, host, SYSCALL_NUMBER_LIMIT));
-    AUTO_TEXT others = {0};
+        action_permits(policy_fallback(new, machine, SYSCALL_NUMBER_LIMIT));
+    AUTO_STRBUF others = {0};
 
     if (old->default_action != new->default_action) {
-        text_add(&others, "any other call");
+        strbuf_add(&others, "any other call");
         note_action(state, CHANGE_ACTION, &others, old->default_action,
                     new->default_action);
     }
@@ -245,29 +247,52 @@ static int compare_policies(struct comparison_state *state,
     return 0;
 }
 
-static void compare_access(struct comparison_state *state,
-                           const struct access_rules *more,
-                           const struct access_rules *less,
-                           enum change_kind kind)
+/* A tool can also have the kernel send a signal, by making a process the owner
+ * of a descriptor. The two ioctls are FIOSETOWN and SIOCSPGRP. */
+static int can_signal(const struct plan *plan, bool *ret_can,
+                      struct error *error)
 {
-    AUTO_WORDS excess = {0};
+    AUTO_ARRAY pattern_list patterns = {0};
 
-    access_list_excess(more, less, &excess);
-    array_each(rule, &excess) {
-        note(state, kind, *rule);
+    TRY(notation_parse_list(
+        "fcntl(F_SETOWN) fcntl(F_SETOWN_EX) ioctl(0x8901) ioctl(0x8902)",
+        &patterns, error));
+    for (size_t i = 0; i < syscall_count; i++) {
+        if (syscalls[i].signals) {
+            *array_push(&patterns) = (struct pattern){.syscall = &syscalls[i]};
+        }
     }
+    *ret_can = false;
+    array_each(pattern, &patterns) {
+        *ret_can |= grants_include(plan, pattern, UPPER_BITS_FREE);
+    }
+    return 0;
 }
 
-static void compare_dormant(struct comparison_state *state,
-                            const struct subject *more,
-                            const struct subject *less, enum change_kind kind)
+/* Notes what the first allows and the second does not, beyond their filters. */
+static int note_excess(struct comparison_state *state,
+                       const struct subject *more, const struct subject *less,
+                       enum change_kind kind, struct error *error)
 {
-    AUTO_WORDS excess = {0};
+    const struct plan *wider = &more->plans[state->enforcer];
+    const struct plan *narrower = &less->plans[state->enforcer];
+    AUTO_STRV excess = {0};
+    bool signals_out = false;
 
-    dormant_list_excess(more, less, &excess);
-    array_each(entry, &excess) {
-        note(state, kind, *entry);
+    if (narrower->scopes_signals && !wider->scopes_signals) {
+        TRY(can_signal(wider, &signals_out, error));
     }
+    if (signals_out) {
+        strv_push(&excess, "signals to processes outside the tree");
+    }
+    access_rules_list_excess(wider, narrower, &excess);
+    if (state->enforcer == ENFORCER_ENGINE) {
+        TRY(elsewhere_list_excess(more, less, &excess, error));
+    }
+    array_each(what, &excess) {
+        note(state, kind, *what);
+    }
+    return 0;
 }
 
 static void add_row(const void *record, void *rows)
@@ -281,12 +306,12 @@ static void add_row(const void *record, void *rows)
     json_object *row = page_add_row(rows, "change", kinds[change->kind], "what",
                                     change->what, "site", change->site);
 
-    json_set(row, "where", subject_name_views(change->views));
+    json_set(row, "where", subject_name_enforcers(change->enforcers));
 }
 
 int review_diff(const struct subject *old, const struct subject *new,
-                const struct trace *trace, struct page *page, bool *ret_wider,
-                struct error *error)
+                const struct trace *trace, notify_fn *progress,
+                struct page *page, bool *ret_wider, struct error *error)
 {
     static const struct column columns[] = {
         {"change", "Change", COLUMN_STATUS},
@@ -305,21 +330,16 @@ int review_diff(const struct subject *old, const struct subject *new,
     };
     static const struct table with_sites = {
         "changes", "Changes", "They mean the same.", with_sites_columns};
-    CLEANUP(state_done) struct comparison_state state = {.trace = trace};
+    CLEANUP(state_done)
+    struct comparison_state state = {.trace = trace, .progress = progress};
 
-    for (; state.view < VIEW_COUNT; state.view++) {
-        state.old = &old->policies[state.view];
-        state.new = &new->policies[state.view];
-        TRY(compare_policies(&state, &old->profile, &new->profile, error));
+    for (; state.enforcer < ENFORCER_COUNT; state.enforcer++) {
+        state.old = &old->plans[state.enforcer];
+        state.new = &new->plans[state.enforcer];
+        TRY(compare_filters(&state, error));
+        TRY(note_excess(&state, new, old, CHANGE_ADDED, error));
+        TRY(note_excess(&state, old, new, CHANGE_REMOVED, error));
     }
-    state.view = VIEW_ENGINE;
-    compare_dormant(&state, new, old, CHANGE_ADDED);
-    compare_dormant(&state, old, new, CHANGE_REMOVED);
-    state.view = VIEW_SNUG;
-    compare_access(&state, &new->profile.access, &old->profile.access,
-                   CHANGE_ADDED);
-    compare_access(&state, &old->profile.access, &new->profile.access,
-                   CHANGE_REMOVED);
     *ret_wider = state.wider;
     page_start(page, "snug-diff", "%s allows %s than %s", new->path,
                *ret_wider ? "more" : "no more", old->path);

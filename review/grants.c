@@ -62,65 +62,129 @@ static int add_grant(const struct pattern *pattern, struct clause_span earlier,
     return region->count > REGION_LIMIT ? -E2BIG : 0;
 }
 
-int grants_list(const struct policy *policy, enum abi abi, uint32_t number,
-                enum upper_bits upper, pattern_list *region,
-                struct error *error)
+/* What the profile's filter lets through, in the bits that the kernel reads. */
+static int list_grants(const struct plan *plan, const struct call *call,
+                       enum upper_bits upper, pattern_list *region)
 {
-    struct clause_span span = policy_clauses(policy, abi, number);
-    uint64_t width = abis[abi].narrow ? UINT32_MAX : UINT64_MAX;
-    struct pattern whole = pattern_of_call(&(struct call){abi, number, {0}});
+    const struct policy *policy = plan_policy(plan);
+    struct clause_span span = policy_clauses(policy, call->abi, call->number);
+    uint64_t width = abis[call->abi].compat ? UINT32_MAX : UINT64_MAX;
+    struct pattern whole = pattern_of_call(call);
 
     memset(whole.conditions, 0, sizeof whole.conditions);
-    for (size_t i = 0; (policy->abis & ABI_BIT(abi)) && i <= span.count; i++) {
+    for (size_t i = 0; (policy->abis & ABI_BIT(call->abi)) && i <= span.count;
+         i++) {
         const struct clause *clause = i < span.count ? &span.items[i] : NULL;
 
-        if (action_permits(clause ? clause->action
-                                  : policy_fallback(policy, abi, number)) &&
-            add_grant(clause ? &clause->pattern : &whole,
-                      (struct clause_span){span.items, i}, width, upper,
-                      region) < 0) {
-            return report_too_large(error);
+        if (action_permits(
+                clause ? clause->action
+                       : policy_fallback(policy, call->abi, call->number))) {
+            TRY(add_grant(clause ? &clause->pattern : &whole,
+                          (struct clause_span){span.items, i}, width, upper,
+                          region));
         }
     }
     return 0;
 }
 
-bool grants_meet(const pattern_list *region, const struct pattern *pattern)
+/* What the bypass filter refuses. It tests only int arguments. */
+static int list_bypasses(const struct plan *plan, const struct call *call,
+                         pattern_list *region)
 {
-    array_each(grant, region) {
-        if (pattern_overlaps(grant, pattern)) {
-            return true;
-        }
+    struct clause_span span = policy_clauses(
+        &plan->filters[FILTER_BYPASS].policy, call->abi, call->number);
+
+    array_each(clause, &span) {
+        TRY(region_expand(&clause->pattern, UINT32_MAX, region));
     }
-    return false;
+    return 0;
 }
 
-static bool is_covered(const struct pattern *piece, const pattern_list *region)
+/* Subtracting the bypasses would cut a grant into too many pieces. So a piece
+ * stays whole unless all of it is refused. */
+static void drop_covered(pattern_list *region, const pattern_list *bypasses)
 {
-    array_each(grant, region) {
-        if (pattern_covers(grant, piece)) {
-            return true;
+    size_t kept = 0;
+
+    array_each(piece, region) {
+        if (!region_covers(bypasses, piece)) {
+            region->items[kept++] = *piece;
         }
     }
-    return false;
+    region->count = kept;
 }
 
-int grants_subtract(pattern_list *region, const pattern_list *other,
-                    struct error *error)
+static int subtract(pattern_list *region, const pattern_list *other)
 {
     size_t kept = 0;
 
     /* Most pieces go whole, which spares cutting them up first. */
     array_each(piece, region) {
-        if (!is_covered(piece, other)) {
+        if (!region_has_cover(other, piece)) {
             region->items[kept++] = *piece;
         }
     }
     region->count = kept;
     array_each(pattern, other) {
-        if (region->count && region_subtract(region, pattern, UINT64_MAX) < 0) {
-            return report_too_large(error);
-        }
+        TRY(region->count ? region_subtract(region, pattern, UINT64_MAX) : 0);
     }
     return 0;
+}
+
+int grants_list_gained(const struct plan *more, const struct plan *less,
+                       const struct call *call, enum upper_bits upper,
+                       pattern_list *gained, bool *ret_had_some,
+                       struct error *error)
+{
+    AUTO_ARRAY pattern_list had = {0};
+    AUTO_ARRAY pattern_list refused_before = {0};
+    AUTO_ARRAY pattern_list refused_now = {0};
+    AUTO_ARRAY pattern_list released = {0};
+
+    if (list_grants(more, call, upper, gained) < 0 ||
+        list_grants(less, call, upper, &had) < 0 ||
+        list_bypasses(more, call, &refused_now) < 0 ||
+        list_bypasses(less, call, &refused_before) < 0) {
+        return report_too_large(error);
+    }
+    drop_covered(&refused_before, &refused_now);
+    region_intersect(gained, &refused_before, &released);
+    if (subtract(gained, &had) < 0) {
+        return report_too_large(error);
+    }
+    array_each(piece, &released) {
+        *array_push(gained) = *piece;
+    }
+    drop_covered(gained, &refused_now);
+    drop_covered(&had, &refused_before);
+    *ret_had_some = had.count > 0;
+    return 0;
+}
+
+bool grants_include(const struct plan *plan, const struct pattern *pattern,
+                    enum upper_bits upper)
+{
+    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+        const struct call call = {
+            abi, syscall_number(pattern->syscall, abi), {0}};
+        AUTO_ARRAY pattern_list granted = {0};
+        AUTO_ARRAY pattern_list refused = {0};
+        AUTO_ARRAY pattern_list asked = {0};
+        AUTO_ARRAY pattern_list open = {0};
+
+        if (call.number == SYSCALL_ABSENT) {
+            continue;
+        }
+        if (list_grants(plan, &call, upper, &granted) < 0 ||
+            list_bypasses(plan, &call, &refused) < 0 ||
+            region_expand(pattern, UINT64_MAX, &asked) < 0) {
+            return true;
+        }
+        region_intersect(&granted, &asked, &open);
+        drop_covered(&open, &refused);
+        if (open.count) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -1,8 +1,8 @@
-/* The calls that a policy lets execute, as regions. */
+/* The calls that a plan lets execute, as regions. */
 #pragma once
 
-#include "core/profile/policy.h"
-#include "core/syscall/region.h"
+#include "lib/plan/plan.h"
+#include "lib/syscall/region.h"
 
 /* A filter sees 64 bits of an argument of which the kernel reads 32. */
 enum upper_bits {
@@ -11,12 +11,13 @@ enum upper_bits {
     UPPER_BITS_COUNT,
 };
 
-/* Adds the grants for one number, in terms of the bits that the kernel reads.
- */
-int grants_list(const struct policy *policy, enum abi abi, uint32_t number,
-                enum upper_bits upper, pattern_list *region,
-                struct error *error);
-bool grants_meet(const pattern_list *region, const struct pattern *pattern);
-/* Leaves in the first region what the second lacks. */
-int grants_subtract(pattern_list *region, const pattern_list *other,
-                    struct error *error);
+/* Lists the calls of one number that the first plan lets execute and the second
+ * does not, and says whether the second lets any. Only the number counts. */
+int grants_list_gained(const struct plan *more, const struct plan *less,
+                       const struct call *call, enum upper_bits upper,
+                       pattern_list *gained, bool *ret_had_some,
+                       struct error *error);
+/* Whether the plan lets any call of the pattern execute. Whatever is too
+ * intricate to settle counts as granted. */
+bool grants_include(const struct plan *plan, const struct pattern *pattern,
+                    enum upper_bits upper);

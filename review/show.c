@@ -1,5 +1,6 @@
-#include "core/syscall/notation.h"
-#include "review/access.h"
+#include "lib/syscall/notation.h"
+#include "lib/syscall/region.h"
+#include "review/access_rules.h"
 
 #include <fcntl.h>
 #include <linux/sched.h>
@@ -28,7 +29,7 @@ static const char *const abilities[CLASS_COUNT] = {
 };
 
 struct groups {
-    word_list calls[CLASS_COUNT];
+    strv calls[CLASS_COUNT];
 };
 
 /* An open's or a clone's flags say more than its name. */
@@ -55,12 +56,12 @@ static enum syscall_class classify(const struct pattern *pattern)
 static void add_to_group(struct groups *groups, const struct pattern *pattern,
                          const char *prefix)
 {
-    AUTO_TEXT call = {0};
+    AUTO_STRBUF call = {0};
 
-    text_add(&call, "%s", prefix);
+    strbuf_add(&call, "%s", prefix);
     notation_format(pattern, &call);
-    word_list *calls = &groups->calls[classify(pattern)];
-    *array_push(calls) = text_take(&call);
+    strv *calls = &groups->calls[classify(pattern)];
+    *array_push(calls) = strbuf_take(&call);
 }
 
 static void add_abilities(struct groups *groups, const struct table *table,
@@ -70,12 +71,12 @@ static void add_abilities(struct groups *groups, const struct table *table,
 
     for (enum syscall_class class = 0; class < CLASS_COUNT; class ++) {
         if (groups->calls[class].count) {
-            words_sort(&groups->calls[class]);
+            strv_sort(&groups->calls[class]);
             json_set(page_add_row(rows, "ability", abilities[class], "class",
                                   syscall_class_names[class]),
-                     "calls", json_new_words(&groups->calls[class]));
+                     "calls", json_new_strv(&groups->calls[class]));
         }
-        words_done(&groups->calls[class]);
+        strv_done(&groups->calls[class]);
     }
 }
 
@@ -111,9 +112,9 @@ static void add_workloads(const struct trace *trace, struct page *page)
         json_set(row, "calls", json_new_unsigned(workload->calls));
         json_set(row, "added",
                  json_new_unsigned(added[workload - trace->workloads.items]));
-        array_each(gap, &workload->incomplete) {
+        array_each(reason, &workload->incomplete) {
             page_note(page, "Workload '%s' is incomplete: %s.", workload->label,
-                      *gap);
+                      *reason);
         }
         if (workload->attached) {
             page_note(page, "Workload '%s' lacks start-up.", workload->label);
@@ -148,8 +149,8 @@ static void show_trace(const struct trace *trace, struct page *page)
 
 static void add_rule(json_object *rows, const struct rule *rule)
 {
-    AUTO_TEXT call = {0};
-    AUTO_TEXT action = {0};
+    AUTO_STRBUF call = {0};
+    AUTO_STRBUF action = {0};
 
     notation_format(&rule->pattern, &call);
     action_describe(rule->action, &action);
@@ -167,64 +168,57 @@ static const struct column rule_columns[] = {
 
 static void show_profile(const struct subject *subject, struct page *page)
 {
-    static const struct table tables[VIEW_COUNT] = {
+    static const struct table tables[ENFORCER_COUNT] = {
         {"abilities", "What the tool can do", NULL, ability_columns},
         {"containerAbilities", "What it can also do in a container", NULL,
          ability_columns}};
     static const struct table refusals = {
         "refusals", "What is refused by a rule", NULL, rule_columns};
-    enum abi host = subject->profile.host;
+    enum abi machine = subject->profile.machine;
 
-    for (enum policy_view view = 0; view < VIEW_COUNT; view++) {
+    for (enum enforcer enforcer = 0; enforcer < ENFORCER_COUNT; enforcer++) {
         struct groups groups = {0};
 
-        array_each(clause, &subject->policies[view].sections[host].clauses) {
+        array_each(clause, &plan_policy(&subject->plans[enforcer])
+                                ->sections[machine]
+                                .clauses) {
             if (action_permits(clause->action) &&
                 (clause->rule->origin == ORIGIN_RUNTIME) ==
-                    (view == VIEW_ENGINE)) {
+                    (enforcer == ENFORCER_ENGINE)) {
                 add_to_group(&groups, &clause->pattern, "");
             }
         }
-        add_abilities(&groups, &tables[view], page);
+        add_abilities(&groups, &tables[enforcer], page);
     }
     json_object *rows = page_add_table(page, &refusals);
-    array_each(clause, &subject->policies[VIEW_SNUG].sections[host].clauses) {
+    array_each(clause, &plan_policy(&subject->plans[ENFORCER_SNUG])
+                            ->sections[machine]
+                            .clauses) {
         if (!action_permits(clause->action)) {
             add_rule(rows, clause->rule);
         }
     }
 }
 
-static bool is_asked(const pattern_list *patterns,
-                     const struct pattern *pattern)
-{
-    array_each(asked, patterns) {
-        if (pattern_overlaps(asked, pattern)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void explain_sighting(const struct trace *trace,
                              const struct sighting *sighting, json_object *rows)
 {
     AUTO_FREE char *prefix = describe_abi(trace, sighting);
-    AUTO_WORD_SET labels = {0};
-    AUTO_TEXT call = {0};
+    AUTO_STRSET labels = {0};
+    AUTO_STRBUF call = {0};
 
-    text_add(&call, "%s", prefix);
+    strbuf_add(&call, "%s", prefix);
     notation_format(&sighting->key.pattern, &call);
     array_each(workload, &sighting->workloads) {
-        word_set_add(&labels, trace->workloads.items[*workload].label);
+        strset_add(&labels, trace->workloads.items[*workload].label);
     }
     json_object *row =
         page_add_row(rows, "call", call.data, "program", sighting->program);
-    json_set(row, "workloads", json_new_words(&labels.list));
+    json_set(row, "workloads", json_new_strv(&labels.list));
     json_set(row, "stack", stack_to_json(&sighting->stack));
     json_object *lines = json_set(row, "frames", json_new_array());
     array_each(frame, &sighting->stack) {
-        AUTO_TEXT line = {0};
+        AUTO_STRBUF line = {0};
 
         stack_describe_frame(frame, &line);
         json_append(lines, json_new_string(line.data));
@@ -250,12 +244,12 @@ static void explain(const struct subject *subject, const pattern_list *patterns,
         page, subject->trace.workloads.count ? &sightings : &rules);
 
     array_each(sighting, &subject->trace.sightings) {
-        if (is_asked(patterns, &sighting->key.pattern)) {
+        if (region_overlaps(patterns, &sighting->key.pattern)) {
             explain_sighting(&subject->trace, sighting, rows);
         }
     }
-    array_each(rule, &subject->profile.rules) {
-        if (is_asked(patterns, &rule->pattern)) {
+    array_each(rule, &plan_rules(&subject->plans[ENFORCER_SNUG])->rules) {
+        if (region_overlaps(patterns, &rule->pattern)) {
             add_rule(rows, rule);
         }
     }
@@ -265,15 +259,15 @@ void review_show(const struct subject *subject, const pattern_list *patterns,
                  struct page *page)
 {
     bool trace = subject->trace.workloads.count > 0;
-    const char *host =
-        abi_names[trace ? subject->trace.architecture : subject->profile.host];
-    AUTO_TEXT action = {0};
+    const char *machine = abi_names[trace ? subject->trace.architecture
+                                          : subject->profile.machine];
+    AUTO_STRBUF action = {0};
 
     page_start(page, "snug-show", "%s: a %s for %s", subject->path,
-               trace ? "trace" : "profile", host);
+               trace ? "trace" : "profile", machine);
     json_set(page->document, "kind",
              json_new_string(trace ? "trace" : "profile"));
-    json_set(page->document, "architecture", json_new_string(host));
+    json_set(page->document, "architecture", json_new_string(machine));
     if (patterns->count) {
         explain(subject, patterns, page);
     } else if (trace) {
@@ -282,7 +276,7 @@ void review_show(const struct subject *subject, const pattern_list *patterns,
         show_profile(subject, page);
     }
     if (!patterns->count) {
-        access_show(subject, page);
+        access_rules_show(subject, page);
     }
     if (!trace) {
         action_describe(subject->profile.default_action, &action);

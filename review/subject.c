@@ -1,54 +1,36 @@
-#include "core/profile/profile_json.h"
-#include "core/trace/trace_json.h"
+#include "lib/profile/profile_json.h"
+#include "lib/trace/trace_json.h"
+#include "process/host.h"
 #include "review/review.h"
 
-json_object *subject_name_views(unsigned views)
+json_object *subject_name_enforcers(unsigned enforcers)
 {
-    static const char *const names[VIEW_COUNT] = {
-        [VIEW_SNUG] = "snug run", [VIEW_ENGINE] = "container"};
+    static const char *const names[ENFORCER_COUNT] = {
+        [ENFORCER_SNUG] = "snug run", [ENFORCER_ENGINE] = "container"};
     json_object *list = json_new_array();
 
-    for (enum policy_view view = 0; view < VIEW_COUNT; view++) {
-        if (views & (1U << view)) {
-            json_append(list, json_new_string(names[view]));
+    for (enum enforcer enforcer = 0; enforcer < ENFORCER_COUNT; enforcer++) {
+        if (enforcers & (1U << enforcer)) {
+            json_append(list, json_new_string(names[enforcer]));
         }
     }
     return list;
 }
 
-static json_object *find_entries(const struct subject *subject)
+int subject_plan(struct subject *subject, notify_fn *warn, struct error *error)
 {
-    struct node root = node_root(subject->document, subject->path);
+    const struct host host = host_assume(subject->profile.machine);
 
-    return node_member(&root, "syscalls").value;
-}
+    for (enum enforcer enforcer = 0; enforcer < ENFORCER_COUNT; enforcer++) {
+        const struct plan_options options = {
+            .enforcer = enforcer,
+            .name = subject->path,
+            .warn = enforcer == ENFORCER_SNUG ? warn : notify_nobody};
 
-size_t subject_count_entries(const struct subject *subject)
-{
-    json_object *entries = find_entries(subject);
-
-    return entries ? json_object_array_length(entries) : 0;
-}
-
-struct node subject_entry(const struct subject *subject, size_t index)
-{
-    return node_root(json_object_array_get_idx(find_entries(subject), index),
-                     subject->path);
-}
-
-void subject_list_names(const struct node *entry, struct word_set *names)
-{
-    json_object *list = node_member(entry, "names").value;
-    const char *single =
-        json_object_get_string(node_member(entry, "name").value);
-
-    for (size_t i = 0; list && i < json_object_array_length(list); i++) {
-        word_set_add(
-            names, json_object_get_string(json_object_array_get_idx(list, i)));
+        TRY(plan_build(&subject->profile, &host, &options,
+                       &subject->plans[enforcer], error));
     }
-    if (single && *single) {
-        word_set_add(names, single);
-    }
+    return 0;
 }
 
 int subject_load(const char *path, enum subject_kind kind, notify_fn *warn,
@@ -61,22 +43,13 @@ int subject_load(const char *path, enum subject_kind kind, notify_fn *warn,
         return trace_read(subject->document, path, &subject->trace, error);
     }
     TRY(profile_read(subject->document, path, warn, &subject->profile, error));
-    for (enum policy_view view = 0; view < VIEW_COUNT; view++) {
-        int result = policy_build(&subject->profile, view,
-                                  &subject->policies[view], error);
-
-        if (result < 0) {
-            error_prefix(error, "%s", path);
-            return result;
-        }
-    }
-    return 0;
+    return subject_plan(subject, warn, error);
 }
 
 void subject_done(struct subject *subject)
 {
-    for (enum policy_view view = 0; view < VIEW_COUNT; view++) {
-        policy_done(&subject->policies[view]);
+    for (enum enforcer enforcer = 0; enforcer < ENFORCER_COUNT; enforcer++) {
+        plan_done(&subject->plans[enforcer]);
     }
     profile_done(&subject->profile);
     trace_done(&subject->trace);

@@ -1,10 +1,11 @@
 /* The definitions are here because distributions' headers lag the kernel. */
 #include "runner/landlock.h"
 
-#include "core/access/resolve.h"
+#include "lib/access/notation.h"
+#include "lib/access/resolve.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
+#include <netinet/in.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -43,14 +44,14 @@ struct handled {
 struct ruleset {
     struct handled handled;
     int descriptor;
-    struct places places;
+    struct base_dirs dirs;
     notify_fn *notify;
 };
 
 static void ruleset_done(struct ruleset *ruleset)
 {
     descriptor_release(&ruleset->descriptor);
-    places_done(&ruleset->places);
+    base_dirs_done(&ruleset->dirs);
 }
 
 static int add_path(const struct ruleset *ruleset, int handle, uint64_t rights)
@@ -87,12 +88,13 @@ static int add_port(const struct ruleset *ruleset, uint64_t right,
                : 0;
 }
 
-static int add_port_rule(const struct ruleset *ruleset, const char *rule)
+static int add_port_rule(const struct ruleset *ruleset,
+                         const struct access_rule *rule)
 {
-    uint64_t port = strtoul(access_target(rule), NULL, 10);
-    bool binds = access_kind(rule) == ACCESS_BIND;
+    uint64_t port = rule->port;
+    bool binds = rule->kind == ACCESS_BIND;
 
-    if (!access_is_udp(rule)) {
+    if (rule->protocol == IPPROTO_TCP) {
         return add_port(ruleset, binds ? NET_BIND_TCP : NET_CONNECT_TCP, port);
     }
     /* Sending from an unbound socket binds it. */
@@ -100,7 +102,8 @@ static int add_port_rule(const struct ruleset *ruleset, const char *rule)
                  : add_port(ruleset, NET_CONNECT_UDP, port) ?: add_port(ruleset, NET_BIND_UDP, 0);
 }
 
-static int add_rule(const struct ruleset *ruleset, const char *rule)
+static int add_rule(const struct ruleset *ruleset,
+                    const struct access_rule *rule)
 {
     static const uint64_t rights[ACCESS_KIND_COUNT] = {
         [ACCESS_READ] = FS_READ_FILE | FS_READ_DIRECTORY,
@@ -111,25 +114,25 @@ static int add_rule(const struct ruleset *ruleset, const char *rule)
         [ACCESS_UNIX] = FS_RESOLVE_UNIX,
     };
 
-    if (access_is_port(rule)) {
+    if (rule->protocol) {
         return add_port_rule(ruleset, rule);
     }
-    if (*access_target(rule) == '@') {
+    if (rule->base == BASE_ABSTRACT) {
         return 0;
     }
     /* A path that cannot be opened gets no rule, which only confines more. */
-    AUTO_CLOSE int handle = access_open(rule, &ruleset->places);
+    AUTO_CLOSE int handle = access_open(rule, &ruleset->dirs);
+    AUTO_FREE char *name = access_format(rule);
     if (handle == -EXDEV) {
         ruleset->notify("%s is a link that leaves the working directory or "
                         "leads nowhere, and is not granted",
-                        rule);
-    } else if (handle == -ENOENT && access_kind(rule) == ACCESS_WRITE) {
+                        name);
+    } else if (handle == -ENOENT && rule->kind == ACCESS_WRITE) {
         ruleset->notify("%s does not exist, and is not granted; make it first, "
                         "or allow its directory",
-                        rule);
+                        name);
     }
-    return handle < 0 ? 0
-                      : add_path(ruleset, handle, rights[access_kind(rule)]);
+    return handle < 0 ? 0 : add_path(ruleset, handle, rights[rule->kind]);
 }
 
 static int start(struct ruleset *ruleset, struct error *error)
@@ -142,57 +145,53 @@ static int start(struct ruleset *ruleset, struct error *error)
                : 0;
 }
 
-static int enter(struct landlock *landlock, const struct ruleset *ruleset,
-                 struct error *error)
+static int enter(const struct ruleset *ruleset, struct error *error)
 {
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0 ||
-        syscall(SYS_landlock_restrict_self, ruleset->descriptor, 0L) < 0) {
-        return error_system(error, "cannot apply the Landlock ruleset");
-    }
-    landlock->files_limited |= ruleset->handled.files != 0;
-    return 0;
+    return syscall(SYS_landlock_restrict_self, ruleset->descriptor, 0L) < 0
+               ? error_system(error, "cannot apply the Landlock ruleset")
+               : 0;
 }
 
-/* Once any ruleset has a file right, each one forbids moves between
- * directories unless it grants them. */
-static int enter_with_moves(struct landlock *landlock, struct handled handled,
-                            struct error *error)
+/* Once any ruleset handles a file right, each one forbids moving a file to
+ * another directory, unless it grants FS_REFER. */
+static int enter_allowing_moves(struct handled handled, bool files_handled,
+                                struct error *error)
 {
     CLEANUP(ruleset_done)
     struct ruleset ruleset = {.handled = handled, .descriptor = -1};
     AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
 
-    if (handled.files || landlock->files_limited) {
-        ruleset.handled.files |= FS_REFER;
-    }
+    ruleset.handled.files |= files_handled ? FS_REFER : 0;
     TRY(start(&ruleset, error));
-    if (ruleset.handled.files && add_path(&ruleset, root, FS_REFER) < 0) {
+    if (files_handled && add_path(&ruleset, root, FS_REFER) < 0) {
         return error_system(error, "cannot make a Landlock rule");
     }
-    return enter(landlock, &ruleset, error);
+    return enter(&ruleset, error);
 }
 
-int landlock_scope_signals(struct landlock *landlock, struct error *error)
+static bool hides_socket_paths(const struct plan *plan)
 {
-    const struct handled handled = {.scopes = SCOPE_SIGNALS};
-
-    return landlock->abi < LANDLOCK_SCOPES
-               ? 0
-               : enter_with_moves(landlock, handled, error);
+    return plan->hides_sockets &&
+           plan->host.landlock_abi >= LANDLOCK_UNIX_PATHS;
 }
 
-int landlock_hide_sockets(struct landlock *landlock, struct error *error)
+int landlock_hide_sockets(const struct plan *plan, struct error *error)
 {
     const struct handled handled = {
-        .files = landlock->abi < LANDLOCK_UNIX_PATHS ? 0 : FS_RESOLVE_UNIX,
+        .files = hides_socket_paths(plan) ? FS_RESOLVE_UNIX : 0,
         .scopes = SCOPE_ABSTRACT_SOCKETS};
 
-    return landlock->abi < LANDLOCK_SCOPES
-               ? 0
-               : enter_with_moves(landlock, handled, error);
+    return enter_allowing_moves(handled, hides_socket_paths(plan), error);
 }
 
-static struct handled choose_handled(int abi, const word_list *rules)
+int landlock_scope_signals(const struct plan *plan, struct error *error)
+{
+    return enter_allowing_moves((struct handled){.scopes = SCOPE_SIGNALS},
+                                plan->limits_access || hides_socket_paths(plan),
+                                error);
+}
+
+static struct handled choose_handled(int abi, const struct access_set *rules)
 {
     struct handled handled = {
         FS_FIRST_RIGHTS | (abi >= LANDLOCK_RENAMES ? FS_REFER : 0) |
@@ -203,7 +202,7 @@ static struct handled choose_handled(int abi, const word_list *rules)
         abi >= LANDLOCK_SCOPES ? SCOPE_ABSTRACT_SOCKETS : 0};
 
     array_each(rule, rules) {
-        handled.scopes = *access_target(*rule) == '@' ? 0 : handled.scopes;
+        handled.scopes = rule->base == BASE_ABSTRACT ? 0 : handled.scopes;
     }
     return handled;
 }
@@ -228,21 +227,24 @@ static int add_streams(const struct ruleset *ruleset, struct error *error)
     return 0;
 }
 
-int landlock_apply(struct landlock *landlock, const word_list *rules,
-                   notify_fn *notify, struct error *error)
+int landlock_limit_access(const struct plan *plan, notify_fn *notify,
+                          struct error *error)
 {
     CLEANUP(ruleset_done)
-    struct ruleset ruleset = {.handled = choose_handled(landlock->abi, rules),
-                              .descriptor = -1,
-                              .notify = notify};
+    struct ruleset ruleset = {
+        .handled = choose_handled(plan->host.landlock_abi, &plan->access),
+        .descriptor = -1,
+        .notify = notify};
 
-    places_find(&ruleset.places, NULL);
+    base_dirs_find(&ruleset.dirs, NULL);
     TRY(start(&ruleset, error));
     TRY(add_streams(&ruleset, error));
-    array_each(rule, rules) {
-        if (add_rule(&ruleset, *rule) < 0) {
-            return error_system(error, "cannot apply the rule %s", *rule);
+    array_each(rule, &plan->access) {
+        AUTO_FREE char *name = access_format(rule);
+
+        if (add_rule(&ruleset, rule) < 0) {
+            return error_system(error, "cannot apply the rule %s", name);
         }
     }
-    return enter(landlock, &ruleset, error);
+    return enter(&ruleset, error);
 }

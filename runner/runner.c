@@ -1,139 +1,164 @@
-/* The kernel enforces. The supervisor only explains, and ends the tree. */
 #include "runner/runner.h"
 
-#include "core/process/proc.h"
-#include "core/process/tree.h"
-#include "core/process/unwind.h"
-#include "runner/confinement.h"
+#include "process/job.h"
+#include "runner/exec_advice.h"
+#include "runner/landlock.h"
+#include "runner/sandbox.h"
+#include "runner/supervisor.h"
 
-#include <sys/ptrace.h>
-#include <sys/wait.h>
+#include <linux/capability.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-enum {
-    /* In /proc/TID/status, for the task that a filter killed. Linux 5.17. */
-    SECCOMP_MODE_DEAD = 3,
-};
-
-enum certainty {
-    SUSPECT_NONE,
-    SUSPECT_UNSEEN,   /* it was marked, but died without an exit stop */
-    SUSPECT_UNMARKED, /* it died of SIGSYS in a forbidden call */
-    SUSPECT_MARKED,
-};
-
-struct supervised_task {
-    struct task task;
-    bool excused; /* a filter of its own killed it */
-};
-
-struct supervisor {
-    struct tree tree;
-    const struct policy *policy;
-    enum certainty certainty;
-    struct violation violation;
-    struct album album;
-};
-
-static bool is_marked(const struct task *task)
+/* With it, a tool that runs as root could write to the memory of its
+ * supervisor, or of any other process that is not confined. */
+static int drop_ptrace_capability(struct error *error)
 {
-    return proc_status(task->id, "Seccomp", 10, 0) == SECCOMP_MODE_DEAD;
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    const uint32_t bit = CAP_TO_MASK(CAP_SYS_PTRACE);
+
+    if (syscall(SYS_capget, &header, sets) < 0) {
+        return error_system(error, "cannot read capabilities");
+    }
+    if (!(sets[0].permitted & bit)) {
+        return 0;
+    }
+    /* no_new_privs keeps exec from giving it back. */
+    sets[0].effective &= ~bit;
+    sets[0].permitted &= ~bit;
+    sets[0].inheritable &= ~bit;
+    if (syscall(SYS_capset, &header, sets) < 0) {
+        return error_system(error, "cannot drop CAP_SYS_PTRACE");
+    }
+    return 0;
 }
 
-/* Ends the tree while the offender's parent cannot yet see the death. */
-static void accuse(struct supervisor *supervisor, const struct task *task,
-                   enum certainty certainty, const struct call *call)
+/* Every step from the fork to the exec. It returns only with a failure, and
+ * then the command has not started. */
+static int LOADS_FILTER confine_and_exec(const struct run_request *request,
+                                         const struct sandbox *sandbox,
+                                         struct exec *exec)
 {
-    if (certainty > supervisor->certainty) {
-        supervisor->certainty = certainty;
-        violation_done(&supervisor->violation);
-        album_done(&supervisor->album);
-        supervisor->violation =
-            violation_capture(task->process, task->id, call);
-        if (call) {
-            snapshot_capture(&supervisor->album, task->id,
-                             array_push(&supervisor->album.snapshots));
-        }
+    const struct plan *plan = request->plan;
+    const struct filter *bypass = &plan->filters[FILTER_BYPASS].program;
+    struct error *error = &exec->failure->error;
+
+    /* First, since Landlock forbids mounting, and its rules must bind to the
+     * sandbox's files. */
+    if (plan->sandbox.enabled) {
+        TRY(sandbox_enter(sandbox, error));
     }
-    /* From then on the tree itself kills whatever it meets. */
-    if (!supervisor->tree.relay.killing) {
-        relay_kill_all(&supervisor->tree.relay);
+    TRY(drop_ptrace_capability(error));
+    TRY(filter_set_no_new_privs(error));
+    /* Without any Landlock, only --best-effort gets this far. */
+    if (plan->limits_access && plan->host.landlock_abi) {
+        TRY(landlock_limit_access(plan, request->notify, error));
+    }
+    if (plan->hides_sockets) {
+        TRY(landlock_hide_sockets(plan, error));
+    }
+    if (plan->scopes_signals) {
+        TRY(landlock_scope_signals(plan, error));
+    }
+    if (bypass->code.count) {
+        TRY(filter_load(bypass, error));
+    }
+    /* After the fork, so that the supervisor never holds the key. */
+    TRY(exec_prepare(exec, &plan->filters[FILTER_PROFILE].program));
+    if (request->supervised) {
+        job_restore_signals();
+    }
+    /* Last, so that the profile need not allow any of the steps above. */
+    TRY(filter_load(&exec->filter, error));
+    exec_command(exec);
+}
+
+static int run_in_child(const struct run_request *request,
+                        const struct sandbox *sandbox,
+                        struct run_result *result, struct error *error)
+{
+    AUTO_LAUNCH launch = {0};
+    int status = launch_fork(&launch, sandbox->namespaces, error);
+
+    if (status < 0 && launch.pid < 0 && sandbox->namespaces) {
+        error_advise(error, "%s", sandbox_advice);
+    }
+    TRY(status);
+    if (launch.pid == 0) {
+        struct exec exec = {.argv = request->argv, .failure = launch.failure};
+
+        confine_and_exec(request, sandbox, &exec);
+        launch_exit(&launch);
+    }
+    status = supervisor_run(request, &launch, result, error);
+    if (status < 0 && launch.failure->cause == EACCES) {
+        AUTO_FREE char *advice =
+            exec_advice_find(request->plan, *request->argv);
+
+        error_advise(error, "%s", advice ?: "");
+    }
+    return status;
+}
+
+static int run_in_place(const struct run_request *request,
+                        const struct sandbox *sandbox,
+                        struct run_result *result, struct error *error)
+{
+    /* Once the filter is loaded it is too late to find out. */
+    AUTO_FREE char *advice = exec_advice_find(request->plan, *request->argv);
+    struct exec_failure failure = {.status = STATUS_FAILED};
+    AUTO_EXEC exec = {.argv = request->argv,
+                      .failure = &failure,
+                      .prints_failure = true,
+                      .advice = advice};
+    int status = confine_and_exec(request, sandbox, &exec);
+
+    result->outcome.status = failure.status;
+    *error = failure.error;
+    return status;
+}
+
+/* gVisor takes the filter, but then kills only the offending thread. */
+static int check_kernel(struct error *error)
+{
+    const uint32_t action = SECCOMP_RET_KILL_PROCESS;
+
+    if (syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0L, &action) == 0) {
+        return 0;
+    }
+    error_describe(error, errno, "seccomp cannot kill a whole process here");
+    error_advise(
+        error, "snug needs a real Linux kernel that lets it call seccomp; for "
+               "gVisor, give runsc a profile from snug gen --runtime gvisor");
+    return -ENOSYS;
+}
+
+static void warn_of_old_kernel(const struct plan *plan, notify_fn *notify)
+{
+    array_each(feature, &plan->dropped) {
+        notify(
+            "warning: this kernel cannot limit %s, so those rules are dropped",
+            *feature);
+    }
+    if (plan->exposes_sockets) {
+        notify("warning: this kernel cannot hide Unix sockets outside "
+               "/run and /tmp from the sandbox (Linux 7.1)");
     }
 }
 
-static bool is_dying_of_sigsys(const struct task *task)
+int runner_run(const struct run_request *request, struct run_result *result,
+               struct error *error)
 {
-    unsigned long status = 0;
-
-    return task_ptrace(PTRACE_GETEVENTMSG, task->id, 0, (uintptr_t)&status) ==
-               0 &&
-           WIFSIGNALED((int)status) && WTERMSIG((int)status) == SIGSYS;
-}
-
-static void on_exiting(struct tree *tree, struct task *task)
-{
-    struct supervisor *supervisor = (struct supervisor *)tree;
-    bool marked = is_marked(task);
-    struct call call;
-
-    if ((!marked && !is_dying_of_sigsys(task)) ||
-        registers_read_call(task->id, &call) < 0) {
-        return;
-    }
-    if (!action_is_fatal(policy_verdict(supervisor->policy, &call))) {
-        ((struct supervised_task *)task)->excused = true;
-    } else if (marked) {
-        accuse(supervisor, task, SUSPECT_MARKED, &call);
-    } else if (registers_in_call(task->id, &call)) {
-        accuse(supervisor, task, SUSPECT_UNMARKED, &call);
-    }
-}
-
-static void on_end(struct tree *tree, struct task *task, const siginfo_t *end)
-{
-    (void)end;
-    if (!((struct supervised_task *)task)->excused && is_marked(task)) {
-        accuse((struct supervisor *)tree, task, SUSPECT_UNSEEN, NULL);
-    }
-}
-
-int runner_supervise(const struct run_request *request,
-                     struct run_result *result, struct error *error)
-{
-    static const struct tree_hooks hooks = {.task_size =
-                                                sizeof(struct supervised_task),
-                                            .exiting = on_exiting,
-                                            .ended = on_end};
-    AUTO_CONFINEMENT confinement = {.supervised = true};
-    struct supervisor supervisor = {
-        .tree = {.hooks = &hooks,
-                 .relay.options = {.notify = request->notify, .linger_ms = -1}},
-        .policy = &confinement.policy};
-    struct launch_plan plan;
+    struct sandbox sandbox = {0};
 
     result->outcome = (struct outcome){.status = STATUS_FAILED};
-    TRY(confinement_plan(request, &confinement, &plan, error));
-    int ran = tree_run(&supervisor.tree, &plan, &result->outcome, error);
-    if (supervisor.tree.forbidden) {
-        error_advise(error, "--no-supervise confines the command without it, "
-                            "but cannot explain a violation");
+    TRY(check_kernel(error));
+    TRY(plan_check_base_dirs(request->plan, error));
+    warn_of_old_kernel(request->plan, request->notify);
+    if (request->plan->sandbox.enabled) {
+        TRY(sandbox_prepare(request->plan, &sandbox, error));
     }
-    if (supervisor.certainty != SUSPECT_NONE) {
-        unwind_album(&supervisor.album, &supervisor.violation.stack);
-        violation_explain(&supervisor.violation, &confinement.policy);
-        *array_push(&result->violations) = supervisor.violation;
-        result->outcome = (struct outcome){.status = STATUS_VIOLATION};
-    }
-    album_done(&supervisor.album);
-    return ran;
-}
-
-int runner_become(const struct run_request *request, struct run_result *result,
-                  struct error *error)
-{
-    AUTO_CONFINEMENT confinement = {0};
-    struct launch_plan plan;
-
-    result->outcome = (struct outcome){.status = STATUS_FAILED};
-    TRY(confinement_plan(request, &confinement, &plan, error));
-    return launch_in_place(&plan, &result->outcome, error);
+    return request->supervised ? run_in_child(request, &sandbox, result, error)
+                               : run_in_place(request, &sandbox, result, error);
 }

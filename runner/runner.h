@@ -1,16 +1,14 @@
-/* From a profile to a confined program. */
+/* From a plan to a confined program. */
 #pragma once
 
-#include "core/process/relay.h"
-#include "core/profile/violation.h"
-#include "runner/sandbox.h"
+#include "lib/plan/plan.h"
+#include "process/outcome.h"
+#include "process/violation.h"
 
 struct run_request {
-    char *const *command;
-    const struct profile *profile;
-    const char *profile_name;
-    bool best_effort; /* file and network rules may be dropped */
-    struct sandbox sandbox;
+    char *const *argv;
+    const struct plan *plan; /* compiled */
+    bool supervised;
     notify_fn *notify;
 };
 
@@ -19,10 +17,8 @@ struct run_result {
     violation_list violations;
 };
 
-/* Runs the command to the end of its whole tree. The caller releases the
+/* Supervised, it runs the command to the end of its whole tree. Otherwise it
+ * becomes the command, and returns only with a failure. The caller releases the
  * violations even after a failure. */
-int runner_supervise(const struct run_request *request,
-                     struct run_result *result, struct error *error);
-/* Becomes the command, and returns only with a failure. */
-int runner_become(const struct run_request *request, struct run_result *result,
-                  struct error *error);
+int runner_run(const struct run_request *request, struct run_result *result,
+               struct error *error);

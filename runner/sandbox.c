@@ -1,8 +1,7 @@
 #include "runner/sandbox.h"
 
-#include "core/access/access.h"
-#include "core/base/file.h"
-#include "core/base/text.h"
+#include "lib/util/file.h"
+#include "lib/util/strbuf.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -27,13 +26,13 @@ const char sandbox_advice[] =
 /* Whether resolving the path follows a link that lies in the directory. */
 static bool follows_link_in(const char *path, const char *directory)
 {
-    AUTO_WORDS links = {0};
+    AUTO_STRV links = {0};
 
     if (!file_list_links(path, &links)) {
         return true;
     }
     array_each(link, &links) {
-        if (access_path_within(*link, directory)) {
+        if (path_within(*link, directory)) {
             return true;
         }
     }
@@ -43,14 +42,14 @@ static bool follows_link_in(const char *path, const char *directory)
 /* A checkout may be anyone's, so a link in it must not lead the writes out. */
 static int make_kept(struct sandbox *sandbox, struct error *error)
 {
-    const char *keep = sandbox->keep;
+    const char *keep = sandbox->plan->sandbox.keep;
     AUTO_FREE char *here = realpath(".", NULL);
     AUTO_FREE char *resolved = file_resolve(keep, true);
 
     if (!here) {
         return error_system(error, "cannot find the working directory");
     }
-    if (!access_path_within(resolved, here) && follows_link_in(keep, here)) {
+    if (!path_within(resolved, here) && follows_link_in(keep, here)) {
         error_describe(error, 0, "--keep %s leads out of the working directory",
                        keep);
         error_advise(error, "if you mean it, give --keep %s", resolved);
@@ -63,7 +62,7 @@ static int make_kept(struct sandbox *sandbox, struct error *error)
     return 0;
 }
 
-int sandbox_prepare(struct sandbox *sandbox, unsigned long *ret_namespaces,
+int sandbox_prepare(const struct plan *plan, struct sandbox *sandbox,
                     struct error *error)
 {
     struct stat status;
@@ -76,14 +75,15 @@ int sandbox_prepare(struct sandbox *sandbox, unsigned long *ret_namespaces,
                              stream);
         }
     }
-    if (sandbox->keep) {
+    sandbox->plan = plan;
+    if (plan->sandbox.keep) {
         TRY(make_kept(sandbox, error));
     }
     sandbox->user = geteuid();
     sandbox->group = getegid();
-    *ret_namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID |
-                      CLONE_NEWIPC | CLONE_NEWUTS |
-                      (sandbox->network ? 0 : CLONE_NEWNET);
+    sandbox->namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID |
+                          CLONE_NEWIPC | CLONE_NEWUTS |
+                          (plan->sandbox.network ? 0 : CLONE_NEWNET);
     return 0;
 }
 
@@ -142,10 +142,10 @@ int sandbox_enter(const struct sandbox *sandbox, struct error *error)
     closefrom(STDERR_FILENO + 1);
     TRY(map_identity(sandbox, error));
     TRY(sandbox_mount(sandbox, error));
-    if (!sandbox->network) {
+    if (!sandbox->plan->sandbox.network) {
         TRY(raise_loopback(error));
     }
-    if ((sandbox->own_group && setpgid(0, 0) < 0) ||
+    if ((sandbox->plan->leaves_group && setpgid(0, 0) < 0) ||
         setenv("TMPDIR", "/tmp", 1) < 0 || prctl(PR_SET_DUMPABLE, 0L) < 0) {
         return error_system(error, "cannot prepare the sandbox");
     }

@@ -1,31 +1,27 @@
 /* A throw-away view of the system, in namespaces that need no privilege. */
 #pragma once
 
-#include "core/base/error.h"
+#include "lib/plan/plan.h"
 
 #include <limits.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
+/* What must be found out before the namespaces exist. */
 struct sandbox {
-    bool wanted;
-    bool network;
-    const char *keep; /* a directory that stays writable; may be NULL */
-    bool own_group;   /* it leaves the caller's process group */
-    /* Set by sandbox_prepare. */
+    const struct plan *plan;
+    unsigned long namespaces; /* clone flags */
     uid_t user;
     gid_t group;
-    char kept[PATH_MAX]; /* where keep led when it was judged */
+    char kept[PATH_MAX]; /* the real path of --keep when it was checked */
 };
 
 /* The remedy where namespaces are forbidden. */
 extern const char sandbox_advice[];
 
-/* Gives the clone flags for the first process. */
-int sandbox_prepare(struct sandbox *sandbox, unsigned long *ret_namespaces,
+int sandbox_prepare(const struct plan *plan, struct sandbox *sandbox,
                     struct error *error);
-/* Runs in that process, which stays behind to reap. It returns in a child that
- * has no capabilities. */
+/* Runs in the namespaces' first process, which stays behind as their init. It
+ * returns in a child that has no capabilities. */
 int sandbox_enter(const struct sandbox *sandbox, struct error *error);
 
 int sandbox_mount(const struct sandbox *sandbox, struct error *error);

@@ -1,4 +1,4 @@
-#include "core/access/access.h"
+#include "lib/util/file.h"
 #include "runner/sandbox.h"
 
 #include <fcntl.h>
@@ -7,25 +7,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A mount that is taken aside before the system is covered or made read-only,
- * and put back afterwards. */
-struct graft {
+/* A copy of a mount, made before the system is covered or made read-only, and
+ * attached afterwards. */
+struct detached_mount {
     char *path;
     int tree;
 };
 
-typedef ARRAY(struct graft) graft_list;
+typedef ARRAY(struct detached_mount) detached_list;
 
-static void grafts_done(graft_list *grafts)
+static void detached_done(detached_list *list)
 {
-    array_each(graft, grafts) {
-        free(graft->path);
-        descriptor_release(&graft->tree);
+    array_each(detached, list) {
+        free(detached->path);
+        descriptor_release(&detached->tree);
     }
-    free(grafts->items);
+    free(list->items);
 }
 
-static int take_aside(graft_list *grafts, const char *path, struct error *error)
+static int detach(detached_list *list, const char *path, struct error *error)
 {
     char *resolved = realpath(path, NULL);
     int tree =
@@ -33,14 +33,14 @@ static int take_aside(graft_list *grafts, const char *path, struct error *error)
                              OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE)
                  : -1;
 
-    *array_push(grafts) = (struct graft){resolved, tree};
+    *array_push(list) = (struct detached_mount){resolved, tree};
     return tree < 0
                ? error_system(error, "cannot bring %s into the sandbox", path)
                : 0;
 }
 
 /* Whatever fails here shows when something is mounted there. */
-static void make_place(const char *path, bool directory)
+static void make_mount_point(const char *path, bool directory)
 {
     AUTO_FREE char *copy = string_copy(path);
 
@@ -56,17 +56,17 @@ static void make_place(const char *path, bool directory)
     }
 }
 
-static int put_back(const graft_list *grafts, struct error *error)
+static int attach(const detached_list *list, struct error *error)
 {
-    array_each(graft, grafts) {
+    array_each(detached, list) {
         struct stat status = {0};
 
-        fstat(graft->tree, &status);
-        make_place(graft->path, S_ISDIR(status.st_mode));
-        if (move_mount(graft->tree, "", AT_FDCWD, graft->path,
+        fstat(detached->tree, &status);
+        make_mount_point(detached->path, S_ISDIR(status.st_mode));
+        if (move_mount(detached->tree, "", AT_FDCWD, detached->path,
                        MOVE_MOUNT_F_EMPTY_PATH) < 0) {
             return error_system(error, "cannot mount %s in the sandbox",
-                                graft->path);
+                                detached->path);
         }
     }
     return 0;
@@ -75,7 +75,7 @@ static int put_back(const graft_list *grafts, struct error *error)
 static int mount_fresh(const char *type, const char *path, unsigned long flags,
                        const char *options, struct error *error)
 {
-    make_place(path, true);
+    make_mount_point(path, true);
     if (mount(type, path, type, MS_NOSUID | flags, options) < 0) {
         int result = error_system(error, "cannot mount %s on %s in the sandbox",
                                   type, path);
@@ -87,7 +87,7 @@ static int mount_fresh(const char *type, const char *path, unsigned long flags,
 }
 
 /* The layer that takes the writes lies in a tmpfs that is then covered. */
-static int overlay_here(graft_list *grafts, struct error *error)
+static int overlay_here(detached_list *list, struct error *error)
 {
     AUTO_CLOSE int lower = open(".", O_PATH | O_CLOEXEC);
     AUTO_FREE char *here = getcwd(NULL, 0);
@@ -113,36 +113,38 @@ static int overlay_here(graft_list *grafts, struct error *error)
                             "Linux 5.12 or later");
         return -EINVAL;
     }
-    TRY(take_aside(grafts, "/dev/merged", error));
-    free(grafts->items[grafts->count - 1].path);
-    grafts->items[grafts->count - 1].path = TAKE(here, NULL);
+    TRY(detach(list, "/dev/merged", error));
+    free(list->items[list->count - 1].path);
+    list->items[list->count - 1].path = TAKE(here, NULL);
     return 0;
 }
 
-static int take_system_aside(const struct sandbox *sandbox, graft_list *grafts,
-                             struct error *error)
+static int detach_system(const struct sandbox *sandbox, detached_list *list,
+                         struct error *error)
 {
     static const char *const devices[] = {"/dev/null",    "/dev/zero",
                                           "/dev/full",    "/dev/random",
                                           "/dev/urandom", "/dev/tty"};
-    AUTO_FREE char *resolver =
-        sandbox->network ? realpath("/etc/resolv.conf", NULL) : NULL;
+    AUTO_FREE char *resolver = sandbox->plan->sandbox.network
+                                   ? realpath("/etc/resolv.conf", NULL)
+                                   : NULL;
 
     for (size_t i = 0; i < COUNT_OF(devices); i++) {
         if (access(devices[i], F_OK) == 0) {
-            TRY(take_aside(grafts, devices[i], error));
+            TRY(detach(list, devices[i], error));
         }
     }
-    if (resolver && access_path_within(resolver, "/run")) {
-        TRY(take_aside(grafts, resolver, error));
+    if (resolver && path_within(resolver, "/run")) {
+        TRY(detach(list, resolver, error));
     }
     /* Through a writable mount, root could change the real files' modes. */
-    array_each(graft, grafts) {
+    array_each(detached, list) {
         struct mount_attr read_only = {.attr_set = MOUNT_ATTR_RDONLY};
 
-        if (mount_setattr(graft->tree, "", AT_EMPTY_PATH, &read_only,
+        if (mount_setattr(detached->tree, "", AT_EMPTY_PATH, &read_only,
                           sizeof read_only) < 0) {
-            return error_system(error, "cannot make %s read-only", graft->path);
+            return error_system(error, "cannot make %s read-only",
+                                detached->path);
         }
     }
     return 0;
@@ -161,8 +163,7 @@ static int mount_private(struct error *error)
         {"tmpfs", "/dev", MS_NODEV, "mode=755"},
         {"tmpfs", "/dev/shm", MS_NODEV, "mode=1777"},
         {"devpts", "/dev/pts", MS_NOEXEC, "newinstance,ptmxmode=666"},
-        /* Read-only, since root may write to much of it without a capability.
-         */
+        /* Without any capability, root could still write to much of it. */
         {"proc", "/proc", MS_NODEV | MS_NOEXEC | MS_RDONLY, NULL},
     };
     static const char *const links[][2] = {
@@ -191,8 +192,8 @@ int sandbox_mount(const struct sandbox *sandbox, struct error *error)
 {
     struct mount_attr read_only = {
         .attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV};
-    CLEANUP(grafts_done) graft_list grafts = {0};
-    CLEANUP(grafts_done) graft_list kept = {0};
+    CLEANUP(detached_done) detached_list system = {0};
+    CLEANUP(detached_done) detached_list kept = {0};
     AUTO_FREE char *here = getcwd(NULL, 0);
 
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0) {
@@ -201,23 +202,23 @@ int sandbox_mount(const struct sandbox *sandbox, struct error *error)
         error_advise(error, "%s", sandbox_advice);
         return result;
     }
-    TRY(take_system_aside(sandbox, &grafts, error));
-    if (sandbox->keep) {
-        TRY(take_aside(&kept, sandbox->keep, error));
+    TRY(detach_system(sandbox, &system, error));
+    if (sandbox->plan->sandbox.keep) {
+        TRY(detach(&kept, sandbox->plan->sandbox.keep, error));
         if (!string_equal(kept.items->path, sandbox->kept)) {
             return error_set(error, EXDEV, "--keep %s no longer leads to %s",
-                             sandbox->keep, sandbox->kept);
+                             sandbox->plan->sandbox.keep, sandbox->kept);
         }
     }
-    TRY(overlay_here(&grafts, error));
+    TRY(overlay_here(&system, error));
     if (mount_setattr(AT_FDCWD, "/", AT_RECURSIVE, &read_only,
                       sizeof read_only) < 0) {
         return error_system(
             error, "cannot make the system read-only, which needs Linux 5.12");
     }
     TRY(mount_private(error));
-    TRY(put_back(&grafts, error));
-    TRY(put_back(&kept, error));
+    TRY(attach(&system, error));
+    TRY(attach(&kept, error));
     /* The old working directory lies beneath the new mounts. */
     return here && chdir(here) == 0
                ? 0

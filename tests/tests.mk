@@ -8,19 +8,23 @@ SLOW_PACKAGES = docker.io runc crun podman conmon tini busybox-static runsc \
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy
 
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
-TEST_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
-C_FILES = $(wildcard cli/*.[ch] core/*/*.[ch] gen/*.[ch] runner/*.[ch] \
-	review/*.[ch] tracer/*.[ch] tracer/*/*.[ch] examples/*.c examples/*/*.c \
-	bench/*.c tests/*/*.[ch] tests/acceptance/*/*.c tests/slow/*/*.c)
-SHELL_FILES = .ci/run .ci/install-packages tests/run $(wildcard examples/*.sh \
-	examples/*/*.sh tests/*.bash tests/*.bats tests/slow/*.bash tests/slow/*.bats \
-	tests/slow/*/*.sh packaging/completions/*.bash)
-PYTHON_SOURCES = $(wildcard examples/*.py examples/*/*.py bench/*.py)
-PYTHON_FILES = $(PYTHON_SOURCES) $(wildcard tests/*/*.py tests/*/*/*.py)
+TEST_PROGRAMS = $(patsubst tests/workloads/%.c,$(BUILD)/tests/programs/%,$(wildcard tests/workloads/*.c))
+# A new file joins these by its name alone.
+SLOW_TESTS = $(call files_in,tests/slow,-name '*.bats')
+QUICK_TESTS = $(UNIT_TESTS) tests/acceptance/cases.py \
+	$(filter-out $(SLOW_TESTS),$(call files_in,tests,-name '*.bats'))
+
+LINTED_FOLDERS = $(filter-out build/ $(BUILD)/,$(wildcard */)) .ci
+linted = $(filter-out tests/fuzz/inputs/%,$(call files_in,$(LINTED_FOLDERS),$(1)))
+C_FILES = $(call linted,-name '*.[ch]')
+SHELL_FILES = $(call linted,-name '*.sh' -o -name '*.bash' -o -name '*.bats') \
+	$(shell awk 'FNR == 1 && /^.!.*[\/ ](ba)?sh$$/ { print FILENAME }' $(call linted,! -name '*.*'))
+PYTHON_FILES = $(call linted,-name '*.py')
+TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: deps-quick deps-slow test-build check check-slow check-sanitized lint \
-	format
+	lint-layers format
 
 $(BUILD)/tests/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(PART_OBJECTS)
 	@echo "  compile $<"
@@ -28,7 +32,7 @@ $(BUILD)/tests/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(PART_OBJECTS)
 	@$(COMPILE) -o $@ $< $(PART_OBJECTS) $(LINK_LIBRARIES) -lcmocka
 
 # These are workloads, so they never take the sanitizers or other CFLAGS.
-$(BUILD)/tests/programs/%: tests/programs/%.c $(wildcard tests/programs/*.h)
+$(BUILD)/tests/programs/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
 	@echo "  compile $<"
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -pthread -o $@ $<
@@ -43,23 +47,27 @@ deps-slow:
 test-build: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 
 check: test-build
-	@tests/run $(BUILD) check $(UNIT_TESTS) $(wildcard tests/*.bats)
+	@tests/run-tests $(BUILD) check $(QUICK_TESTS)
 
+# One at a time: the guest, the storms and the load tests each fill two cores.
 check-slow: test-build
-	@tests/run $(BUILD) slow $(wildcard tests/slow/*.bats)
+	@TEST_JOBS=$${TEST_JOBS:-1} tests/run-tests $(BUILD) slow $(SLOW_TESTS)
 
 check-sanitized:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized \
 		CFLAGS='-O1 -g $(SANITIZERS)' check
 
-lint:
+lint-layers: $(filter $(BUILD)/lib/%,$(OBJECTS))
+	tests/lint-layers $(BUILD)
+
+lint: lint-layers
 	@clang-format --dry-run --Werror $(C_FILES)
 	@echo "clang-tidy"
 	@printf '%s\n' $(filter-out %.bpf.c,$(filter %.c,$(C_FILES))) | \
 		xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS)
 	shellcheck -x $(SHELL_FILES)
 	flake8 $(PYTHON_FILES)
-	$(if $(PYTHON_SOURCES),mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_SOURCES))
+	mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_PYTHON_FILES)
 
 format:
 	@clang-format -i $(C_FILES)

@@ -1,6 +1,6 @@
 #include "tracer/container.h"
 
-#include "core/base/file.h"
+#include "lib/util/file.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -12,15 +12,15 @@ enum {
 
 static const char id_option[] = "--cidfile";
 
-static const char *find_own_id_path(char *const *words)
+static const char *find_user_cidfile(char *const *argv)
 {
-    for (; *words; words++) {
-        if (string_equal(*words, id_option)) {
-            return words[1];
+    for (; *argv; argv++) {
+        if (string_equal(*argv, id_option)) {
+            return argv[1];
         }
-        if (string_starts(*words, id_option) &&
-            (*words)[strlen(id_option)] == '=') {
-            return *words + strlen(id_option) + 1;
+        if (string_starts(*argv, id_option) &&
+            (*argv)[strlen(id_option)] == '=') {
+            return *argv + strlen(id_option) + 1;
         }
     }
     return NULL;
@@ -29,13 +29,15 @@ static const char *find_own_id_path(char *const *words)
 int container_open(struct container *container, char *const *command,
                    struct error *error)
 {
-    size_t verb = 0;
+    size_t run_index = 0;
     size_t count = 0;
 
     for (; command[count]; count++) {
-        verb = !verb && string_equal(command[count], "run") ? count : verb;
+        run_index = !run_index && string_equal(command[count], "run")
+                        ? count
+                        : run_index;
     }
-    if (!verb) {
+    if (!run_index) {
         error_describe(error, 0, "--container needs a command that runs one");
         error_advise(error, "give docker run ... or podman run ...; for a "
                             "container that is running, use --cgroup");
@@ -43,10 +45,12 @@ int container_open(struct container *container, char *const *command,
     }
     container->command = memory_zeroed(count + 2, sizeof *command);
     memcpy(container->command, command, count * sizeof *command);
-    /* This one overrides snug's, unless it is an argument of the container's.
+    /* The user's own --cidfile overrides snug's. But it may also be an argument
+     * for the container's command, so both paths are watched.
      */
-    const char *own = find_own_id_path(command + verb);
-    container->id_paths[1] = own && access(own, F_OK) < 0 ? own : NULL;
+    const char *cidfile = find_user_cidfile(command + run_index);
+    container->id_paths[1] =
+        cidfile && access(cidfile, F_OK) < 0 ? cidfile : NULL;
     AUTO_FREE char *directory =
         string_format("%s/snug-XXXXXX", getenv("TMPDIR") ?: "/tmp");
     if (!mkdtemp(directory)) {
@@ -55,9 +59,9 @@ int container_open(struct container *container, char *const *command,
     container->option = string_format("%s=%s/id", id_option, directory);
     container->id_paths[0] = strchr(container->option, '=') + 1;
     container->directory = TAKE(directory, NULL);
-    container->command[verb + 1] = container->option;
-    memcpy(container->command + verb + 2, command + verb + 1,
-           (count - verb - 1) * sizeof *command);
+    container->command[run_index + 1] = container->option;
+    memcpy(container->command + run_index + 2, command + run_index + 1,
+           (count - run_index - 1) * sizeof *command);
     return 0;
 }
 
@@ -81,18 +85,18 @@ void container_read_id(struct container *container)
     for (size_t i = 0; !container->id && i < COUNT_OF(container->id_paths);
          i++) {
         const char *path = container->id_paths[i];
-        AUTO_TEXT content = {0};
+        AUTO_STRBUF content = {0};
         struct error ignored;
 
         if (path && file_read(path, &content, &ignored) == 0 &&
-            strspn(text_string(&content), "0123456789abcdef") == ID_LENGTH) {
+            strspn(strbuf_string(&content), "0123456789abcdef") == ID_LENGTH) {
             container->id = string_format("%.*s", ID_LENGTH, content.data);
         }
     }
 }
 
 /* A client writes the id before it starts the container, so a cgroup that is
- * met earlier is another's. */
+ * seen earlier belongs to another container. */
 bool container_owns_cgroup(struct container *container, const char *name)
 {
     container_read_id(container);

@@ -1,19 +1,22 @@
-/* Telling the container that a client starts from every other one. */
+/* Recognising the container that `docker run` or `podman run` starts. Its
+ * processes are not children of that client, so snug adds --cidfile to the
+ * command and looks for the id in the names of cgroups. */
 #pragma once
 
-#include "core/base/error.h"
-#include "core/base/text.h"
+#include "lib/util/error.h"
+#include "lib/util/strbuf.h"
 
 #include <sys/types.h>
 
 struct container {
-    char **command;  /* the client's, made to write the container's id */
-    char *directory; /* for that file */
-    char *option;
+    char **command;          /* the client's argv, with --cidfile added */
+    char *directory;         /* temporary; it holds the id file */
+    char *option;            /* --cidfile=PATH */
     const char *id_paths[2]; /* snug's, and any that the command names */
-    bool started;
-    char *id; /* NULL until the client has written it */
-    /* These keep its files readable after it has gone; or -1. */
+    bool started;            /* it has executed its first program */
+    char *id;                /* NULL until the client has written it */
+    /* Descriptors of the container's root and mount namespace, or -1. They keep
+     * its programs readable after it has exited. */
     int root;
     int mounts;
 };

@@ -1,15 +1,14 @@
 #include "tracer/recorder.h"
 
-#include "core/base/file.h"
-#include "core/base/progress.h"
-#include "core/process/proc.h"
-#include "core/process/traits.h"
-#include "core/process/unwind.h"
-#include "tracer/user.h"
+#include "lib/access/notation.h"
+#include "lib/util/file.h"
+#include "process/proc.h"
+#include "process/traits.h"
+#include "process/unwind.h"
+#include "tracer/workload.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/socket.h>
 
 enum {
     STACK_LIMIT = 512
@@ -26,19 +25,11 @@ void recorder_start(struct recorder *recorder,
     recorder->workload->access = request->access;
     recorder->log.workload = recorder->workload;
     if (request->access) {
-        access_log_note_streams(&recorder->log);
-        places_find(&recorder->workload->places,
-                    request->user ? user_home(request->user) : NULL);
+        use_log_note_streams(&recorder->log);
+        base_dirs_find(&recorder->workload->dirs,
+                       request->user ? user_home(request->user) : NULL);
     }
     trace->architecture = ABI_NATIVE;
-}
-
-struct launch_plan recorder_plan(const struct trace_request *request)
-{
-    return (struct launch_plan){.command = request->command,
-                                .keep_privileges = true,
-                                .prepare = request->user ? user_become : NULL,
-                                .context = (void *)request->user};
 }
 
 void recorder_name_backend(struct recorder *recorder, enum backend backend)
@@ -56,93 +47,97 @@ static int compare_programs(const void *a, const void *b)
 static void add_stacks(struct recorder *recorder)
 {
     AUTO_FREE frame_list *stacks =
-        memory_zeroed(recorder->pictured.count + 1, sizeof *stacks);
+        memory_zeroed(recorder->sampled.count + 1, sizeof *stacks);
 
-    unwind_album(&recorder->album, stacks);
-    array_each(key, &recorder->pictured) {
+    unwind_samples(&recorder->samples, stacks);
+    array_each(key, &recorder->sampled) {
         trace_find(recorder->trace, key)->stack =
-            stacks[key - recorder->pictured.items];
+            stacks[key - recorder->sampled.items];
     }
+}
+
+/* Fails the trace, and says why no program was recorded. */
+static int explain_empty(const struct trace_request *request,
+                         struct outcome *outcome, struct error *error)
+{
+    struct outcome ended =
+        TAKE(*outcome, (struct outcome){.status = STATUS_FAILED});
+
+    if (!request->command) {
+        error_describe(
+            error, 0, "the target made no call, so there is nothing to record");
+        error_advise(error, "give it work to do while it is traced");
+    } else if (request->only) {
+        error_describe(error, 0, "%s never ran, so snug saw none of its calls",
+                       request->only);
+        error_advise(error,
+                     "give --only a program that the command executes: its "
+                     "path, or its bare name");
+    } else if (request->container) {
+        error_describe(error, 0,
+                       "no container started, so there is nothing to record");
+        error_advise(error, "the engine must run on this kernel, and give each "
+                            "container a cgroup v2 directory");
+    } else {
+        error_describe(error, 0, "the command ended before it started");
+        *outcome = ended.signal ? ended : *outcome;
+    }
+    return -ESRCH;
 }
 
 int recorder_finish(struct recorder *recorder, struct outcome *outcome,
                     struct error *error)
 {
-    const char *only = recorder->request->only;
-
     add_stacks(recorder);
     trace_sort(recorder->trace);
-    access_log_finish(&recorder->log);
+    use_log_finish(&recorder->log);
     array_each(use, &recorder->workload->uses) {
-        if (access_is_engine_socket(*use)) {
+        if (access_is_engine_socket(use)) {
+            AUTO_FREE char *socket = access_format_target(use);
+
             recorder_say_once(
                 recorder,
                 "WARNING: THE WORKLOAD REACHED FOR %s; a container engine's "
                 "socket gives control of the host",
-                access_target(*use));
+                socket);
         }
     }
     array_sort(&recorder->workload->programs, compare_programs);
     if (recorder->workload->programs.count > 0) {
         return 0;
     }
-    if (!recorder->request->command) {
-        *outcome = (struct outcome){.status = STATUS_FAILED};
-        error_describe(
-            error, 0, "the target made no call, so there is nothing to record");
-        error_advise(error, "give it work to do while it is traced");
-        return -ESRCH;
-    }
-    if (!only && recorder->request->container) {
-        *outcome = (struct outcome){.status = STATUS_FAILED};
-        error_describe(error, 0,
-                       "no container started, so there is nothing to record");
-        error_advise(error, "the engine must run on this kernel, and give each "
-                            "container a cgroup v2 directory");
-        return -ESRCH;
-    }
-    if (!only) {
-        *outcome = outcome->signal ? *outcome
-                                   : (struct outcome){.status = STATUS_FAILED};
-        return error_set(error, ESRCH, "the command ended before it started");
-    }
-    *outcome = (struct outcome){.status = STATUS_FAILED};
-    error_describe(error, 0, "%s never ran, so snug saw none of its calls",
-                   only);
-    error_advise(error, "give --only a program that the command executes: its "
-                        "path, or its bare name");
-    return -ESRCH;
+    return explain_empty(recorder->request, outcome, error);
 }
 
 void recorder_done(struct recorder *recorder)
 {
-    access_log_done(&recorder->log);
-    words_done(&recorder->said);
-    album_done(&recorder->album);
-    free(recorder->pictured.items);
+    use_log_done(&recorder->log);
+    strv_done(&recorder->said);
+    stack_samples_done(&recorder->samples);
+    free(recorder->sampled.items);
 }
 
-struct snapshot *recorder_note(struct recorder *recorder,
-                               const struct sighting_key *key,
-                               const char *program)
+struct stack_sample *recorder_note(struct recorder *recorder,
+                                   const struct sighting_key *key,
+                                   const char *program)
 {
     size_t before = recorder->trace->sightings.count;
 
     if (!trace_note(recorder->trace, key, 0, program)) {
-        words_add(&recorder->workload->incomplete,
-                  "it made more distinct calls than a trace can hold");
+        strv_add(&recorder->workload->incomplete,
+                 "it made more distinct calls than a trace can hold");
     }
     /* A command owns the terminal, but a target that was running does not. */
     if (recorder->workload->attached) {
-        progress_show("%zu distinct calls so far",
-                      recorder->trace->sightings.count);
+        recorder->request->progress("%zu distinct calls so far",
+                                    recorder->trace->sightings.count);
     }
     if (recorder->trace->sightings.count == before ||
-        recorder->pictured.count == STACK_LIMIT) {
+        recorder->sampled.count == STACK_LIMIT) {
         return NULL;
     }
-    *array_push(&recorder->pictured) = *key;
-    return array_push(&recorder->album.snapshots);
+    *array_push(&recorder->sampled) = *key;
+    return array_push(&recorder->samples.list);
 }
 
 const char *recorder_add_program(struct recorder *recorder, const char *path,
@@ -180,7 +175,7 @@ char *recorder_exec_path(struct recorder *recorder, const char *directory,
 {
     const struct trace_request *request = recorder->request;
 
-    if (!name || !*name || access_is_own_view(name)) {
+    if (!name || !*name || path_is_self_relative(name)) {
         return NULL;
     }
     if (*name == '/') {
@@ -191,7 +186,7 @@ char *recorder_exec_path(struct recorder *recorder, const char *directory,
     }
     /* Only a bare --only can do without the directory. */
     if (request->only && strchr(request->only, '/')) {
-        access_log_unreadable(&recorder->log);
+        use_log_unreadable(&recorder->log);
         return NULL;
     }
     return string_copy(name);
@@ -221,41 +216,19 @@ void recorder_note_exec(struct recorder *recorder, const char *path,
                         const char *given)
 {
     if (recorder->request->access && given && *given != '/') {
-        access_log_unreadable(&recorder->log);
+        use_log_unreadable(&recorder->log);
     } else if (recorder->request->access) {
-        access_log_exec(&recorder->log, path);
-        access_log_exec(&recorder->log, given ?: path);
+        use_log_exec(&recorder->log, path);
+        use_log_exec(&recorder->log, given ?: path);
     }
 }
 
 void recorder_say_once(struct recorder *recorder, const char *format, ...)
 {
-    AUTO_TEXT note = {0};
-    va_list arguments;
+    AUTO_STRBUF note = {0};
 
-    va_start(arguments, format);
-    text_add_list(&note, format, arguments);
-    va_end(arguments);
-    if (words_add(&recorder->said, note.data)) {
-        recorder->request->relay.notify("%s", note.data);
+    STRBUF_ADD_VARARGS(&note, format);
+    if (strv_add(&recorder->said, note.data)) {
+        recorder->request->job.notify("%s", note.data);
     }
-}
-
-bool recorder_must_refuse(const struct syscall *syscall)
-{
-    return syscall_is(syscall, "io_uring_setup");
-}
-
-bool recorder_may_be_nscd_socket(const struct pattern *pattern)
-{
-    static const uint64_t arguments[SYSCALL_ARGUMENTS] = {AF_UNIX, SOCK_STREAM};
-
-    return syscall_is(pattern->syscall, "socket") &&
-           pattern_admits(pattern, arguments);
-}
-
-bool recorder_is_nscd_path(const char *path)
-{
-    return string_equal(path, "/var/run/nscd/socket") ||
-           string_equal(path, "/run/nscd/socket");
 }

@@ -1,36 +1,35 @@
 /* What the back ends share: turning calls and execs into one workload. */
 #pragma once
 
-#include "core/process/snapshot.h"
-#include "tracer/access.h"
+#include "process/stack_samples.h"
 #include "tracer/tracer.h"
+#include "tracer/uses.h"
 
 struct recorder {
     const struct trace_request *request;
     struct trace *trace;
     struct workload *workload;
-    struct access_log log;
-    struct album album;
-    ARRAY(struct sighting_key) pictured; /* one for each snapshot */
-    word_list said;                      /* each note is given once */
+    struct use_log log;
+    struct stack_samples samples;
+    ARRAY(struct sighting_key) sampled; /* one for each sample */
+    strv said;                          /* each note is given once */
 };
 
 #define AUTO_RECORDER CLEANUP(recorder_done) struct recorder
 
 void recorder_start(struct recorder *recorder,
                     const struct trace_request *request, struct trace *trace);
-struct launch_plan recorder_plan(const struct trace_request *request);
 void recorder_name_backend(struct recorder *recorder, enum backend backend);
 /* Fails if there is nothing to write. */
 int recorder_finish(struct recorder *recorder, struct outcome *outcome,
                     struct error *error);
 void recorder_done(struct recorder *recorder);
 
-/* The program may be NULL. For a call that is new, returns an empty snapshot
+/* The program may be NULL. For a call that is new, returns an empty sample
  * to be filled at once; otherwise NULL. */
-struct snapshot *recorder_note(struct recorder *recorder,
-                               const struct sighting_key *key,
-                               const char *program);
+struct stack_sample *recorder_note(struct recorder *recorder,
+                                   const struct sighting_key *key,
+                                   const char *program);
 /* Reads a new program's traits through the handle, which is an O_PATH
  * descriptor or -1. Returns the workload's own copy of the path. */
 const char *recorder_add_program(struct recorder *recorder, const char *path,
@@ -47,9 +46,3 @@ void recorder_note_exec(struct recorder *recorder, const char *path,
                         const char *given);
 void recorder_say_once(struct recorder *recorder, const char *format, ...)
     PRINTF_LIKE(2);
-
-/* A call that no filter can see into, and whose fall-back cannot be derived. */
-bool recorder_must_refuse(const struct syscall *syscall);
-/* glibc opens such a socket, and at once connects it to such a path. */
-bool recorder_may_be_nscd_socket(const struct pattern *pattern);
-bool recorder_is_nscd_path(const char *path);

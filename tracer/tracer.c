@@ -1,9 +1,9 @@
 #include "tracer/tracer.h"
 
-#include "core/process/proc.h"
-#include "tracer/ebpf.h"
-#include "tracer/ptrace.h"
-#include "tracer/user.h"
+#include "process/proc.h"
+#include "tracer/ebpf/ebpf.h"
+#include "tracer/ptrace/ptrace.h"
+#include "tracer/workload.h"
 
 #include <unistd.h>
 

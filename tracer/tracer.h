@@ -1,10 +1,10 @@
 /* From a program to a trace. */
 #pragma once
 
-#include "core/process/relay.h"
-#include "core/profile/refusals.h"
-#include "core/profile/violation.h"
-#include "core/trace/trace.h"
+#include "lib/plan/plan.h"
+#include "lib/trace/trace.h"
+#include "process/job.h"
+#include "process/violation.h"
 
 enum backend {
     BACKEND_AUTO,
@@ -27,13 +27,13 @@ struct trace_request {
     const char *label;
     const char *only; /* may be NULL */
     enum backend backend;
-    struct relay_options relay;
+    struct job_options job;
+    notify_fn *progress; /* used only with a pid or a cgroup */
 
-    /* For a check, which records only the calls outside this policy. */
-    const struct policy *policy;
-    const struct refusals *refusals;
+    /* For a check, which records only the calls outside this plan. */
+    const struct plan *plan;
     violation_list *violations;
-    struct word_set *refused; /* a sentence on each call that met a refusal */
+    struct strset *refused; /* a sentence on each call that was a bypass */
 };
 
 /* Fills an empty trace with one workload, and says how the command ended. The

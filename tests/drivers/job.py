@@ -78,8 +78,8 @@ class Job:
                 os.dup2(its_output, 1)
                 if prepare:
                     prepare()
-                words = wrapper + command if wrapped else command
-                os.execvp(words[0], words)
+                argv = wrapper + command if wrapped else command
+                os.execvp(argv[0], argv)
             finally:
                 os._exit(99)
         os.close(its_input)

@@ -1,7 +1,7 @@
 /* What the libFuzzer targets share. */
 #pragma once
 
-#include "core/base/json_in.h"
+#include "lib/util/json_in.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -26,8 +26,8 @@ static inline bool passed(int result, const struct error *error)
 static inline int parse_bytes(const void *data, size_t size,
                               json_object **ret_document, struct error *error)
 {
-    AUTO_TEXT content = {0};
+    AUTO_STRBUF content = {0};
 
-    text_add_bytes(&content, data, size);
+    strbuf_add_bytes(&content, data, size);
     return json_parse(&content, "input", ret_document, error);
 }

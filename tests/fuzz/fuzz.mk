@@ -3,16 +3,16 @@ FUZZ_RUNS ?= 3000
 FUZZ_TARGETS ?= profile trace notation scan
 FUZZ = $(BUILD)/fuzz
 FUZZ_CFLAGS = -O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link
-FUZZ_OBJECTS = $(filter $(BUILD)/core/% $(BUILD)/tracer/scan/%,$(PART_OBJECTS))
+FUZZ_OBJECTS = $(filter $(BUILD)/lib/% $(BUILD)/process/% $(BUILD)/scan/% \
+	$(BUILD)/gen/edit.o,$(PART_OBJECTS))
 FUZZ_SEEDS = $(FUZZ)/programs/static $(FUZZ)/programs/shared
 FUZZ_SEED_FLAGS = -O1 -nostdlib -fno-stack-protector \
 	-Wl,-e,seed_start,-z,noseparate-code,-z,max-page-size=4096,-z,norelro
-SHELL_FILES += tests/fuzz/run
 
 .PHONY: fuzz check-fuzz fuzz-build
 
 # Only for the inner make, whose BUILD is the outer one's FUZZ.
-$(FUZZ_TARGETS:%=$(BUILD)/%): $(BUILD)/%: tests/fuzz/%.c tests/fuzz/fuzz.h $(FUZZ_OBJECTS)
+$(FUZZ_TARGETS:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: tests/fuzz/%.c tests/fuzz/fuzz.h $(FUZZ_OBJECTS)
 	@echo "  compile $<"
 	@$(COMPILE) -fsanitize=fuzzer -o $@ $< $(FUZZ_OBJECTS) $(LINK_LIBRARIES)
 
@@ -22,7 +22,7 @@ $(FUZZ_SEEDS): $(FUZZ)/programs/%: tests/fuzz/seed_program.c
 
 fuzz-build: $(FUZZ_SEEDS)
 	@$(MAKE) --no-print-directory -s BUILD=$(FUZZ) CC=$(CLANG) \
-		CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_TARGETS:%=$(FUZZ)/%)
+		CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_TARGETS:%=$(FUZZ)/fuzz-%)
 
 # Each run goes on from the corpus that the last one left.
 fuzz: fuzz-build

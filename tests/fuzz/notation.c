@@ -1,24 +1,26 @@
 /* The rules that --allow and --deny take. */
-#include "core/syscall/notation.h"
+#include "lib/syscall/notation.h"
 
-#include "core/access/set.h"
+#include "lib/access/notation.h"
 #include "tests/fuzz/fuzz.h"
 
 static void try_access(const char *word)
 {
     struct error error = {0};
-    AUTO_FREE char *rule = NULL;
-    AUTO_FREE char *again = NULL;
+    AUTO_ACCESS_SET set = {0};
+    AUTO_ACCESS_SET again = {0};
 
-    if (passed(access_parse(word, &rule, &error), &error)) {
-        require(access_parse(rule, &again, &error) == 0 &&
-                    string_equal(rule, again),
-                "a rule's usual form stands for itself", rule);
-        AUTO_ACCESS_SET set = access_set_of(&(word_list){&rule, 1});
+    if (passed(access_parse(word, &set, &error), &error)) {
+        const struct access_rule *rule = set.items;
+        AUTO_FREE char *written = access_format(rule);
+
+        require(access_parse(written, &again, &error) == 0 &&
+                    access_compare(rule, again.items) == 0,
+                "a rule's usual form stands for itself", written);
         require(access_set_covers(&set, rule) &&
                     access_set_denies(&set, rule) &&
                     access_set_find_within(&set, rule),
-                "a rule covers itself", rule);
+                "a rule covers itself", written);
     }
 }
 
@@ -31,7 +33,7 @@ static void try_calls(const char *word)
         return;
     }
     array_each(pattern, &patterns) {
-        AUTO_TEXT shown = {0};
+        AUTO_STRBUF shown = {0};
 
         notation_format(pattern, &shown);
         notation_ignore_other_flags(pattern);

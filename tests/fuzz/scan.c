@@ -1,5 +1,5 @@
 /* The static scan of an ELF file. */
-#include "tracer/scan/scan.h"
+#include "scan/scan.h"
 
 #include "tests/fuzz/fuzz.h"
 
@@ -15,6 +15,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     require(write(file, data, size) == (ssize_t)size, "the input is stored",
             strerror(errno));
-    passed(scan_program(path, &scan, &error), &error);
+    passed(scan_program(path, notify_nobody, &scan, &error), &error);
     return 0;
 }

@@ -1,9 +1,9 @@
 /* The trace reader. What it accepts must survive being written, as it is by
  * snug trace --append. */
-#include "core/trace/trace_json.h"
+#include "lib/trace/trace_json.h"
 #include "tests/fuzz/fuzz.h"
 
-static int rewrite(const void *data, size_t size, struct text *out,
+static int rewrite(const void *data, size_t size, struct strbuf *out,
                    struct error *error)
 {
     AUTO_JSON *document = NULL;
@@ -20,8 +20,8 @@ static int rewrite(const void *data, size_t size, struct text *out,
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct error error = {0};
-    AUTO_TEXT first = {0};
-    AUTO_TEXT second = {0};
+    AUTO_STRBUF first = {0};
+    AUTO_STRBUF second = {0};
 
     if (passed(rewrite(data, size, &first, &error), &error)) {
         require(rewrite(first.data, first.length, &second, &error) == 0,

@@ -1,13 +1,13 @@
 #!/usr/bin/env bats
 # snug on Debian's arm64 Linux 6.1. The guest boots once and does everything in
-# guest/checks.sh; each test here judges what one check recorded.
+# workloads/guest/checks.sh; each test here judges what one check recorded.
 # shellcheck disable=SC2154 # run sets $stderr
 
-load ../helpers
+load ../lib/helpers
 load engines
 load guest
 
-CASES=$ROOT/tests/acceptance/cases
+CASES=$ROOT/tests/workloads/cases
 GUEST=$BATS_FILE_TMPDIR/guest
 RESULTS=$BATS_FILE_TMPDIR/results
 
@@ -25,9 +25,9 @@ build_programs() {
         cross_compile $compiler -o "$GUEST/cases/$name" "$CASES/$source"
     done < <(portable_cases)
     # With no symbols to read, each violation is explained quickly.
-    cross_compile gcc -static -s -o "$GUEST/bin/race" "$ROOT/tests/programs/run_race.c"
-    cross_compile gcc -o "$GUEST/bin/chores" "$ROOT/tests/slow/guest/chores.c"
-    cc -O1 -o "$BATS_FILE_TMPDIR/chores" "$ROOT/tests/slow/guest/chores.c"
+    cross_compile gcc -static -s -o "$GUEST/bin/race" "$ROOT/tests/workloads/run_race.c"
+    cross_compile gcc -o "$GUEST/bin/chores" "$ROOT/tests/workloads/guest/chores.c"
+    cc -O1 -o "$BATS_FILE_TMPDIR/chores" "$ROOT/tests/workloads/guest/chores.c"
 }
 
 # Usage: all_but ACTION SYSCALL
@@ -108,7 +108,7 @@ cases_hold() {
 }
 
 line_of() {
-    grep -nF "$1" "$ROOT/tests/programs/run_stray.c" | cut -d: -f1
+    grep -nF "$1" "$ROOT/tests/workloads/run_stray.c" | cut -d: -f1
 }
 
 names_the_stray_call() {

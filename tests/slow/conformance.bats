@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 
-load ../helpers
+load ../lib/helpers
 load engines
 load enforcers
 

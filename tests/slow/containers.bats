@@ -2,7 +2,7 @@
 # snug trace --container, with real engines.
 # shellcheck disable=SC2016 # Scripts in single quotes are for the workload.
 
-load ../helpers
+load ../lib/helpers
 load engines
 load podman
 

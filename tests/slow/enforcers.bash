@@ -3,12 +3,7 @@
 # output and status. They read what write_forms left in the current directory,
 # and find the command in $ROOTFS. Load helpers and engines first.
 
-DATA=$ROOT/../shared/data
 CONDA=$BUILD/conda
-
-need_data() {
-    [[ -d $DATA ]] || skip "needs the directory $DATA"
-}
 
 # Usage: need_conda PACKAGE...   Installs them in $CONDA/FIRST-PACKAGE, once.
 need_conda() {
@@ -65,7 +60,7 @@ via_snug_unsupervised() {
 
 via_c() {
     [[ -x $1.confined ]] ||
-        cc -D_GNU_SOURCE -pthread -o "$1.confined" "$ROOT/tests/programs/$1.c" filter.c -lseccomp
+        cc -D_GNU_SOURCE -pthread -o "$1.confined" "$ROOT/tests/workloads/$1.c" filter.c -lseccomp
     "./$1.confined" "${@:2}"
 }
 

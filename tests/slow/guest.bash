@@ -81,8 +81,8 @@ make_guest() {
     done
     printf '%s\n' root:x:0:0::/:/bin/sh user:x:1000:1000::/tmp:/bin/sh >"$guest/etc/passwd"
     printf '%s\n' root:x:0: user:x:1000: >"$guest/etc/group"
-    install -m 755 "$ROOT/tests/slow/guest/init.sh" "$guest/init"
-    install -m 644 "$ROOT/tests/slow/guest/checks.sh" "$guest"
+    install -m 755 "$ROOT/tests/workloads/guest/init.sh" "$guest/init"
+    install -m 644 "$ROOT/tests/workloads/guest/checks.sh" "$guest"
 }
 
 # Usage: boot_guest DIRECTORY RESULTS   Runs the checks, and unpacks what they left.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The ways in which snug reaches a user's machine. They use the last commit.
 
-load ../helpers
+load ../lib/helpers
 load engines
 
 # Usage: main_job SNUG

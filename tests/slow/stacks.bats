@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 
-load ../helpers
+load ../lib/helpers
 load engines
 
 setup_file() {
@@ -16,7 +16,7 @@ teardown_file() {
 @test "a short-lived program that exists only in a container has source lines" {
     need_ebpf
     local line
-    line=$(grep -n 'socket(AF_INET' "$ROOT/tests/programs/run_stray.c" | cut -d: -f1)
+    line=$(grep -n 'socket(AF_INET' "$ROOT/tests/workloads/run_stray.c" | cut -d: -f1)
     snug trace --container -o t.json -- docker run --rm --pull never --network none snug/test run_stray stray
     run -0 snug show --format json t.json 'socket(AF_INET)'
     [[ $(jq -r '.sightings[0].program' <<<"$output") == /usr/local/bin/run_stray ]]

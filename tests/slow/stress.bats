@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2154 # inner shells expand; run sets $stderr
 
-load ../helpers
+load ../lib/helpers
 load engines
 
 SIGNALS=5000

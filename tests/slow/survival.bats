@@ -3,10 +3,11 @@
 
 BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
 
-load ../helpers
-load ../profiles
+load ../lib/helpers
+load ../lib/profiles
+load engines
 
-JOBS=$ROOT/tests/acceptance/jobs
+JOBS=$ROOT/tests/workloads/jobs
 
 # Usage: survives BACKEND
 survives() {
@@ -75,6 +76,7 @@ redis_is_idle() {
 
 @test "nginx serves a load test, reloads, and shuts down cleanly" {
     local round
+    need_package bubblewrap
     need_private_network
     use_profile nginx
     mkdir site
@@ -95,6 +97,7 @@ redis_is_idle() {
 }
 
 @test "redis serves a load test, saves in the background, and shuts down cleanly" {
+    need_package bubblewrap
     need_private_network
     use_profile redis
     start_server redis-server --port 0 --unixsocket redis.sock --appendonly yes \

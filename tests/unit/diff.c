@@ -47,13 +47,7 @@ static bool build(struct subject *subject)
 {
     struct error error;
 
-    for (enum policy_view view = 0; view < VIEW_COUNT; view++) {
-        if (policy_build(&subject->profile, view, &subject->policies[view],
-                         &error) < 0) {
-            return false;
-        }
-    }
-    return true;
+    return subject_plan(subject, notify_nobody, &error) == 0;
 }
 
 /* The two share most of their rules, as a profile and its successor do. */
@@ -65,7 +59,7 @@ static bool make_pair(struct pattern (*make)(void), struct subject *old,
 
     old->path = new->path = "profile";
     old->profile = new->profile = (struct profile){
-        .host = ABI_NATIVE,
+        .machine = ABI_NATIVE,
         .abis = ABI_BIT(ABI_NATIVE),
         .default_action =
             random_below(4) ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ALLOW};
@@ -90,7 +84,8 @@ static bool compare(const struct subject *old, const struct subject *new,
 {
     struct page page = {0};
     struct error error;
-    int result = review_diff(old, new, NULL, &page, ret_wider, &error);
+    int result =
+        review_diff(old, new, NULL, notify_nobody, &page, ret_wider, &error);
 
     page_done(&page);
     if (result < 0) {
@@ -102,8 +97,8 @@ static bool compare(const struct subject *old, const struct subject *new,
 static bool is_gained(const struct subject *old, const struct subject *new,
                       const struct call *call)
 {
-    return action_permits(policy_verdict(&new->policies[VIEW_SNUG], call)) &&
-           !action_permits(policy_verdict(&old->policies[VIEW_SNUG], call));
+    return action_permits(plan_verdict(&new->plans[ENFORCER_SNUG], call)) &&
+           !action_permits(plan_verdict(&old->plans[ENFORCER_SNUG], call));
 }
 
 /* Tries each small value, alone and with a higher bit set. */

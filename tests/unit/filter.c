@@ -1,7 +1,7 @@
 /* A profile's meaning, its compiled program and the kernel must agree. */
-#include "core/filter/compile.h"
-#include "core/profile/edit.h"
-#include "core/profile/profile_json.h"
+#include "gen/edit.h"
+#include "lib/plan/compile.h"
+#include "lib/profile/profile_json.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>
@@ -32,7 +32,7 @@ static void make_profile(struct profile *profile, bool every_abi)
                                        ACTION_ERRNO(DEFAULT_ERRNO)};
 
     *profile = (struct profile){
-        .host = ABI_NATIVE,
+        .machine = ABI_NATIVE,
         .abis = every_abi ? ABI_BIT(ABI_COUNT) - 1 : ABI_BIT(ABI_NATIVE),
         .default_action =
             random_below(4) ? ACTION_ERRNO(DEFAULT_ERRNO) : SECCOMP_RET_ALLOW,
@@ -53,7 +53,7 @@ static bool compile(const struct profile *profile, struct policy *policy,
 {
     struct error error;
 
-    if (policy_build(profile, VIEW_SNUG, policy, &error) < 0) {
+    if (policy_build(profile, ENFORCER_SNUG, policy, &error) < 0) {
         assert_non_null(strstr(error.message, "disagree"));
         return false;
     }
@@ -73,7 +73,9 @@ static void ask_kernel(const struct filter *filter, const struct call *calls,
     int status = -1;
 
     if (child == 0) {
-        if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) || filter_load(filter)) {
+        struct error error;
+
+        if (filter_set_no_new_privs(&error) || filter_load(filter, &error)) {
             _exit(1);
         }
         for (size_t i = 0; i < CALLS; i++) {
@@ -156,7 +158,7 @@ static void program_gives_them_for_every_abi(void **state)
 static void reread(struct profile *profile, struct profile *copy)
 {
     AUTO_JSON *document = NULL;
-    AUTO_TEXT json = {0};
+    AUTO_STRBUF json = {0};
     struct error error;
 
     profile_sort(profile);
@@ -179,14 +181,14 @@ static void flattening_and_writing_keep_the_meaning(void **state)
         struct error error;
 
         make_profile(&profile, false);
-        if (policy_build(&profile, VIEW_SNUG, &before, &error) < 0 ||
+        if (policy_build(&profile, ENFORCER_SNUG, &before, &error) < 0 ||
             profile_flatten(&profile, &flat, &error) < 0 ||
             flat.rules.count > 200) {
             continue;
         }
         compared++;
         reread(&flat, &copy);
-        assert_ok(policy_build(&copy, VIEW_SNUG, &after, &error));
+        assert_ok(policy_build(&copy, ENFORCER_SNUG, &after, &error));
         for (size_t i = 0; i < CALLS; i++) {
             struct call call = random_call(ABI_NATIVE, random_syscall());
 
@@ -200,7 +202,7 @@ static void flattening_and_writing_keep_the_meaning(void **state)
 static void a_spoiled_program_is_refused(void **state)
 {
     const struct pattern pattern = parsed("socket(AF_INET6)");
-    AUTO_PROFILE profile = {.host = ABI_NATIVE,
+    AUTO_PROFILE profile = {.machine = ABI_NATIVE,
                             .abis = ABI_BIT(ABI_NATIVE),
                             .default_action = SECCOMP_RET_KILL_PROCESS};
     AUTO_POLICY policy = {0};

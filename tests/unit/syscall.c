@@ -1,4 +1,4 @@
-#include "core/syscall/region.h"
+#include "lib/syscall/region.h"
 #include "tests/unit/unit.h"
 
 #include <seccomp.h>
@@ -43,7 +43,7 @@ static void table_agrees_with_libseccomp(void **state)
     assert_true(compared > 1500);
 }
 
-/* The eBPF program packs flags and presence into the last argument's place. */
+/* The eBPF program packs flags and presence into the last argument's slot. */
 static void filtered_arguments_fit_both_tracers(void **state)
 {
     (void)state;
@@ -62,9 +62,32 @@ static void filtered_arguments_fit_both_tracers(void **state)
     }
 }
 
+static void rows_refer_to_calls_and_arguments_that_exist(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < syscall_count; i++) {
+        const struct syscall *row = &syscalls[i];
+
+        for (size_t k = 0; k < SYSCALL_OPERAND_LIMIT; k++) {
+            assert_true(row->operands[k].kind != OPERAND_PATH ||
+                        row->signature[row->operands[k].index] == 's');
+        }
+        if (row->opaque && row->opaque != OPAQUE_RING) {
+            assert_int_equal(
+                syscall_filtered_count(syscall_by_name(row->fall_back)), 1);
+        }
+        if (row->arm64) {
+            assert_int_not_equal(
+                syscall_number(parsed(row->arm64).syscall, ABI_AARCH64),
+                SYSCALL_ABSENT);
+            assert_ptr_equal(parsed(row->arm64_for ?: row->name).syscall, row);
+        }
+    }
+}
+
 static void notation_reads_back_as_written(void **state)
 {
-    static const char *const words[] = {
+    static const char *const texts[] = {
         "read",
         "socket(AF_INET6, SOCK_STREAM, IPPROTO_TCP)",
         "socket(AF_UNIX, *, *)",
@@ -75,12 +98,12 @@ static void notation_reads_back_as_written(void **state)
     };
 
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        struct pattern pattern = parsed(words[i]);
-        AUTO_TEXT again = {0};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        struct pattern pattern = parsed(texts[i]);
+        AUTO_STRBUF again = {0};
 
         notation_format(&pattern, &again);
-        assert_string_equal(again.data, words[i]);
+        assert_string_equal(again.data, texts[i]);
     }
 }
 
@@ -131,6 +154,7 @@ int main(void)
         cmocka_unit_test(table_is_sorted_and_numbers_are_distinct),
         cmocka_unit_test(table_agrees_with_libseccomp),
         cmocka_unit_test(filtered_arguments_fit_both_tracers),
+        cmocka_unit_test(rows_refer_to_calls_and_arguments_that_exist),
         cmocka_unit_test(notation_reads_back_as_written),
         cmocka_unit_test(set_arithmetic_matches_membership),
     };

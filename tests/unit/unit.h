@@ -1,7 +1,7 @@
 /* cmocka, and seeded random rules for the property tests. */
 #pragma once
 
-#include "core/syscall/notation.h"
+#include "lib/syscall/notation.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

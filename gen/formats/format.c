@@ -1,0 +1,85 @@
+#include "gen/formats/format.h"
+
+#include "lib/syscall/describe.h"
+
+#include <ctype.h>
+
+enum {
+    NAMES_SHOWN = 16,
+    NAME_LIMIT = 63,
+};
+
+const char *const format_names[FORMAT_COUNT] = {
+    [FORMAT_DOCKER] = "docker",   [FORMAT_C] = "c",
+    [FORMAT_BPF] = "bpf",         [FORMAT_KUBERNETES] = "kubernetes",
+    [FORMAT_SYSTEMD] = "systemd", [FORMAT_APPARMOR] = "apparmor",
+};
+
+const struct format_info formats[FORMAT_COUNT] = {
+    [FORMAT_DOCKER] = {format_docker, .for_containers = true,
+                       .holds_access = true},
+    [FORMAT_C] = {.write = format_c},
+    [FORMAT_BPF] = {format_bpf, .binary = true},
+    [FORMAT_KUBERNETES] = {format_kubernetes, .for_containers = true},
+    [FORMAT_SYSTEMD] = {.write = format_systemd},
+    [FORMAT_APPARMOR] = {format_apparmor, .lacks_syscalls = true,
+                         .holds_access = true},
+};
+
+void format_add_plain_name(const char *path, struct strbuf *out)
+{
+    AUTO_STRBUF name = {0};
+    bool separated = false;
+
+    for (const char *at = string_basename(path);
+         *at && *at != '.' && name.length < NAME_LIMIT - 1; at++) {
+        if (isalnum((unsigned char)*at)) {
+            strbuf_add(&name, "%s%c", separated && name.length ? "-" : "",
+                       tolower((unsigned char)*at));
+        }
+        separated = !isalnum((unsigned char)*at);
+    }
+    strbuf_add(out, "%s", name.length ? name.data : "snug-profile");
+}
+
+void format_warn(const struct format_job *job, const strv *names,
+                 const char *what)
+{
+    AUTO_FREE char *before = string_format("%s: ", what);
+
+    strv_notify(job->warn, before, names, NAMES_SHOWN, "");
+}
+
+void format_warn_of_unnamed(const struct format_job *job, const char *enforcer)
+{
+    AUTO_FREE char *never = string_format(
+        "%s takes only names, so it will not allow these", enforcer);
+    AUTO_FREE char *maybe = string_format(
+        "%s with an older libseccomp will skip these rules, and so not allow "
+        "the calls",
+        enforcer);
+    AUTO_FREE char *open = string_format(
+        "%s with an older libseccomp will not refuse these", enforcer);
+    AUTO_STRSET denied = {0};
+    AUTO_STRSET numbers = {0};
+    AUTO_STRSET recent = {0};
+
+    array_each(rule, &job->profile->rules) {
+        const struct syscall *syscall = rule->pattern.syscall;
+        AUTO_STRBUF name = {0};
+
+        if (syscall && !syscall_is_recent(syscall)) {
+            continue;
+        }
+        describe_name(syscall, rule->pattern.number, &name);
+        if (action_permits(rule->action)) {
+            strset_add(syscall ? &recent : &numbers, name.data);
+        } else if (rule->origin == ORIGIN_USER &&
+                   action_permits(job->profile->default_action)) {
+            strset_add(&denied, name.data);
+        }
+    }
+    format_warn(job, &numbers.list, never);
+    format_warn(job, &recent.list, maybe);
+    format_warn(job, &denied.list, open);
+}

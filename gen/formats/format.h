@@ -1,0 +1,50 @@
+/* The forms in which a profile can be written. */
+#pragma once
+
+#include "lib/profile/profile.h"
+#include "lib/util/error.h"
+
+enum format {
+    FORMAT_DOCKER,
+    FORMAT_C,
+    FORMAT_BPF,
+    FORMAT_KUBERNETES,
+    FORMAT_SYSTEMD,
+    FORMAT_APPARMOR,
+    FORMAT_COUNT,
+};
+
+struct format_job {
+    const struct profile *profile;
+    const char *name; /* a file's, for a form that names the profile */
+    notify_fn *warn;  /* told of whatever the form cannot say */
+    struct strbuf *out;
+};
+
+typedef int format_fn(const struct format_job *job, struct error *error);
+
+struct format_info {
+    format_fn *write;
+    bool for_containers; /* so it carries the runtime's needs */
+    bool binary;
+    bool lacks_syscalls;
+    bool holds_access; /* it can carry file and network rules */
+};
+
+extern const char *const format_names[FORMAT_COUNT];
+extern const struct format_info formats[FORMAT_COUNT];
+
+format_fn format_docker;
+format_fn format_c;
+format_fn format_bpf;
+format_fn format_kubernetes;
+format_fn format_systemd;
+format_fn format_apparmor;
+
+/* "My_Tool.seccomp.yaml" becomes "my-tool". */
+void format_add_plain_name(const char *path, struct strbuf *out);
+/* Says "WHAT: a, b and c", unless there are no names. */
+void format_warn(const struct format_job *job, const strv *names,
+                 const char *what);
+/* For an enforcer that passes names to its own libseccomp. */
+void format_warn_of_unnamed(const struct format_job *job, const char *enforcer);

@@ -1,0 +1,206 @@
+/* A drop-in for a service unit. systemd filters by name alone, but three of
+ * its other settings bring back the argument rules that matter most. */
+#include "gen/formats/format.h"
+
+#include "lib/syscall/describe.h"
+#include "lib/syscall/notation.h"
+
+#include <string.h>
+
+enum {
+    LINE_WIDTH = 80
+};
+
+/* systemd calls these itself once the filter is loaded. */
+static const char needed[] =
+    "brk clock_gettime execve exit_group mmap munmap write";
+
+/* It adds these to every allowlist, unless they are taken out by name. */
+static const char implied[] =
+    "arch_prctl clock_getres clock_nanosleep exit futex futex_waitv "
+    "get_robust_list get_thread_area getegid geteuid getgid getgroups getpgid "
+    "getpgrp getpid getppid getrandom getresgid getresuid getrlimit getsid "
+    "gettid gettimeofday getuid membarrier mprotect nanosleep pause prlimit64 "
+    "restart_syscall rseq rt_sigreturn sched_getaffinity sched_yield "
+    "set_robust_list set_thread_area set_tid_address time";
+
+struct lists {
+    strv allowed;
+    strv refused; /* "name" to kill, or "name:ERRNO" */
+    strv widened;
+    strv added;
+};
+
+static void lists_done(struct lists *lists)
+{
+    strv_done(&lists->allowed);
+    strv_done(&lists->refused);
+    strv_done(&lists->widened);
+    strv_done(&lists->added);
+}
+
+static void add_setting(const char *start, strv *names, struct strbuf *out)
+{
+    size_t column = 0;
+
+    strv_sort(names);
+    array_each(name, names) {
+        if (column && column + 1 + strlen(*name) > LINE_WIDTH) {
+            strbuf_add(out, "\n");
+            column = 0;
+        }
+        strbuf_add(out, "%s%s", column ? " " : start, *name);
+        column += (column ? 1 : strlen(start)) + strlen(*name);
+    }
+    strbuf_add(out, "%s", column ? "\n" : "");
+}
+
+static bool allows(const struct profile *profile, const char *notation)
+{
+    AUTO_ARRAY pattern_list patterns = {0};
+    struct error error;
+    bool some = notation_parse_list(notation, &patterns, &error) < 0;
+
+    array_each(pattern, &patterns) {
+        some |= profile_allows_some(profile, pattern);
+    }
+    return some;
+}
+
+static void list_refusals(const struct profile *profile, struct lists *lists,
+                          strv *named)
+{
+    array_each(rule, &profile->rules) {
+        const struct syscall *syscall = rule->pattern.syscall;
+        unsigned number = rule->action & SECCOMP_RET_DATA;
+        AUTO_STRBUF entry = {0};
+
+        if (!syscall || rule->action == profile->default_action ||
+            strv_contains(&lists->allowed, syscall->name) ||
+            !strv_add(named, syscall->name)) {
+            continue;
+        }
+        strbuf_add(&entry, "%s:", syscall->name);
+        if (!action_is_errno(rule->action)) {
+            strbuf_add(&entry, "kill");
+        } else if (errno_name(number)) {
+            strbuf_add(&entry, "%s", errno_name(number));
+        } else {
+            strbuf_add(&entry, "%u", number);
+        }
+        strv_add(&lists->refused, entry.data);
+    }
+}
+
+static int fill_lists(const struct profile *profile, struct lists *lists,
+                      struct error *error)
+{
+    AUTO_ARRAY pattern_list needs = {0};
+    AUTO_ARRAY pattern_list extras = {0};
+    AUTO_STRV named = {0};
+
+    TRY(notation_parse_list(needed, &needs, error));
+    TRY(notation_parse_list(implied, &extras, error));
+    array_each(rule, &profile->rules) {
+        if (rule->pattern.syscall && action_permits(rule->action)) {
+            strv_add(&lists->allowed, rule->pattern.syscall->name);
+            if (pattern_is_conditional(&rule->pattern)) {
+                strv_add(&lists->widened, rule->pattern.syscall->name);
+            }
+        }
+    }
+    array_each(need, &needs) {
+        if (strv_add(&lists->allowed, need->syscall->name)) {
+            strv_add(&lists->added, need->syscall->name);
+        }
+    }
+    list_refusals(profile, lists, &named);
+    array_each(extra, &extras) {
+        const char *name = extra->syscall->name;
+
+        if (profile_can_name(profile, extra->syscall) &&
+            !strv_contains(&lists->allowed, name) && strv_add(&named, name)) {
+            strv_add(&lists->refused, name);
+        }
+    }
+    return 0;
+}
+
+/* systemd knows the name of each family up to AF_VSOCK. */
+static void add_families(const struct profile *profile, struct strbuf *out)
+{
+    const uint32_t newest =
+        constant_by_name(&address_families, "AF_VSOCK")->value;
+    AUTO_STRV families = {0};
+
+    array_each(rule, &profile->rules) {
+        const struct condition *family = &rule->pattern.conditions[0];
+        AUTO_STRBUF name = {0};
+
+        if (!syscall_is(rule->pattern.syscall, "socket") ||
+            !action_permits(rule->action)) {
+            continue;
+        }
+        notation_format_condition(&rule->pattern, 0, &name);
+        if (!string_starts(name.data, "AF_") || !family->value ||
+            family->value > newest) {
+            return;
+        }
+        strv_add(&families, name.data);
+    }
+    strbuf_add(out, "%s", families.count ? "RestrictAddressFamilies=\n" : "");
+    add_setting("RestrictAddressFamilies=", &families, out);
+}
+
+static void add_restrictions(const struct profile *profile, struct strbuf *out)
+{
+    add_families(profile, out);
+    if (!allows(profile, "clone3 unshare setns clone(+CLONE_NEWNS) "
+                         "clone(+CLONE_NEWCGROUP) clone(+CLONE_NEWUTS) "
+                         "clone(+CLONE_NEWIPC) clone(+CLONE_NEWUSER) "
+                         "clone(+CLONE_NEWPID) clone(+CLONE_NEWNET)")) {
+        strbuf_add(out, "RestrictNamespaces=yes\n");
+    }
+    if (!allows(profile, "mmap(PROT_WRITE|PROT_EXEC) mprotect(+PROT_EXEC) "
+                         "pkey_mprotect(+PROT_EXEC) shmat(+SHM_EXEC)")) {
+        strbuf_add(out, "MemoryDenyWriteExecute=yes\n");
+    }
+}
+
+int format_systemd(const struct format_job *job, struct error *error)
+{
+    static const char *const other_names[ABI_COUNT] = {
+        [ABI_I386] = " x86", [ABI_X32] = " x32", [ABI_ARM] = " arm"};
+    CLEANUP(lists_done) struct lists lists = {0};
+    const struct profile *profile = job->profile;
+    struct strbuf *out = job->out;
+
+    TRY(fill_lists(profile, &lists, error));
+    strbuf_add(out, "# A seccomp allowlist generated by snug.\n[Service]\n");
+    if (action_permits(profile->default_action)) {
+        job->warn("systemd will only log; refusals and denials are lost");
+        add_setting("SystemCallLog=~", &lists.allowed, out);
+        return 0;
+    }
+    strbuf_add(out, "NoNewPrivileges=yes\nSystemCallArchitectures=native");
+    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+        strbuf_add(out, "%s",
+                   profile->abis & ABI_BIT(abi) ? other_names[abi] ?: "" : "");
+    }
+    /* The empty lines drop whatever the unit set before. */
+    strbuf_add(out, "\nSystemCallErrorNumber=");
+    if (action_is_errno(profile->default_action)) {
+        strbuf_add(out, "%u",
+                   (profile->default_action & SECCOMP_RET_DATA) ?: EPERM);
+    }
+    strbuf_add(out, "\nSystemCallFilter=\n");
+    add_setting("SystemCallFilter=", &lists.allowed, out);
+    add_setting("SystemCallFilter=~", &lists.refused, out);
+    add_restrictions(profile, out);
+    format_warn(job, &lists.widened,
+                "systemd has no argument rules, so these are wider");
+    format_warn(job, &lists.added,
+                "systemd also needs these, to start the tool");
+    format_warn_of_unnamed(job, "systemd");
+    return 0;
+}

@@ -1,0 +1,13 @@
+/* From the files and ports that workloads used to a short list of rules. */
+#pragma once
+
+#include "lib/trace/trace.h"
+
+/* Appends the rules for one workload, unless they would cover a denied path. */
+void generalise_uses(const struct workload *workload,
+                     const struct access_set *denied, notify_fn *warn,
+                     struct access_set *rules);
+/* Puts a directory in place of several of its files, unless that would cover
+ * something guarded. */
+void generalise_siblings(struct access_set *rules,
+                         const struct access_set *guarded);

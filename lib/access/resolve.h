@@ -1,0 +1,25 @@
+/* What a rule grants here and now. snug run and snug check both ask this. */
+#pragma once
+
+#include "lib/access/set.h"
+#include "lib/util/error.h"
+#include "lib/util/strv.h"
+
+/* Fails if $PWD or $TMPDIR would here grant all of the home directory. */
+int access_check_base_dirs(const struct access_set *rules,
+                           const struct base_dirs *dirs, struct error *error);
+
+/* Returns an O_PATH descriptor for a rule's path, or a negative errno. Gives
+ * -EXDEV for a link that leads from $PWD to outside it. */
+int access_open(const struct access_rule *rule, const struct base_dirs *dirs);
+
+/* The rules and the standard streams, by their real paths. A path that is
+ * missing grants nothing, unless something may yet make it. */
+struct access_set access_resolve(const struct access_set *rules,
+                                 const struct base_dirs *dirs,
+                                 bool may_be_made);
+
+/* Names the rule that each use lacks, up to ACCESS_RULE_LIMIT of them. */
+void access_find_denied(const struct access_set *granted,
+                        const struct access_set *uses,
+                        const struct base_dirs *dirs, struct strset *denied);

@@ -1,0 +1,89 @@
+/* A rule that allows a file, port or Unix socket. A trace records each use of
+ * one in the same form. notation.h has the form that people write. */
+#pragma once
+
+#include "lib/util/memory.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum access_kind {
+    ACCESS_READ,
+    ACCESS_LIST, /* the names in a directory, but not the files */
+    ACCESS_WRITE,
+    ACCESS_EXEC,
+    ACCESS_UNIX,
+    ACCESS_CONNECT,
+    ACCESS_BIND,
+    /* Only in a trace. A rule allows these by writing to the directory. */
+    ACCESS_CREATE,
+    ACCESS_REMOVE,
+    ACCESS_VANISHED, /* it was gone when the workload ended */
+    ACCESS_KIND_COUNT,
+};
+
+/* What a path starts from. The first three are variables. */
+enum access_base {
+    BASE_PWD,
+    BASE_HOME,
+    BASE_TMPDIR,
+    BASE_ROOT,
+    BASE_ABSTRACT, /* the namespace of abstract Unix sockets */
+    BASE_NONE,     /* for a port */
+    BASE_COUNT,
+};
+
+enum {
+    VARIABLE_COUNT = BASE_ROOT,
+    ACCESS_USE_LIMIT = 200000,
+    ACCESS_RULE_LIMIT = 4096,
+};
+
+extern const char *const access_kind_names[ACCESS_KIND_COUNT];
+extern const char *const access_base_names[BASE_COUNT]; /* "$PWD" */
+
+struct access_rule {
+    enum access_kind kind;
+    enum access_base base;
+    /* Below the base: "/a/b", or "" for the base itself. Never NULL. */
+    char *path;
+    uint16_t port;
+    uint8_t protocol; /* IPPROTO_TCP or IPPROTO_UDP for a port, or zero */
+};
+
+/* The variables' values, as real paths. Any may be NULL. */
+struct base_dirs {
+    char *paths[VARIABLE_COUNT];
+};
+
+#define AUTO_ACCESS CLEANUP(access_done) struct access_rule
+#define AUTO_BASE_DIRS CLEANUP(base_dirs_done) struct base_dirs
+
+/* Those of this process; the home directory may be given instead. */
+void base_dirs_find(struct base_dirs *ret_dirs, const char *home);
+void base_dirs_done(struct base_dirs *dirs);
+
+/* Each of these five makes a rule that the caller releases. */
+struct access_rule access_of_path(enum access_kind kind, const char *absolute);
+struct access_rule access_of_port(enum access_kind kind, uint16_t port,
+                                  uint8_t protocol);
+struct access_rule access_copy(const struct access_rule *rule);
+/* The least rule that allows a use. */
+struct access_rule access_need(const struct access_rule *use);
+/* The same rule, with a variable in place of its directory where one fits. */
+struct access_rule access_abbreviate(const struct access_rule *rule,
+                                     const struct base_dirs *dirs);
+void access_done(struct access_rule *rule);
+
+/* A view of the rule with another kind. It shares the rule's path. */
+struct access_rule access_as(const struct access_rule *rule,
+                             enum access_kind kind);
+/* Makes it a rule for the parent directory. Returns false at the base. */
+bool access_go_up(struct access_rule *rule);
+/* Returns a new absolute path, or NULL for a port, an abstract socket, or a
+ * variable that has no value. */
+char *access_path(const struct access_rule *rule, const struct base_dirs *dirs);
+
+bool access_is_engine_socket(const struct access_rule *rule);
+/* For qsort. The rules below a directory come together, after its own. */
+int access_compare(const void *first, const void *second);

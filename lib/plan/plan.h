@@ -1,0 +1,83 @@
+/* Everything that is enforced on a command, as one value.
+ *
+ * snug run executes a plan, check simulates one, diff compares two, and audit
+ * and gen's warnings query one. Nothing else decides what is enforced. */
+#pragma once
+
+#include "lib/plan/filter.h"
+#include "lib/plan/host.h"
+#include "lib/plan/policy.h"
+
+struct sandbox_options {
+    bool enabled;
+    bool network;     /* it shares the host's */
+    const char *keep; /* a directory that stays writable; may be NULL */
+};
+
+struct plan_options {
+    enum enforcer enforcer;
+    const char *name; /* the profile's, for errors */
+    notify_fn *warn;
+    /* The rest is for snug run alone. */
+    pattern_list allowed;
+    struct access_set access_allowed;
+    struct sandbox_options sandbox;
+    bool best_effort; /* rules that the kernel cannot enforce may be dropped */
+};
+
+/* In the order in which they are loaded. */
+enum filter_role {
+    FILTER_BYPASS, /* see bypass.h */
+    FILTER_PROFILE,
+    FILTER_COUNT,
+};
+
+/* One seccomp filter, at each step from rules to instructions. */
+struct plan_filter {
+    struct profile source;
+    struct policy policy;
+    struct filter program; /* empty until plan_compile, or if none is needed */
+};
+
+struct plan {
+    const char *name;
+    struct host host;
+    struct plan_filter filters[FILTER_COUNT];
+
+    bool limits_access; /* only these files, ports and sockets may be used */
+    struct access_set access;
+    strv dropped; /* what the rules need and the kernel lacks: "TCP ports" */
+    bool hides_sockets;   /* the Unix sockets outside the sandbox */
+    bool exposes_sockets; /* some stay in reach, on an old kernel */
+    bool scopes_signals;  /* none may reach a process outside the tree */
+
+    struct sandbox_options sandbox;
+    bool leaves_group; /* the sandbox gets a process group of its own */
+};
+
+#define AUTO_PLAN CLEANUP(plan_done) struct plan
+
+/* Fills an empty plan, which the caller releases even after a failure. It asks
+ * nothing of the system. */
+int plan_build(const struct profile *profile, const struct host *host,
+               const struct plan_options *options, struct plan *plan,
+               struct error *error);
+/* Makes the programs, and verifies each against its policy. */
+int plan_compile(struct plan *plan, struct error *error);
+/* Fails if a rule on $PWD or $TMPDIR would grant too much where snug now is. */
+int plan_check_base_dirs(const struct plan *plan, struct error *error);
+void plan_done(struct plan *plan);
+
+/* What the kernel does with the call, under all of the filters. */
+uint32_t plan_verdict(const struct plan *plan, const struct call *call);
+
+static inline const struct policy *plan_policy(const struct plan *plan)
+{
+    return &plan->filters[FILTER_PROFILE].policy;
+}
+
+/* The profile's rules that apply on the host. */
+static inline const struct profile *plan_rules(const struct plan *plan)
+{
+    return &plan->filters[FILTER_PROFILE].source;
+}

@@ -1,0 +1,22 @@
+/* Reading one entry of a profile's "syscalls". */
+#pragma once
+
+#include "lib/profile/profile.h"
+#include "lib/util/json_in.h"
+
+struct entry_reader {
+    struct profile *profile;
+    notify_fn *warn;
+    bool snug_only;
+};
+
+/* A node_visit_fn, whose context is an entry_reader. */
+int entry_read(const struct node *node, void *context, struct error *error);
+
+/* Reads an action and its errno from the first three keys: the action's name,
+ * the errno's number and the errno's name. */
+int entry_read_action(const struct node *object, const char *const *keys,
+                      uint32_t *ret_action, struct error *error);
+/* Like node_object, but passes over extensions and warns of stray notes. */
+int entry_check_keys(const struct node *object, const char *const *keys,
+                     notify_fn *warn, struct error *error);

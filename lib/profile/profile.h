@@ -1,0 +1,95 @@
+/* A profile as its file gives it. What it means on a machine is the plan's to
+ * say. */
+#pragma once
+
+#include "lib/access/set.h"
+#include "lib/profile/action.h"
+#include "lib/profile/selector.h"
+#include "lib/syscall/index.h"
+
+enum {
+    PROFILE_RULE_LIMIT = 65536
+};
+
+/* In the order in which a profile lists them. */
+enum origin {
+    ORIGIN_OBSERVED,
+    ORIGIN_USER,
+    ORIGIN_MARGIN,
+    ORIGIN_RUNTIME,
+    ORIGIN_COUNT,
+};
+
+extern const char *const origin_names[ORIGIN_COUNT];
+
+/* An entry of the file gives one rule for each syscall that it names. */
+struct rule {
+    struct pattern pattern;
+    uint32_t action;
+    enum origin origin;
+    const char *comment; /* may be NULL */
+    struct selector selector;
+    bool snug_only; /* it stands under x-snug, where engines do not look */
+    bool overrides; /* it outranks every other rule; no file can say this */
+};
+
+/* A rule for a name that the table lacks, so its pattern has no syscall. */
+struct unknown_rule {
+    struct rule rule;
+    char *name;
+    char *location; /* to warn of; NULL for a call of some other machine */
+};
+
+/* Unless they are enforced, every file and port is allowed. */
+struct profile_access {
+    bool enforced;
+    struct access_set rules;
+    struct access_set denied; /* what a later run of gen must not grant */
+};
+
+struct profile {
+    enum abi machine; /* this one, unless the profile lists only the other */
+    unsigned abis;    /* a set of ABI_BIT */
+    uint32_t default_action;
+    uint32_t filter_flags;
+    /* If not zero, calls newer than this x86-64 number get ENOSYS, as do
+     * numbers without a name. It keeps the meaning fixed as the table grows. */
+    uint32_t newest_known;
+    ARRAY(struct rule) rules;
+    struct syscall_index index;
+    ARRAY(struct unknown_rule) unknown;
+    struct profile_access access;
+};
+
+#define AUTO_PROFILE CLEANUP(profile_done) struct profile
+
+/* A copy of everything but the rules on syscalls. */
+struct profile profile_copy_settings(const struct profile *profile);
+void profile_done(struct profile *profile);
+
+/* These three copy the strings that they are given. */
+struct rule *profile_add_rule(struct profile *profile, const struct rule *rule);
+struct rule *profile_add(struct profile *profile, const struct pattern *pattern,
+                         uint32_t action, enum origin origin,
+                         const char *comment);
+void profile_add_unknown(struct profile *profile, const struct rule *rule,
+                         const char *name, const char *location);
+/* The last rule takes its place. */
+void profile_remove(struct profile *profile, size_t position);
+/* Orders by origin, and then so that rules which can share an entry meet. */
+void profile_sort(struct profile *profile);
+
+/* Whether the syscall has a number in one of the profile's ABIs. */
+bool profile_can_name(const struct profile *profile,
+                      const struct syscall *syscall);
+/* Whether a rule for the tool, not the runtime, allows any call of it. One with
+ * a selector does not count, lest it earn a margin that holds everywhere. */
+bool profile_allows_some(const struct profile *profile,
+                         const struct pattern *pattern);
+/* Once the user allows Unix sockets, libc's probe of nscd gets as far as
+ * connect. This refuses that call, where it would otherwise be a violation. */
+void profile_refuse_nscd_connect(struct profile *profile);
+
+/* Whether both apply to some call on some machine. */
+bool rules_overlap(const struct rule *a, const struct rule *b);
+bool rules_share_entry(const struct rule *a, const struct rule *b);

@@ -1,0 +1,74 @@
+/* What happened: workloads, and each distinct call that they made. */
+#pragma once
+
+#include "lib/access/set.h"
+#include "lib/syscall/index.h"
+#include "lib/trace/stack.h"
+
+enum {
+    TRACE_SIGHTING_LIMIT = 65536,
+    TRACE_WORKLOAD_LIMIT = 65536,
+    TRACE_PROGRAM_LIMIT = 4096,
+};
+
+struct program {
+    char *path;
+    strv traits; /* its libc and runtime: "glibc", "go", ... */
+};
+
+struct workload {
+    char *label;
+    char *backend;
+    uint64_t calls;
+    bool attached;   /* it was running already, so start-up is missing */
+    strv incomplete; /* each way in which calls may have been missed */
+    ARRAY(struct program) programs;
+    bool access; /* its uses were recorded */
+    struct base_dirs dirs;
+    struct access_set uses;
+};
+
+/* What tells one sighting from another. */
+struct sighting_key {
+    enum abi abi;
+    /* A condition on an ARGUMENT_POINTED holds the flags that it pointed to. */
+    struct pattern pattern;
+    bool nscd_probe; /* libc looking for the name service cache */
+};
+
+struct sighting {
+    struct sighting_key key;
+    ARRAY(uint32_t) workloads;
+    char *program; /* where it was first seen; may be NULL */
+    frame_list stack;
+};
+
+struct trace {
+    enum abi architecture;
+    ARRAY(struct workload) workloads;
+    ARRAY(struct sighting) sightings;
+    struct lookup positions; /* of the sightings, by key */
+    struct syscall_index index;
+};
+
+#define AUTO_TRACE CLEANUP(trace_done) struct trace
+
+void trace_done(struct trace *trace);
+struct sighting *trace_find(const struct trace *trace,
+                            const struct sighting_key *key);
+/* Notes that a workload made a call. Workloads must come in rising order for
+ * each key. Returns NULL once the trace is full. */
+struct sighting *trace_note(struct trace *trace, const struct sighting_key *key,
+                            uint32_t workload, const char *program);
+/* Moves the workloads of another trace to the end of this one. */
+int trace_absorb(struct trace *trace, struct trace *other, struct error *error);
+/* Puts the sightings in order of their keys, after notes or absorbing. */
+void trace_sort(struct trace *trace);
+/* For a sorted trace. */
+size_t trace_count_syscalls(const struct trace *trace);
+/* Adds the sightings of the pattern's calls that were not probes of nscd. */
+void trace_find_uses(const struct trace *trace, const struct pattern *pattern,
+                     position_list *uses);
+/* The labels of the workloads behind those sightings. */
+void trace_name_users(const struct trace *trace, const position_list *uses,
+                      struct strset *labels);

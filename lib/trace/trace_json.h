@@ -1,0 +1,18 @@
+/* The trace file, as snug-trace(5) describes it. */
+#pragma once
+
+#include "lib/trace/trace.h"
+#include "lib/util/json_in.h"
+
+enum {
+    TRACE_FORMAT_VERSION = 1
+};
+
+#define TRACE_FORMAT_NAME "snug-trace"
+#define TRACE_PURPOSE_NSCD "nscd-probe"
+
+bool trace_recognise(json_object *document);
+/* Fills an empty trace, which the caller releases even after a failure. */
+int trace_read(json_object *document, const char *path, struct trace *trace,
+               struct error *error);
+void trace_write(const struct trace *trace, struct strbuf *out);

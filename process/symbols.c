@@ -1,0 +1,174 @@
+#include "process/symbols.h"
+
+#include <dwarf.h>
+#include <string.h>
+#include <unistd.h>
+
+struct cached_address {
+    uint64_t address;
+    frame_list frames;
+};
+
+static void add_frame(frame_list *frames, struct frame frame,
+                      const char *function, const char *file)
+{
+    if (frames->count < STACK_FRAME_LIMIT) {
+        frame.function =
+            function
+                ? string_format("%.*s", (int)strcspn(function, "@"), function)
+                : NULL;
+        frame.file = string_copy(file);
+        frame.module = string_copy(frame.module);
+        *array_push(frames) = frame;
+    }
+}
+
+static Dwarf_Word read_number(Dwarf_Die *scope, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+
+    dwarf_formudata(dwarf_attr(scope, name, &attribute), &number);
+    return number;
+}
+
+/* clang and Go write no .debug_aranges, so their units must be searched. */
+static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address,
+                            Dwarf_Addr *ret_bias)
+{
+    Dwarf_Die *unit = dwfl_module_addrdie(module, address, ret_bias);
+
+    if (unit && dwarf_haspc(unit, address - *ret_bias) > 0) {
+        return unit;
+    }
+    unit = dwfl_module_nextcu(module, NULL, ret_bias);
+    while (unit && dwarf_haspc(unit, address - *ret_bias) <= 0) {
+        unit = dwfl_module_nextcu(module, unit, ret_bias);
+    }
+    return unit;
+}
+
+/* Adds a frame for each inlined call at the address, and one for the function
+ * that holds them. */
+static void add_source_frames(frame_list *frames, struct frame frame,
+                              Dwfl_Module *module, Dwarf_Addr address)
+{
+    const char *function = dwfl_module_addrname(module, address);
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = find_unit(module, address, &bias);
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
+    AUTO_FREE Dwarf_Die *innermost = NULL;
+    AUTO_FREE Dwarf_Die *scopes = NULL;
+    Dwarf_Files *files = NULL;
+    int line = 0;
+    int count = 0;
+
+    const char *file = dwarf_linesrc(row, NULL, NULL);
+    dwarf_lineno(row, &line);
+    frame.line = (uint64_t)line;
+    if (unit && dwarf_getscopes(unit, address - bias, &innermost) > 0 &&
+        dwarf_getsrcfiles(unit, &files, NULL) == 0) {
+        count = dwarf_getscopes_die(innermost, &scopes);
+    }
+    for (int i = 0; i < count; i++) {
+        if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram) {
+            function = dwarf_diename(&scopes[i]) ?: function;
+            break;
+        }
+        if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine) {
+            add_frame(frames, frame, dwarf_diename(&scopes[i]), file);
+            file = dwarf_filesrc(
+                files, read_number(&scopes[i], DW_AT_call_file), NULL, NULL);
+            frame.line = read_number(&scopes[i], DW_AT_call_line);
+        }
+    }
+    add_frame(frames, frame, function, file);
+}
+
+/* libc's debug file takes longer to read than a short workload takes to run,
+ * and its exported names say enough. */
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name,
+                           Dwarf_Addr base, const char *path, const char *link,
+                           GElf_Word checksum, char **ret_path)
+{
+    return stack_is_libc(name)
+               ? -1
+               : dwfl_standard_find_debuginfo(module, data, name, base, path,
+                                              link, checksum, ret_path);
+}
+
+Dwfl *symbols_begin(void)
+{
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
+                                             .find_debuginfo = find_debug_file};
+
+    return memory_checked(dwfl_begin(&callbacks));
+}
+
+Dwfl_Module *symbols_report(Dwfl *dwfl, const struct module_file *file,
+                            uint64_t bias)
+{
+    int copy = dup(file->fd);
+    Dwfl_Module *module =
+        copy < 0
+            ? NULL
+            : dwfl_report_elf(dwfl, file->path, file->path, copy, bias, true);
+
+    if (!module) {
+        descriptor_release(&copy);
+    }
+    return module;
+}
+
+void symbols_open(struct symbols *symbols, const struct module_file *file)
+{
+    if (!symbols->file) {
+        Dwfl *dwfl = symbols_begin();
+
+        *symbols = (struct symbols){file, symbols_report(dwfl, file, 0), {0}};
+        dwfl_report_end(dwfl, NULL, NULL);
+    }
+}
+
+uint64_t symbols_bias(const struct symbols *symbols,
+                      const struct mapping *mapping)
+{
+    Dwarf_Addr ignored = 0;
+    Elf *elf =
+        symbols->module ? dwfl_module_getelf(symbols->module, &ignored) : NULL;
+    GElf_Phdr segment;
+
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+            mapping->offset < segment.p_offset + segment.p_filesz) {
+            return mapping->start - mapping->offset + segment.p_offset -
+                   segment.p_vaddr;
+        }
+    }
+    return mapping->start - mapping->offset;
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    return ORDER(((const struct cached_address *)a)->address,
+                 ((const struct cached_address *)b)->address);
+}
+
+void symbols_add_frames(struct symbols *symbols, uint64_t address,
+                        frame_list *frames)
+{
+    struct cached_address *cached = lookup_add(
+        &symbols->cache, &(struct cached_address){.address = address},
+        sizeof *cached, compare_addresses);
+    const struct frame bare = {.module = symbols->file->path,
+                               .offset = address};
+
+    if (!cached->frames.count && symbols->module) {
+        add_source_frames(&cached->frames, bare, symbols->module, address);
+    } else if (!cached->frames.count) {
+        add_frame(&cached->frames, bare, NULL, NULL);
+    }
+    array_each(frame, &cached->frames) {
+        add_frame(frames, *frame, frame->function, frame->file);
+    }
+}

@@ -1,0 +1,42 @@
+/* Every delay and time limit in following a command. */
+#pragma once
+
+enum {
+    /* Most children that outlive the command end within this time, and are not
+     * worth a message. */
+    SURVIVOR_NOTICE_MS = 200,
+    /* Survivors get this long after Ctrl-C, since their shutdown is worth
+     * tracing. */
+    SURVIVOR_GRACE_MS = 2000,
+
+    /* A tool that handles a stop signal may choose not to stop, so snug forgets
+     * the request after this time. */
+    STOP_REQUEST_MS = 5000,
+    /* A stop must last this long before snug stops too, so that ptrace events
+     * that are on their way still get handled. */
+    STOP_SETTLE_MS = 30,
+    /* A pager or an editor resets the terminal before it stops, and needs its
+     * tracer awake for that. */
+    STOP_CLEANUP_MS = 1000,
+    /* Tasks still look stopped for a moment after snug has been continued. */
+    STOP_RESUME_MS = 100,
+
+    /* The probe may have been stopped or killed, and then never replies. */
+    PROBE_REPLY_MS = 200,
+    /* Nothing tells the probe that the tool was continued, so it polls. */
+    PROBE_POLL_MS = 20,
+
+    /* A new task waits this long for its parent's fork event, which never comes
+     * if the parent was killed as it forked. */
+    FORK_EVENT_MS = 100,
+    /* How often the ptrace loop wakes while a delay above is running, and while
+     * it is attached. */
+    TREE_POLL_MS = 30,
+
+    /* How often snug looks for what no descriptor announces: under eBPF a
+     * survivor's exit or a container's id, and signals if signalfd fails. */
+    JOB_POLL_MS = 10,
+    /* `docker run -d` may exit before the runtime executes the container's
+     * command, so snug waits this long for that exec. */
+    CONTAINER_START_MS = 1000,
+};

@@ -1,0 +1,68 @@
+/* Following every task of a process tree with ptrace. */
+#pragma once
+
+#include "process/job.h"
+
+/* A thread. A client may embed this at the start of a larger struct, of
+ * tree_hooks.task_size bytes, which starts out zeroed. */
+struct task {
+    pid_t id;
+    pid_t process;
+    bool stepping;   /* it stops on entering and on leaving each call */
+    bool leaving;    /* it stops on leaving the call that it is in */
+    int stop_signal; /* not zero while job control has it stopped */
+    int64_t held_at; /* not zero while it awaits its parent's fork event */
+    int held_status;
+};
+
+struct tree;
+
+/* Any may be NULL. The task is stopped in executed, called and exiting. */
+struct tree_hooks {
+    size_t task_size;
+    /* The parent is NULL for a root, or if it died before it could be known. */
+    void (*born)(struct tree *tree, struct task *task,
+                 const struct task *parent);
+    void (*executed)(struct tree *tree, struct task *task);
+    /* At a seccomp stop, and at both stops of a stepping task. */
+    void (*called)(struct tree *tree, struct task *task);
+    void (*exiting)(struct tree *tree, struct task *task);
+    /* The task is a zombie, not yet reaped. This costs a second wait for every
+     * event. */
+    void (*ended)(struct tree *tree, struct task *task, const siginfo_t *end);
+    /* Just before its record is freed. */
+    void (*forgotten)(struct tree *tree, struct task *task);
+};
+
+struct tree {
+    const struct tree_hooks *hooks;
+    struct job_options options;
+    struct job *job;
+    ARRAY(struct task *) tasks; /* in order of id */
+    size_t held;                /* how many tasks have held_at set */
+    pid_t reaper;               /* a sandbox's init, which forks the root */
+    bool owned;                 /* snug started it */
+    bool spinning;              /* polls briefly before it sleeps */
+    bool forbidden; /* tree_run failed because ptrace is not allowed */
+};
+
+/* Releases the child and follows it until no task is left. The hooks and the
+ * options must be set. The tree dies if snug does. */
+int tree_run(struct tree *tree, struct launch *launch,
+             struct outcome *ret_outcome, struct error *error);
+
+/* Kills every task, and any that is born later. */
+void tree_kill(struct tree *tree);
+
+/* Follows a running process, its threads and its descendants, until they end
+ * or the user ends the trace. They go on unharmed. */
+int tree_attach(struct tree *tree, pid_t root, struct error *error);
+
+/* The steps that tree_run and tree_attach share. */
+int tree_seize(struct tree *tree, pid_t process, pid_t id);
+int tree_follow(struct tree *tree, struct error *error);
+void tree_close(struct tree *tree);
+
+struct task *tree_find(const struct tree *tree, pid_t id);
+/* Makes a running task stop and resume, so that a change to it takes effect. */
+void tree_interrupt(const struct task *task);

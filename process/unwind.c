@@ -1,0 +1,102 @@
+#include "process/unwind.h"
+
+#include "lib/plan/compile.h"
+#include "lib/syscall/notation.h"
+#include "lib/util/file.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    TIME_LIMIT_SECONDS = 10
+};
+
+/* Enough to read separate debug files. Any other call fails. */
+static const char allowed[] =
+    "read pread64 write close lseek fstat newfstatat statx readlink readlinkat "
+    "getcwd getrandom dup brk munmap mremap madvise futex exit_group "
+    "rt_sigreturn sigaltstack "
+    "openat(O_RDONLY) fcntl(F_GETFD) fcntl(F_SETFD) fcntl(F_DUPFD_CLOEXEC) "
+    "mmap(PROT_READ) mmap(PROT_WRITE) mprotect(PROT_READ) mprotect(PROT_WRITE) "
+    "mmap(PROT_EXEC)";
+
+static int confine_self(struct error *error)
+{
+    AUTO_PROFILE profile = {.machine = ABI_NATIVE,
+                            .abis = ABI_BIT(ABI_NATIVE),
+                            .default_action = ACTION_ERRNO(EPERM)};
+    AUTO_ARRAY pattern_list patterns = {0};
+    AUTO_POLICY policy = {0};
+    AUTO_FILTER filter = {0};
+
+    TRY(notation_parse_list(allowed, &patterns, error));
+    array_each(pattern, &patterns) {
+        profile_add(&profile, pattern, SECCOMP_RET_ALLOW, ORIGIN_USER, NULL);
+    }
+    TRY(policy_build(&profile, ENFORCER_SNUG, &policy, error));
+    TRY(filter_compile(&policy, &filter, error));
+    TRY(filter_set_no_new_privs(error));
+    return filter_load(&filter, error);
+}
+
+static void __attribute__((noreturn))
+run_helper(const struct stack_samples *samples, int output)
+{
+    struct error error;
+    sigset_t none;
+
+    signal(SIGALRM, SIG_DFL);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    alarm(TIME_LIMIT_SECONDS);
+    unsetenv("DEBUGINFOD_URLS");
+    if (confine_self(&error) == 0) {
+        unwind_write(samples, output);
+    }
+    _exit(0);
+}
+
+static void read_stack(char *line, frame_list *frames)
+{
+    const struct strbuf content = {line, strlen(line), 0};
+    AUTO_JSON *document = NULL;
+    struct error ignored;
+
+    if (json_parse(&content, "stack", &document, &ignored) == 0) {
+        struct node root = node_root(document, "stack");
+
+        if (stack_from_json(MEMBER(&root, "frames"), frames, &ignored) < 0) {
+            stack_done(frames);
+        }
+    }
+}
+
+void unwind_samples(const struct stack_samples *samples, frame_list *stacks)
+{
+    AUTO_STRBUF lines = {0};
+    struct error ignored;
+    int ends[2];
+
+    if (samples->list.count == 0 || pipe2(ends, O_CLOEXEC) < 0) {
+        return;
+    }
+    pid_t helper = fork();
+    if (helper == 0) {
+        close(ends[0]);
+        run_helper(samples, ends[1]);
+    }
+    close(ends[1]);
+    file_read_descriptor(ends[0], "stacks", &lines, &ignored);
+    close(ends[0]);
+    if (helper > 0) {
+        kill(helper, SIGKILL);
+        waitpid(helper, NULL, 0);
+    }
+    char *rest = lines.data;
+    for (size_t i = 0; rest && i < samples->list.count; i++) {
+        read_stack(strsep(&rest, "\n"), &stacks[i]);
+    }
+}

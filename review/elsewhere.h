@@ -1,0 +1,10 @@
+/* What a profile allows in containers unlike the one that its plan assumes:
+ * with other capabilities, on another kernel or machine, or newer than snug. */
+#pragma once
+
+#include "review/review.h"
+
+/* Lists what the first profile allows there, and the second does not. */
+int elsewhere_list_excess(const struct subject *more,
+                          const struct subject *less, strv *excess,
+                          struct error *error);

@@ -1,0 +1,122 @@
+#include "runner/supervisor.h"
+
+#include "process/proc.h"
+#include "process/tree.h"
+#include "process/unwind.h"
+
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+enum {
+    /* In /proc/TID/status, for the task that a filter killed. Linux 5.17. */
+    SECCOMP_MODE_DEAD = 3,
+};
+
+/* What shows that a task broke the profile, from weakest to strongest. */
+enum evidence {
+    EVIDENCE_NONE,
+    EVIDENCE_DEAD, /* SECCOMP_MODE_DEAD, but no exit stop to read the call in */
+    EVIDENCE_SIGSYS,       /* it died of SIGSYS in a forbidden call */
+    EVIDENCE_DEAD_IN_CALL, /* SECCOMP_MODE_DEAD, in a forbidden call */
+};
+
+struct supervised_task {
+    struct task task;
+    bool killed_by_own_filter;
+};
+
+struct supervisor {
+    struct tree tree;
+    const struct plan *plan;
+    enum evidence evidence;
+    struct violation violation;
+    struct stack_samples samples;
+};
+
+static bool is_seccomp_dead(const struct task *task)
+{
+    return proc_status(task->id, "Seccomp", 10, 0) == SECCOMP_MODE_DEAD;
+}
+
+/* Ends the tree while the offender's parent cannot yet see the death. */
+static void record_violation(struct supervisor *supervisor,
+                             const struct task *task, enum evidence evidence,
+                             const struct call *call)
+{
+    if (evidence > supervisor->evidence) {
+        supervisor->evidence = evidence;
+        violation_done(&supervisor->violation);
+        stack_samples_done(&supervisor->samples);
+        supervisor->violation =
+            violation_capture(task->process, task->id, call);
+        if (call) {
+            stack_sample_capture(&supervisor->samples, task->id,
+                                 array_push(&supervisor->samples.list));
+        }
+    }
+    tree_kill(&supervisor->tree);
+}
+
+static bool is_dying_of_sigsys(const struct task *task)
+{
+    unsigned long status = 0;
+
+    return task_ptrace(PTRACE_GETEVENTMSG, task->id, 0, (uintptr_t)&status) ==
+               0 &&
+           WIFSIGNALED((int)status) && WTERMSIG((int)status) == SIGSYS;
+}
+
+static void on_exiting(struct tree *tree, struct task *task)
+{
+    struct supervisor *supervisor = (struct supervisor *)tree;
+    bool dead = is_seccomp_dead(task);
+    struct call call;
+
+    if ((!dead && !is_dying_of_sigsys(task)) ||
+        registers_read_call(task->id, &call) < 0) {
+        return;
+    }
+    if (!action_is_fatal(plan_verdict(supervisor->plan, &call))) {
+        ((struct supervised_task *)task)->killed_by_own_filter = true;
+    } else if (dead) {
+        record_violation(supervisor, task, EVIDENCE_DEAD_IN_CALL, &call);
+    } else if (registers_in_call(task->id, &call)) {
+        record_violation(supervisor, task, EVIDENCE_SIGSYS, &call);
+    }
+}
+
+static void on_end(struct tree *tree, struct task *task, const siginfo_t *end)
+{
+    (void)end;
+    if (!((struct supervised_task *)task)->killed_by_own_filter &&
+        is_seccomp_dead(task)) {
+        record_violation((struct supervisor *)tree, task, EVIDENCE_DEAD, NULL);
+    }
+}
+
+int supervisor_run(const struct run_request *request, struct launch *launch,
+                   struct run_result *result, struct error *error)
+{
+    static const struct tree_hooks hooks = {.task_size =
+                                                sizeof(struct supervised_task),
+                                            .exiting = on_exiting,
+                                            .ended = on_end};
+    struct supervisor supervisor = {
+        .tree = {.hooks = &hooks,
+                 .options = {.notify = request->notify, .linger_ms = -1}},
+        .plan = request->plan};
+    int ran = tree_run(&supervisor.tree, launch, &result->outcome, error);
+
+    if (supervisor.tree.forbidden) {
+        error_advise(error, "--no-supervise confines the command without it, "
+                            "but cannot explain a violation");
+    }
+    if (supervisor.evidence != EVIDENCE_NONE) {
+        unwind_samples(&supervisor.samples, &supervisor.violation.stack);
+        violation_explain(&supervisor.violation, plan_policy(request->plan));
+        *array_push(&result->violations) = supervisor.violation;
+        result->outcome = (struct outcome){.status = STATUS_VIOLATION};
+    }
+    stack_samples_done(&supervisor.samples);
+    return ran;
+}

@@ -1,0 +1,444 @@
+/* Drops repeated calls in the kernel, so that only a first sighting reaches
+ * user space and a flood cannot crowd out a rare call. */
+#include "tracer/ebpf/bpf/access.h"
+#include "tracer/ebpf/bpf/registers.h"
+
+char program_license[] SEC("license") = "Dual MIT/GPL";
+
+enum {
+    STREAM_TYPE = 1,
+    SOCKET_TYPE_BITS = 0xf,
+    SET_SECCOMP_OPTION = 22,
+    SECCOMP_DEAD = 3,
+    X32_BIT = 0x40000000,
+    EARLY_STACK_LIMIT = 64,
+    MESSAGE_LIMIT = 1024,
+    MESSAGE_BYTES = 64,
+};
+
+INLINE const volatile struct ebpf_syscall *find_row(__u32 personality,
+                                                    __u32 number)
+{
+    __u64 index = personality == EBPF_X32 ? number ^ X32_BIT : number;
+    __u64 table = personality;
+
+    /* An unknown call gets the last row, which is blank. The barriers make
+     * clang check the same registers that index the table, as the verifier
+     * requires. */
+    barrier_var(index);
+    barrier_var(table);
+    if (index >= SYSCALL_NUMBER_LIMIT || table >= EBPF_PERSONALITIES) {
+        return &settings.syscalls[0][SYSCALL_NUMBER_LIMIT - 1];
+    }
+    return &settings.syscalls[table][index];
+}
+
+INLINE __u64 hash_identity(__u64 context, __u32 personality, __u32 number,
+                           __u32 flags)
+{
+    return mix(settings.seed ^ (settings.selective ? context : 0),
+               (__u64)(personality << 8 | flags) << 32 | number);
+}
+
+/* The barrier keeps clang from making a branch of this. Linux 6.1 would verify
+ * every combination of such branches, and give up. */
+INLINE __u64 is_nonzero(__u64 value)
+{
+    __u64 negated = -value;
+
+    barrier_var(negated);
+    return (value | negated) >> 63;
+}
+
+/* Returns whether the call is new. It sends a new call only if send is set, so
+ * that the caller can ask first and send the stack ahead of it. Calling
+ * send_stack from here would exceed the 512 bytes of BPF stack that Linux 6.1
+ * allows. */
+static __attribute__((noinline)) bool
+report_if_new(struct ebpf_call_event *event, bool send)
+{
+    const struct ebpf_call *call = &event->call;
+    const volatile struct ebpf_syscall *row =
+        find_row(call->personality, call->number);
+    struct seen_key key = {settings.selective ? event->context : 0,
+                           call->number, call->personality << 8 | event->flags};
+    __u64 hash = hash_identity(event->context, call->personality, call->number,
+                               event->flags);
+    __u32 presence = row->low_presence | row->full_presence << 8;
+
+#pragma unroll
+    for (int i = 0; i < SYSCALL_ARGUMENTS; i++) {
+        key.values[i] = (__u32)call->arguments[i] & row->masks[i];
+    }
+    /* The last value is free to hold these bits, since no call that has them
+     * also filters its last argument. */
+    if (presence) {
+        __u32 present = 0;
+#pragma unroll
+        for (int i = 0; i < SYSCALL_ARGUMENTS; i++) {
+            __u64 full = call->arguments[i];
+
+            present |= (is_nonzero((__u32)full) | is_nonzero(full) << 8) << i;
+        }
+        key.values[SYSCALL_ARGUMENTS - 1] = present & presence;
+    }
+    key.values[SYSCALL_ARGUMENTS - 1] |=
+        (__u32)event->pointed & row->pointed_mask;
+    if (row->reads_arguments) {
+#pragma unroll
+        for (int i = 0; i < SYSCALL_ARGUMENTS; i += 2) {
+            hash = mix(hash, (__u64)key.values[i] << 32 | key.values[i + 1]);
+        }
+    }
+    if (*cache_slot(hash) == hash) {
+        return false;
+    }
+    bool is_new = !bpf_map_lookup_elem(&seen, &key);
+    if (is_new) {
+        if (!send) {
+            return true;
+        }
+        event->thread = (__u32)bpf_get_current_pid_tgid();
+        if (bpf_ringbuf_output(&events, (void *)event, sizeof *event, 0)) {
+            __sync_fetch_and_add(&shared.lost_events, 1);
+            return true;
+        }
+        bpf_map_update_elem(&seen, &key, &(__u8){1}, BPF_NOEXIST);
+    }
+    *cache_slot(hash) = hash;
+    return is_new;
+}
+
+INLINE bool is_nscd_address(__u64 address)
+{
+    /* glibc's path, and the same without "/var". */
+    static const union {
+        char text[24];
+        __u64 words[3];
+    } paths[] = {{"/var/run/nscd/socket"}, {"/run/nscd/socket"}};
+    __u64 given[3] = {0};
+    __u64 differences[2] = {0};
+
+    bpf_probe_read_user_str(given, sizeof given, (void *)address + 2);
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        differences[0] |= given[i] ^ paths[0].words[i];
+        differences[1] |= given[i] ^ paths[1].words[i];
+    }
+    return !differences[0] || !differences[1];
+}
+
+static __attribute__((noinline)) bool
+report_held_if_new(const struct ebpf_task *state, __u32 flags, bool send)
+{
+    struct ebpf_call_event event = {EBPF_EVENT_CALL, flags, state->context, 0,
+                                    state->held};
+    __u64 index = find_row(event.call.personality, event.call.number)->pointed;
+
+    if (state->unread &&
+        !bpf_probe_read_user(&event.pointed, sizeof event.pointed,
+                             (void *)(index ? event.call.arguments[2]
+                                            : event.call.arguments[0]))) {
+        event.flags = EBPF_POINTED_KNOWN;
+    }
+    return report_if_new(&event, send);
+}
+
+INLINE void hold(struct ebpf_task *state, struct ebpf_call_event *event)
+{
+    state->held = event->call;
+    if (target_was_running()) {
+        event->flags = 0;
+        event->thread = (__u32)bpf_get_current_pid_tgid();
+        if (bpf_map_update_elem(&held_calls, &event->thread, event, BPF_ANY)) {
+            __sync_fetch_and_add(&shared.lost_tasks, 1);
+        }
+    }
+}
+
+INLINE void report_held(struct ebpf_task *state, __u32 flags)
+{
+    if (state->unread && report_held_if_new(state, flags, false)) {
+        send_stack();
+    }
+    report_held_if_new(state, flags, true);
+    if (target_was_running()) {
+        bpf_map_delete_elem(&held_calls, &(__u32){bpf_get_current_pid_tgid()});
+    }
+    state->deferred = 0;
+    state->unread = 0;
+}
+
+INLINE void count_call(struct ebpf_task *state)
+{
+    if (target_was_running()) {
+        __u32 slot = bpf_get_smp_processor_id() & (EBPF_COUNTERS - 1);
+
+        __sync_fetch_and_add(&shared.counters[slot][0], 1);
+    } else {
+        state->calls++;
+    }
+}
+
+INLINE void record(struct ebpf_task *state, const struct task_struct *task,
+                   const struct pt_regs *regs, __u32 number)
+{
+    __u32 personality = find_personality(task, number);
+    const volatile struct ebpf_syscall *row = find_row(personality, number);
+    __u8 role = row->role;
+
+    count_call(state);
+    if (!row->reads_arguments && !state->deferred) {
+        __u64 hash = hash_identity(state->context, personality, number, 0);
+
+        if (*cache_slot(hash) == hash) {
+            return;
+        }
+    }
+    struct ebpf_call_event event = {
+        .context = state->context,
+        .call = {.number = number, .personality = personality}};
+    const __u64 *arguments = event.call.arguments;
+    read_arguments(regs, &event.call);
+    if (state->deferred) {
+        event.flags = role == ROLE_CONNECT && is_nscd_address(arguments[1])
+                          ? EBPF_NSCD_PROBE
+                          : 0;
+        report_held(state, event.flags);
+    }
+    if (role == ROLE_SECCOMP ||
+        (role == ROLE_PRCTL && (__u32)arguments[0] == SET_SECCOMP_OPTION)) {
+        shared.watch_exits = 1;
+    } else if (role == ROLE_SOCKET && (__u32)arguments[0] == UNIX_FAMILY &&
+               (arguments[1] & SOCKET_TYPE_BITS) == STREAM_TYPE &&
+               (__u32)arguments[2] == 0) {
+        hold(state, &event);
+        state->deferred = 1;
+        /* Whether this call is new depends on the next one, and by then its
+         * stack is gone. So the stack is sent now, in case. */
+        if (shared.early_stacks < EARLY_STACK_LIMIT) {
+            shared.early_stacks++;
+            send_stack();
+        }
+        return;
+    } else if (row->pointed_mask) {
+        event.flags = EBPF_POINTED_KNOWN;
+        if (bpf_probe_read_user(
+                &event.pointed, sizeof event.pointed,
+                (void *)(row->pointed ? arguments[2] : arguments[0]))) {
+            hold(state, &event);
+            state->unread = 1;
+            shared.watch_exits = 1;
+            return;
+        }
+    }
+    if (report_if_new(&event, false)) {
+        send_stack();
+        report_if_new(&event, true);
+    }
+}
+
+/* Turns a socketcall into the call that it stands for. If its arguments cannot
+ * be read it stays as it is, and user space marks the trace incomplete. */
+__attribute__((noinline)) int unpack(struct ebpf_call *call)
+{
+    __u32 words[SYSCALL_ARGUMENTS] = {0};
+
+    if (!call) {
+        return 0;
+    }
+    __u64 operation = call->arguments[0];
+    barrier_var(operation);
+    __u32 number =
+        operation < EBPF_OPERATIONS ? settings.packed_numbers[operation] : -1U;
+    const volatile struct operand *operand =
+        find_row(EBPF_COMPAT, number)->operands;
+    __u64 size = (operand->index + 2UL) * sizeof *words;
+    barrier_var(size);
+    if (operand->kind &&
+        (size > sizeof words ||
+         bpf_probe_read_user(words, size, (const void *)call->arguments[1]))) {
+        return 0;
+    }
+    call->number = number;
+#pragma unroll
+    for (int i = 0; i < SYSCALL_ARGUMENTS; i++) {
+        call->arguments[i] = words[i];
+    }
+    return 0;
+}
+
+INLINE void record_access(const struct ebpf_task *state,
+                          const struct task_struct *task,
+                          const struct pt_regs *regs, __u32 number,
+                          __s64 result)
+{
+    struct finished_call finished = {
+        state->context, result,
+        .call = {.number = number,
+                 .personality = find_personality(task, number)}};
+    const volatile struct ebpf_syscall *row =
+        find_row(finished.call.personality, number);
+
+    if (!row->operands[0].kind) {
+        return;
+    }
+    if (finished.call.personality == EBPF_COMPAT) {
+        finished.result = (__s32)result;
+    }
+    read_arguments(regs, &finished.call);
+    if (row->operands[0].kind == OPERAND_PACKED) {
+        unpack(&finished.call);
+        row = find_row(EBPF_COMPAT, finished.call.number);
+    }
+#pragma unroll
+    for (__u32 i = 0; i < SYSCALL_OPERAND_LIMIT; i++) {
+        finished.operand = i;
+        if (row->operands[i].kind) {
+            offer_use(&finished, row->operands[i].kind, row->operands[i].index,
+                      row->operands[i].descriptor);
+        }
+    }
+    if (row->operands[0].kind != OPERAND_MESSAGES) {
+        return;
+    }
+    finished.operand = 0;
+    for (int sent = 1; sent < MESSAGE_LIMIT && sent < finished.result; sent++) {
+        finished.call.arguments[1] +=
+            MESSAGE_BYTES >> (finished.call.personality != EBPF_NATIVE);
+        offer_use(&finished, OPERAND_MESSAGES, 1, 0);
+    }
+}
+
+SEC("tp_btf/sys_enter")
+int on_enter(const __u64 *hook)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct ebpf_task *state = find_state(task);
+
+    if (state) {
+        if (state->context) {
+            record(state, task, (const void *)hook[0], (__u32)hook[1]);
+        }
+        state->entered =
+            shared.watch_exits ? EBPF_ENTERED : EBPF_ENTERED_UNWATCHED;
+    }
+    return 0;
+}
+
+/* A call that another filter refuses skips the entry hook, but not this one. */
+SEC("tp_btf/sys_exit")
+int on_exit(const __u64 *hook)
+{
+    if (!shared.watch_exits) {
+        return 0;
+    }
+    struct task_struct *task = bpf_get_current_task_btf();
+    const struct pt_regs *regs = (const void *)hook[0];
+    __u32 number = NUMBER_AT_EXIT(regs);
+    struct ebpf_task *state = find_state(task);
+
+    if (state && state->context) {
+        if (task->seccomp.mode &&
+            (state->entered == EBPF_NOT_ENTERED ||
+             (state->entered == EBPF_ENTERED_UNWATCHED && number != -1U))) {
+            record(state, task, regs, number);
+        }
+        if (state->unread) {
+            report_held(state, 0);
+        }
+        if (settings.access) {
+            record_access(state, task, regs, number, (__s64)hook[1]);
+        }
+        state->entered = task->seccomp.mode == SECCOMP_DEAD ? EBPF_ENTERED
+                                                            : EBPF_NOT_ENTERED;
+    } else if (settings.target == EBPF_CONTAINER &&
+               find_row(find_personality(task, number), number)->role ==
+                   ROLE_PIVOT_ROOT) {
+        struct ebpf_context_event *event =
+            start_event(task, EBPF_EVENT_NEW_ROOT);
+
+        if (event) {
+            bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
+        }
+    }
+    return 0;
+}
+
+SEC("tp_btf/sched_process_fork")
+int on_fork(const __u64 *hook)
+{
+    struct task_struct *child = (void *)hook[1];
+    const struct ebpf_task *parent =
+        bpf_task_storage_get(&tasks, (void *)hook[0], 0, 0);
+
+    if (!parent || parent->outsider) {
+        return 0;
+    }
+    struct ebpf_task *state = follow(child);
+    if (state) {
+        state->context = parent->context;
+        state->entered =
+            shared.watch_exits ? EBPF_ENTERED : EBPF_ENTERED_UNWATCHED;
+        if (child->pid == child->tgid) {
+            list_process(child, state->context);
+        }
+    }
+    return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int on_exec(const __u64 *hook)
+{
+    struct task_struct *task = (void *)hook[0];
+    const struct linux_binprm *program = (const void *)hook[2];
+    struct ebpf_task *state = bpf_task_storage_get(&tasks, task, 0, 0);
+
+    if (settings.target == EBPF_CGROUP &&
+        bpf_current_task_under_cgroup(&cgroup, 0) != 1) {
+        return 0;
+    }
+    /* A runtime's last act is an exec in a mount namespace that its parent
+     * does not share. User space tells whose container it is. */
+    bool new_mntns = settings.target == EBPF_CONTAINER &&
+                     BPF_CORE_READ(task, nsproxy, mnt_ns) !=
+                         BPF_CORE_READ(task, real_parent, nsproxy, mnt_ns);
+    if (!state && new_mntns) {
+        state = follow(task);
+    }
+    if (state && !state->outsider) {
+        state->entered = EBPF_ENTERED;
+        enter_context(task, state, program, true, new_mntns);
+    }
+    return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int on_end(const __u64 *hook)
+{
+    struct task_struct *task = (void *)hook[0];
+    struct ebpf_task *state = bpf_task_storage_get(&tasks, task, 0, 0);
+    __u32 process = task->tgid;
+
+    if (state && !state->outsider) {
+        /* A thread that a filter kills alone passes neither call hook. */
+        if (state->context && state->entered != EBPF_ENTERED &&
+            task->seccomp.mode == SECCOMP_DEAD) {
+            const struct pt_regs *regs = (const void *)bpf_task_pt_regs(task);
+
+            record(state, task, regs, NUMBER_AT_EXIT(regs));
+        }
+        if (state->deferred) {
+            report_held(state, 0);
+        }
+        flush_call_count(state);
+    }
+    /* The last thread may be one of io_uring's, which was never followed. */
+    if (BPF_CORE_READ(task, signal, live.counter) == 0) {
+        bpf_map_delete_elem(&processes, &process);
+        if (settings.target == EBPF_PROCESS) {
+            bpf_map_delete_elem(&descendants, &(__u32){visible_pid(task)});
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,285 @@
+#include "tracer/ebpf/events.h"
+
+#include "process/proc.h"
+#include "tracer/ebpf/load.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static int compare_contexts(const void *a, const void *b)
+{
+    return ORDER(((const struct context *)a)->id,
+                 ((const struct context *)b)->id);
+}
+
+static const struct context *find_context(const struct event_reader *reader,
+                                          uint64_t id)
+{
+    return lookup_find(&reader->contexts, &(struct context){.id = id},
+                       compare_contexts);
+}
+
+enum context_state event_reader_state(const struct event_reader *reader,
+                                      uint64_t context)
+{
+    const struct context *found = find_context(reader, context);
+
+    return found ? found->state : CONTEXT_FOLLOWED;
+}
+
+void event_reader_done(struct event_reader *reader)
+{
+    for (size_t i = 0; i < WAITING_STACKS; i++) {
+        stack_sample_done(&reader->stacks[i].sample);
+    }
+    lookup_done(&reader->contexts, free);
+    container_done(&reader->container);
+}
+
+/* Returns a new string, or NULL if the kernel could not give the path. */
+static char *join_path(const struct ebpf_path *path)
+{
+    AUTO_STRBUF joined = {0};
+
+    if (path->length > EBPF_PATH_BYTES) {
+        return NULL;
+    }
+    for (size_t end = path->length; end > 1;) {
+        const char *before = memrchr(path->names, '\0', end - 1);
+        const char *name = before ? before + 1 : path->names;
+
+        strbuf_add(&joined, "/%.*s", (int)(path->names + end - 1 - name), name);
+        end = (size_t)(name - path->names);
+    }
+    return string_copy(joined.length ? joined.data : "/");
+}
+
+static int keep_if_same(int descriptor, uint64_t inode)
+{
+    AUTO_CLOSE int file = descriptor;
+    struct stat status;
+
+    return file >= 0 && fstat(file, &status) == 0 && status.st_ino == inode
+               ? TAKE(file, -1)
+               : -1;
+}
+
+/* The process may have exited or called exec since the event, so what /proc
+ * gives is checked against the inode. */
+static int open_program(const struct event_reader *reader,
+                        const struct ebpf_context_event *event,
+                        const char *path)
+{
+    const struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+                                 .resolve = RESOLVE_IN_ROOT};
+    AUTO_FREE char *link = string_format("/proc/%u/exe", event->pid);
+    AUTO_FREE char *inside = string_format("/proc/%u/root%s", event->pid, path);
+    int file = keep_if_same(open(link, O_PATH | O_CLOEXEC), event->inode);
+
+    file = file >= 0
+               ? file
+               : keep_if_same(open(inside, O_PATH | O_CLOEXEC), event->inode);
+    if (file >= 0) {
+        return file;
+    }
+    if (reader->container.root >= 0) {
+        return (int)syscall(SYS_openat2, reader->container.root, path, &how,
+                            sizeof how);
+    }
+    return open(path, O_PATH | O_CLOEXEC);
+}
+
+static bool is_in_container(struct event_reader *reader,
+                            const struct ebpf_context_event *event)
+{
+    bool inside =
+        container_owns_cgroup(&reader->container, event->cgroups[0]) ||
+        container_owns_cgroup(&reader->container, event->cgroups[1]);
+
+    if (inside) {
+        container_hold_root(&reader->container, (pid_t)event->pid);
+    }
+    return inside;
+}
+
+static void on_context(struct event_reader *reader,
+                       const struct ebpf_context_event *event)
+{
+    struct recorder *recorder = reader->recorder;
+    pid_t pid = (pid_t)event->pid;
+
+    if (find_context(reader, event->context)) {
+        return;
+    }
+    const struct context fresh = {
+        .id = event->context,
+        .state = event_reader_state(reader, event->parent)};
+    struct context *context =
+        lookup_add(&reader->contexts, &fresh, sizeof fresh, compare_contexts);
+    if (event->new_mntns &&
+        (!event->parent || context->state == CONTEXT_FOREIGN)) {
+        context->state =
+            is_in_container(reader, event) ? CONTEXT_FOLLOWED : CONTEXT_FOREIGN;
+    }
+    if (context->state == CONTEXT_FOREIGN) {
+        return;
+    }
+    reader->container.started = true;
+    AUTO_FREE char *path =
+        join_path(&event->executable) ?: proc_link(pid, "exe") ?: proc_name(pid);
+    AUTO_FREE char *directory = join_path(&event->directory);
+    AUTO_FREE char *given =
+        recorder_exec_path(recorder, directory, event->exec_name);
+    if (context->state == CONTEXT_RECORDED ||
+        recorder_selects(recorder, path, given)) {
+        AUTO_CLOSE int file = open_program(reader, event, path);
+
+        context->state = CONTEXT_RECORDED;
+        context->program = recorder_add_program(recorder, path, file);
+        recorder_note_exec(recorder, path, given);
+    }
+}
+
+static void on_file(struct event_reader *reader,
+                    const struct ebpf_context_event *event)
+{
+    struct stack_samples *samples = &reader->recorder->samples;
+    const struct file_identity identity = {event->dev_name_hash, event->inode};
+    AUTO_FREE char *path = join_path(&event->executable);
+
+    if (path && !stack_samples_find_file(samples, identity)) {
+        AUTO_CLOSE int path_fd = open_program(reader, event, path);
+
+        stack_samples_add_file(samples, identity, path, path_fd);
+    }
+}
+
+static struct stack_sample take_stack(struct event_reader *reader,
+                                      uint64_t thread)
+{
+    for (size_t i = 0; i < WAITING_STACKS; i++) {
+        if (reader->stacks[i].thread == thread) {
+            reader->stacks[i].thread = 0;
+            return TAKE(reader->stacks[i].sample, (struct stack_sample){0});
+        }
+    }
+    return (struct stack_sample){0};
+}
+
+static int compare_mappings(const void *a, const void *b)
+{
+    return ORDER(((const struct mapping *)a)->start,
+                 ((const struct mapping *)b)->start);
+}
+
+static void on_stack(struct event_reader *reader,
+                     const struct ebpf_stack_event *event)
+{
+    struct stack_sample stale = take_stack(reader, event->thread);
+    struct waiting_stack *waiting =
+        &reader->stacks[reader->stacks_seen++ % WAITING_STACKS];
+    struct stack_sample *sample = &waiting->sample;
+
+    stack_sample_done(&stale);
+    stack_sample_done(sample);
+    waiting->thread = event->thread;
+    registers_convert(event->words, EBPF_REGISTERS * sizeof *event->words,
+                      &sample->registers);
+    size_t skipped = sample->registers.sp % EBPF_PAGE_BYTES;
+    sample->stack_size = EBPF_STACK_PAGES * EBPF_PAGE_BYTES - skipped;
+    sample->stack = memory_zeroed(sample->stack_size, 1);
+    memcpy(sample->stack, (const char *)&event->words[EBPF_REGISTERS] + skipped,
+           sample->stack_size);
+    for (size_t i = 0; i < event->mapping_count; i++) {
+        const struct ebpf_mapping *mapping = &event->mappings[i];
+
+        *array_push(&sample->mappings) =
+            (struct mapping){mapping->start,
+                             mapping->end,
+                             mapping->page * (uint64_t)getpagesize(),
+                             {mapping->dev_name_hash, mapping->inode}};
+    }
+    array_sort(&sample->mappings, compare_mappings);
+}
+
+static void on_call(struct event_reader *reader,
+                    const struct ebpf_call_event *event)
+{
+    const struct context *context = find_context(reader, event->context);
+    struct call call = {
+        ebpf_abi(event->call.personality), event->call.number, {0}};
+
+    CLEANUP(stack_sample_done)
+    struct stack_sample stack = take_stack(reader, event->thread);
+
+    /* If the context is unknown, its event was lost, and the BPF program has
+     * counted that. */
+    if (!context || context->state != CONTEXT_RECORDED) {
+        return;
+    }
+    memcpy(call.arguments, event->call.arguments, sizeof call.arguments);
+    struct sighting_key key = {call.abi, pattern_of_call(&call),
+                               event->flags & EBPF_NSCD_PROBE};
+    if (event->flags & EBPF_POINTED_KNOWN) {
+        pattern_set_pointed(&key.pattern, event->pointed);
+    }
+    struct stack_sample *sample =
+        recorder_note(reader->recorder, &key, context->program);
+    if (sample) {
+        *sample = TAKE(stack, (struct stack_sample){0});
+    }
+}
+
+static void on_access(struct event_reader *reader,
+                      const struct ebpf_access_event *event, size_t size)
+{
+    const struct operand *operand =
+        &syscall_by_number(ebpf_abi(event->personality), event->number)
+             ->operands[event->operand];
+    char given[EBPF_PATH_BYTES + 1] = "";
+    AUTO_FREE char *base = join_path(&event->base);
+
+    if (event_reader_state(reader, event->context) != CONTEXT_RECORDED) {
+        return;
+    }
+    /* A pipe, socket or memfd has a name, but no path in the file system. */
+    if (base && operand->kind <= OPERAND_OPEN_HOW && !strchr(base + 1, '/') &&
+        (S_ISFIFO(event->mode) || S_ISSOCK(event->mode) ||
+         !(event->mode & S_IFMT))) {
+        return;
+    }
+    memcpy(given, (const char *)event + size - event->given_size,
+           event->given_size);
+    use_log_operand(&reader->recorder->log,
+                    &(struct operand_value){operand, event->result,
+                                            event->flags, event->mode, base,
+                                            given, event->given_size});
+}
+
+int event_reader_handle(void *context, void *event, size_t size)
+{
+    switch (*(const uint32_t *)event) {
+    case EBPF_EVENT_CALL:
+        on_call(context, event);
+        break;
+    case EBPF_EVENT_CONTEXT:
+        on_context(context, event);
+        break;
+    case EBPF_EVENT_ACCESS:
+        on_access(context, event, size);
+        break;
+    case EBPF_EVENT_FILE:
+        on_file(context, event);
+        break;
+    case EBPF_EVENT_STACK:
+        on_stack(context, event);
+        break;
+    default:
+        is_in_container(context, event);
+    }
+    return 0;
+}

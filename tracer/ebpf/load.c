@@ -1,0 +1,207 @@
+#include "tracer/ebpf/load.h"
+
+#include <bpf/bpf.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+__asm__(".pushsection .rodata\n.balign 8\nebpf_object:\n"
+        ".incbin \"trace.bpf.o\"\nebpf_object_end:\n.popsection");
+extern const char ebpf_object[] __attribute__((visibility("hidden")));
+extern const char ebpf_object_end[] __attribute__((visibility("hidden")));
+
+static const char kernel_types[] = "/sys/kernel/btf/vmlinux";
+
+enum abi ebpf_abi(uint32_t personality)
+{
+    if (personality == EBPF_COMPAT) {
+        return ABI_NATIVE_COMPAT;
+    }
+    return personality == EBPF_X32 ? ABI_X32 : ABI_NATIVE;
+}
+
+static struct ebpf_syscall make_row(const struct syscall *syscall)
+{
+    struct ebpf_syscall row = {
+        .role = (uint8_t)syscall->role,
+        .reads_arguments = syscall->role || syscall_filtered_count(syscall)};
+
+    for (size_t i = 0; i < syscall_filtered_count(syscall); i++) {
+        const struct argument *argument = &syscall->filtered[i];
+        uint8_t bit = (uint8_t)(1U << argument->index);
+
+        if (argument->kind == ARGUMENT_BITS) {
+            row.masks[argument->index] = (uint32_t)argument->mask;
+        } else if (argument->kind == ARGUMENT_POINTED) {
+            row.pointed = argument->index;
+            row.pointed_mask = (uint32_t)argument->mask;
+        } else if (argument->mask > UINT32_MAX) {
+            row.full_presence |= bit;
+        } else {
+            row.low_presence |= bit;
+        }
+    }
+    memcpy(row.operands, syscall->operands, sizeof row.operands);
+    return row;
+}
+
+static int fill_settings(struct ebpf_settings *settings, struct error *error)
+{
+    struct stat namespace;
+
+    if (stat("/proc/self/ns/pid", &namespace) < 0 ||
+        getrandom(&settings->seed, sizeof settings->seed, 0) < 0) {
+        return error_system(error, "cannot prepare the eBPF program");
+    }
+    settings->pid_namespace = (uint32_t) namespace.st_ino;
+    settings->own_pid = (uint32_t)getpid();
+    for (uint32_t personality = 0; personality < EBPF_PERSONALITIES;
+         personality++) {
+        for (size_t i = 0; i < syscall_count; i++) {
+            uint32_t number = syscalls[i].numbers[ebpf_abi(personality)];
+
+            if (number < SYSCALL_NUMBER_LIMIT) {
+                settings->syscalls[personality][number] =
+                    make_row(&syscalls[i]);
+            }
+        }
+    }
+    for (uint32_t operation = 0; operation < EBPF_OPERATIONS; operation++) {
+        const struct syscall *syscall = syscall_of_socketcall(operation);
+
+        settings->packed_numbers[operation] =
+            syscall_has_operands(syscall)
+                ? syscall_number(syscall, ABI_NATIVE_COMPAT)
+                : SYSCALL_ABSENT;
+    }
+    return 0;
+}
+
+/* A cheap test, so that a user without privilege falls back to ptrace without
+ * waiting for libbpf to fail. */
+static int check_support(struct error *error)
+{
+    AUTO_CLOSE int probe = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(int),
+                                          sizeof(int), 1, NULL);
+
+    if (probe < 0) {
+        error_describe(error, -probe, "eBPF is not available");
+        error_advise(error, "it needs root, or CAP_BPF and CAP_PERFMON");
+        return probe;
+    }
+    if (access(kernel_types, R_OK) < 0) {
+        error_describe(error, errno, "eBPF needs the kernel's types in %s",
+                       kernel_types);
+        error_advise(error, "use a kernel built with CONFIG_DEBUG_INFO_BTF");
+        return -ENOENT;
+    }
+    return 0;
+}
+
+static int __attribute__((format(printf, 2, 0)))
+print_log(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+    return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
+}
+
+int ebpf_load(struct ebpf_program *program, struct ebpf_settings *settings,
+              struct error *error)
+{
+    /* Without a level, libbpf answers a refusal by loading again and again for
+     * a full log, which can take minutes. */
+    static const uint32_t statistics_only = 4;
+    bool logging = getenv("SNUG_EBPF_LOG");
+    LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "snug",
+                .kernel_log_level = logging ? 0 : statistics_only);
+
+    libbpf_set_print(logging ? print_log : NULL);
+    TRY(check_support(error));
+    TRY(fill_settings(settings, error));
+    program->object = bpf_object__open_mem(
+        ebpf_object, (size_t)(ebpf_object_end - ebpf_object), &options);
+    if (!program->object) {
+        return error_system(error, "cannot open the eBPF program");
+    }
+    int result = bpf_map__set_initial_value(
+        bpf_object__find_map_by_name(program->object, ".rodata"), settings,
+        sizeof *settings);
+    result = result ?: bpf_object__load(program->object);
+    if (result < 0) {
+        error_describe(error, -result, "the kernel refused the eBPF program");
+        error_advise(error, "it needs Linux 5.17, and root or CAP_BPF and "
+                            "CAP_PERFMON; SNUG_EBPF_LOG=1 shows more");
+        return result;
+    }
+    void *shared = mmap(NULL, sizeof *program->shared, PROT_READ | PROT_WRITE,
+                        MAP_SHARED, ebpf_map(program, ".bss"), 0);
+    if (shared == MAP_FAILED) {
+        return error_system(error, "cannot map the eBPF program's state");
+    }
+    program->shared = shared;
+    program->shared->watch_exits = settings->target != EBPF_COMMAND ||
+                                   settings->access ||
+                                   prctl(PR_GET_SECCOMP) != 0;
+    return 0;
+}
+
+int ebpf_attach(struct ebpf_program *program, struct error *error)
+{
+    /* The syscall hooks come last. They start following tasks, whose forks
+     * and exits must not be missed. */
+    static const char *const hooks[] = {"on_end", "on_fork", "on_exec",
+                                        "on_enter", "on_exit"};
+
+    for (size_t i = 0; i < COUNT_OF(hooks); i++) {
+        struct bpf_link *link = bpf_program__attach(
+            bpf_object__find_program_by_name(program->object, hooks[i]));
+
+        if (!link) {
+            return error_system(error, "cannot attach the eBPF program");
+        }
+        *array_push(&program->links) = link;
+    }
+    return 0;
+}
+
+void ebpf_detach(struct ebpf_program *program)
+{
+    array_each(link, &program->links) {
+        bpf_link__destroy(*link);
+    }
+    program->links.count = 0;
+}
+
+void ebpf_unload(struct ebpf_program *program)
+{
+    ebpf_detach(program);
+    free(program->links.items);
+    if (program->shared) {
+        munmap(program->shared, sizeof *program->shared);
+    }
+    bpf_object__close(program->object);
+    *program = (struct ebpf_program){0};
+}
+
+int ebpf_map(const struct ebpf_program *program, const char *name)
+{
+    return bpf_object__find_map_fd_by_name(program->object, name);
+}
+
+uint64_t ebpf_count_misses(const struct ebpf_program *program)
+{
+    struct bpf_program *hook = NULL;
+    uint64_t misses = 0;
+
+    while ((hook = bpf_object__next_program(program->object, hook))) {
+        struct bpf_prog_info info = {0};
+        uint32_t size = sizeof info;
+
+        bpf_obj_get_info_by_fd(bpf_program__fd(hook), &info, &size);
+        misses += info.recursion_misses;
+    }
+    return misses;
+}

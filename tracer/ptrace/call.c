@@ -1,0 +1,254 @@
+#include "tracer/ptrace/call.h"
+
+#include "process/proc.h"
+#include "process/registers.h"
+
+#include <linux/sched.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* glibc opens a socket with these arguments, and at once connects it. */
+static const uint64_t nscd_socket[SYSCALL_ARGUMENTS] = {AF_UNIX, SOCK_STREAM};
+
+static bool connects_to_nscd(pid_t task, const struct call *call)
+{
+    struct sockaddr_un address = {0};
+
+    return proc_read_memory(task, call->arguments[1], &address,
+                            sizeof address - 1) > 0 &&
+           path_is_nscd_socket(address.sun_path);
+}
+
+void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
+                            bool nscd_probe)
+{
+    if (TAKE(task->deferred, false)) {
+        const struct call *call = &task->deferred_call;
+        struct sighting_key key = {call->abi, pattern_of_call(call),
+                                   nscd_probe};
+        struct stack_sample *sample =
+            recorder_note(ptracer->recorder, &key, task->program);
+
+        if (sample) {
+            *sample = TAKE(task->deferred_sample, (struct stack_sample){0});
+        }
+        stack_sample_done(&task->deferred_sample);
+    }
+}
+
+/* Returns -EPERM if the task has closed its memory to its tracer. */
+static int read_pointed_flags(pid_t task, const struct call *call,
+                              struct pattern *pattern)
+{
+    const struct argument *argument =
+        pattern->syscall ? &pattern->syscall->filtered[0] : NULL;
+    uint64_t flags = 0;
+
+    if (!argument || argument->kind != ARGUMENT_POINTED) {
+        return 0;
+    }
+    ssize_t length = proc_read_memory(task, call->arguments[argument->index],
+                                      &flags, sizeof flags);
+    if (length == sizeof flags) {
+        pattern_set_pointed(pattern, flags);
+    }
+    return length == -EPERM ? -EPERM : 0;
+}
+
+static void record(struct ptracer *ptracer, struct traced_task *task,
+                   const struct call *call)
+{
+    struct sighting_key key = {call->abi, pattern_of_call(call), false};
+    enum syscall_role role = syscall_role(key.pattern.syscall);
+
+    ptracer->recorder->workload->calls++;
+    if (task->deferred) {
+        key.nscd_probe =
+            role == ROLE_CONNECT && connects_to_nscd(task->task.id, call);
+        ptrace_settle_deferred(ptracer, task, key.nscd_probe);
+    }
+    if (role == ROLE_SOCKET && pattern_admits(&key.pattern, nscd_socket)) {
+        task->deferred = true;
+        task->deferred_call = *call;
+        if (!trace_find(ptracer->recorder->trace, &key)) {
+            stack_sample_capture(&ptracer->recorder->samples, task->task.id,
+                                 &task->deferred_sample);
+        }
+        return;
+    }
+    /* The profile will answer ENOSYS, and the fall-back cannot be derived, so
+     * the trace must see it. */
+    if (read_pointed_flags(task->task.id, call, &key.pattern) < 0 ||
+        role == ROLE_IO_URING) {
+        task->refusal = ACTION_ERRNO(ENOSYS);
+    }
+    if (!ptracer->tree.owned && (role == ROLE_CLONE || role == ROLE_CLONE3) &&
+        (key.pattern.conditions[0].value & CLONE_UNTRACED)) {
+        strv_add(&ptracer->recorder->workload->incomplete,
+                 "it started a child with CLONE_UNTRACED, which only the eBPF "
+                 "back end follows");
+    }
+    struct stack_sample *sample =
+        recorder_note(ptracer->recorder, &key, task->program);
+    if (sample) {
+        stack_sample_capture(&ptracer->recorder->samples, task->task.id,
+                             sample);
+    }
+}
+
+static void judge(struct ptracer *ptracer, struct traced_task *task,
+                  const struct call *call)
+{
+    uint32_t verdict =
+        ptracer->check
+            ? check_judge(ptracer->check, &ptracer->tree, &task->task, call)
+            : PTRACE_STOP_ACTION;
+
+    if (verdict == PTRACE_STOP_ACTION) {
+        record(ptracer, task, call);
+    } else if (action_is_errno(verdict)) {
+        task->refusal = verdict;
+    }
+    if (ptracer->recorder->request->access &&
+        syscall_has_operands(syscall_by_number(call->abi, call->number))) {
+        task->task.leaving = true;
+        task->leaving_call = *call;
+    }
+}
+
+/* Stops the task at each call by PTRACE_SYSCALL from now on. Another filter's
+ * refusal outranks the stop that snug's filter asks for, and would hide calls.
+ */
+static void start_stepping(struct ptracer *ptracer, struct traced_task *task,
+                           bool whole_process)
+{
+    ptracer->foreign_filter = true;
+    task->task.stepping = true;
+    array_each(other, &ptracer->tree.tasks) {
+        if (whole_process && !(*other)->stepping &&
+            (*other)->process == task->task.process) {
+            (*other)->stepping = true;
+            tree_interrupt(*other);
+        }
+    }
+}
+
+/* A child without a tracer would get ENOSYS for every call, exit included. */
+static void clear_clone_untraced(struct traced_task *task,
+                                 const struct call *call,
+                                 enum syscall_role role)
+{
+    pid_t id = task->task.id;
+    uint64_t first = call->arguments[0];
+    uint64_t flags = 0;
+
+    if (role == ROLE_CLONE) {
+        if (first & CLONE_UNTRACED) {
+            registers_set_first_argument(id, call->abi,
+                                         first & ~CLONE_UNTRACED);
+        }
+    } else if (proc_read_memory(id, first, &flags, sizeof flags) == -EPERM ||
+               ((flags & CLONE_UNTRACED) &&
+                task_ptrace(PTRACE_POKEDATA, id, first,
+                            flags & ~CLONE_UNTRACED) < 0)) {
+        task->refusal = ACTION_ERRNO(ENOSYS);
+    }
+}
+
+/* The last chance to change a call before it executes. */
+static void intervene(struct ptracer *ptracer, struct traced_task *task,
+                      const struct call *call)
+{
+    enum syscall_role role =
+        syscall_role(syscall_by_number(call->abi, call->number));
+    uint32_t operation = (uint32_t)call->arguments[0];
+    /* Libraries probe for seccomp with a null program. */
+    bool has_program = call->arguments[2] != 0;
+
+    if (role == ROLE_SECCOMP && operation == SECCOMP_SET_MODE_FILTER &&
+        has_program) {
+        start_stepping(ptracer, task,
+                       call->arguments[1] & SECCOMP_FILTER_FLAG_TSYNC);
+    } else if (role == ROLE_PRCTL && operation == PR_SET_SECCOMP &&
+               has_program) {
+        start_stepping(ptracer, task, false);
+    } else if (role == ROLE_CLONE || role == ROLE_CLONE3) {
+        clear_clone_untraced(task, call, role);
+    } else if (role == ROLE_PTRACE) {
+        AUTO_FREE char *name = proc_name(task->task.id);
+
+        recorder_say_once(ptracer->recorder,
+                          "%s uses ptrace itself, which fails under the ptrace "
+                          "back end; trace it with --backend ebpf",
+                          name);
+    }
+    if (task->refusal) {
+        registers_refuse(task->task.id,
+                         (int)(task->refusal & SECCOMP_RET_DATA));
+    }
+}
+
+static void leave_call(struct ptracer *ptracer, struct traced_task *task,
+                       int64_t result)
+{
+    if (TAKE(task->task.leaving, false) && !task->refusal) {
+        ptrace_log_uses(&ptracer->recorder->log, task->task.id,
+                        &task->leaving_call, result);
+    }
+    /* A filter around snug may have changed the refused call's errno. */
+    if (task->refusal) {
+        registers_set_error(task->task.id,
+                            (int)(task->refusal & SECCOMP_RET_DATA));
+    }
+    task->entered = false;
+    task->refusal = 0;
+}
+
+void ptrace_on_call(struct tree *tree, struct task *stopped)
+{
+    struct ptracer *ptracer = (struct ptracer *)tree;
+    struct traced_task *task = (struct traced_task *)stopped;
+    struct __ptrace_syscall_info info = {0};
+    long result = task_ptrace(PTRACE_GET_SYSCALL_INFO, stopped->id, sizeof info,
+                              (uintptr_t)&info);
+    struct call call = {abi_of_call(info.arch, (uint32_t)info.entry.nr),
+                        (uint32_t)info.entry.nr,
+                        {0}};
+
+    /* A task that was killed in this stop never makes the call. */
+    if (result == -ESRCH ||
+        (result > 0 && info.op == PTRACE_SYSCALL_INFO_NONE)) {
+        return;
+    }
+    if (result < 0 || call.abi == ABI_COUNT) {
+        strv_add(&ptracer->recorder->workload->incomplete,
+                 "the kernel did not describe a call; that needs Linux 5.3");
+        return;
+    }
+    if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
+        leave_call(ptracer, task, info.exit.rval);
+        return;
+    }
+    bool entry = info.op == PTRACE_SYSCALL_INFO_ENTRY;
+    memcpy(call.arguments, info.entry.args, sizeof call.arguments);
+    if (entry || !task->entered) {
+        task->refusal = 0;
+        task->entered = entry;
+        if (task->recording) {
+            judge(ptracer, task, &call);
+        }
+    }
+    /* Untraced, another filter's request for a tracer gives ENOSYS. */
+    if (!entry &&
+        info.seccomp.ret_data != (PTRACE_STOP_ACTION & SECCOMP_RET_DATA)) {
+        task->refusal = ACTION_ERRNO(ENOSYS);
+    }
+    if (!ptracer->tree.owned) {
+        task->refusal = 0;
+    } else if (!entry || !ptracer->filtering) {
+        intervene(ptracer, task, &call);
+    }
+}

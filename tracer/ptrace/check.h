@@ -1,0 +1,31 @@
+/* A dry run of a plan: its errno rules apply, but violations are only noted. */
+#pragma once
+
+#include "lib/plan/plan.h"
+#include "process/stack_samples.h"
+#include "process/tree.h"
+#include "process/violation.h"
+
+/* The low bits tell snug's stops from those that another filter asks for. */
+#define PTRACE_STOP_ACTION (SECCOMP_RET_TRACE | 0x5e9dU)
+
+struct check {
+    const struct plan *plan;
+    struct strset *refused;
+    violation_list *violations;
+    struct stack_samples samples;
+    struct lookup listed; /* the violations' calls */
+};
+
+#define AUTO_CHECK CLEANUP(check_done) struct check
+
+/* Makes a filter that stops wherever check_judge is needed. If selective, errno
+ * rules stop too, so that the tracer can spare the tasks that it does not
+ * judge. */
+int check_compile(const struct plan *plan, bool selective,
+                  struct filter *filter, struct error *error);
+/* Returns the plan's verdict, or for a violation PTRACE_STOP_ACTION. */
+uint32_t check_judge(struct check *check, const struct tree *tree,
+                     const struct task *task, const struct call *call);
+void check_finish(struct check *check);
+void check_done(struct check *check);

@@ -1,0 +1,147 @@
+#include "process/proc.h"
+#include "tracer/ptrace/call.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/xattr.h>
+
+static uint64_t read_word(pid_t task, uint64_t address, size_t size)
+{
+    uint64_t word = 0;
+
+    proc_read_memory(task, address, &word, size);
+    return word;
+}
+
+static char *name_directory(pid_t task, const struct call *call, uint8_t index)
+{
+    int descriptor =
+        index == NO_ARGUMENT ? AT_FDCWD : (int)call->arguments[index];
+    AUTO_FREE char *link = descriptor == AT_FDCWD
+                               ? string_copy("cwd")
+                               : string_format("fd/%d", descriptor);
+
+    return proc_link(task, link);
+}
+
+static char *read_opened(pid_t task, const struct call *call,
+                         struct operand_value *value)
+{
+    const struct operand *operand = value->operand;
+    AUTO_FREE char *link = string_format("fd/%d", (int)value->result);
+    AUTO_FREE char *path = string_format("/proc/%d/%s", task, link);
+    struct stat status = {0};
+
+    value->flags =
+        operand->index == NO_ARGUMENT ? 0 : call->arguments[operand->index];
+    if (operand->kind == OPERAND_OPEN_HOW) {
+        value->flags = read_word(task, value->flags, sizeof value->flags);
+    }
+    stat(path, &status);
+    value->mode = status.st_mode;
+    return proc_link(task, link);
+}
+
+static char *read_address(pid_t task, const struct call *call, char *bytes,
+                          struct operand_value *value)
+{
+    const struct operand *operand = value->operand;
+    size_t word = abis[call->abi].compat ? sizeof(uint32_t) : sizeof(uint64_t);
+    uint64_t address = call->arguments[operand->index];
+    size_t size = (uint32_t)call->arguments[operand->index + 1];
+    AUTO_FREE char *path = string_format(
+        "/proc/%d/fd/%d", task, (int)call->arguments[operand->descriptor]);
+    char protocol[32] = "";
+
+    if (operand->kind != OPERAND_ADDRESS) {
+        size = read_word(task, address + word, sizeof(socklen_t));
+        address = read_word(task, address, word);
+    }
+    size =
+        size < sizeof(struct sockaddr_un) ? size : sizeof(struct sockaddr_un);
+    ssize_t length = address ? proc_read_memory(task, address, bytes, size) : 0;
+    value->size = length > 0 ? (size_t)length : 0;
+    if (length == -EPERM) {
+        /* As an Internet address without its protocol, it marks the trace. */
+        *bytes = AF_INET;
+        value->size = 1;
+        return NULL;
+    }
+    if (*bytes == AF_UNIX) {
+        return name_directory(task, call, NO_ARGUMENT);
+    }
+    return getxattr(path, "system.sockprotoname", protocol,
+                    sizeof protocol - 1) > 0
+               ? string_copy(protocol)
+               : NULL;
+}
+
+static void log_packed(struct use_log *log, pid_t task, const struct call *call,
+                       int64_t result)
+{
+    const struct syscall *syscall =
+        syscall_of_socketcall((uint32_t)call->arguments[0]);
+    uint32_t words[SYSCALL_ARGUMENTS] = {0};
+
+    if (!syscall_has_operands(syscall) || result == -EFAULT) {
+        return;
+    }
+    size_t size = (syscall->operands[0].index + 2U) * sizeof *words;
+    if (proc_read_memory(task, (uint32_t)call->arguments[1], words, size) !=
+        (ssize_t)size) {
+        use_log_unreadable(log);
+        return;
+    }
+    struct call unpacked = {call->abi, syscall_number(syscall, call->abi), {0}};
+    for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
+        unpacked.arguments[i] = words[i];
+    }
+    ptrace_log_uses(log, task, &unpacked, result);
+}
+
+static void log_operand(struct use_log *log, pid_t task,
+                        const struct call *call, const struct operand *operand,
+                        int64_t result)
+{
+    char bytes[PATH_MAX + 1] = "";
+    struct operand_value value = {
+        .operand = operand, .result = result, .bytes = bytes};
+    AUTO_FREE char *base = NULL;
+
+    if (operand->kind >= OPERAND_ADDRESS) {
+        base = read_address(task, call, bytes, &value);
+    } else if (result >= 0 && operand->kind == OPERAND_PATH) {
+        value.size = proc_read_memory(task, call->arguments[operand->index],
+                                      bytes, PATH_MAX) > 0;
+        base = name_directory(task, call, operand->descriptor);
+    } else if (result >= 0) {
+        base = read_opened(task, call, &value);
+    }
+    value.base = base;
+    use_log_operand(log, &value);
+}
+
+void ptrace_log_uses(struct use_log *log, pid_t task, const struct call *call,
+                     int64_t result)
+{
+    const struct operand *operands =
+        syscall_by_number(call->abi, call->number)->operands;
+    struct call rest = *call;
+
+    if (operands->kind == OPERAND_PACKED) {
+        log_packed(log, task, call, result);
+        return;
+    }
+    for (size_t i = 0; i < SYSCALL_OPERAND_LIMIT && operands[i].kind; i++) {
+        log_operand(log, task, call, &operands[i], result);
+    }
+    for (int64_t sent = 1; operands->kind == OPERAND_MESSAGES && sent < result;
+         sent++) {
+        rest.arguments[operands->index] +=
+            sizeof(struct mmsghdr) / (abis[call->abi].compat ? 2 : 1);
+        log_operand(log, task, &rest, operands, result);
+    }
+}
