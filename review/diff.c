@@ -123,22 +123,15 @@ static int compare_grants(struct comparison_state *state,
 {
     const struct plan *more = gained ? state->new : state->old;
     const struct plan *less = gained ? state->old : state->new;
+    enum change_kind whole = gained ? CHANGE_ADDED : CHANGE_REMOVED;
+    enum change_kind partial = gained ? CHANGE_WIDENED : CHANGE_NARROWED;
+    AUTO_ARRAY pattern_list part = {0};
+    bool had_some = false;
 
-    for (enum upper_bits upper = 0; upper < UPPER_BITS_COUNT; upper++) {
-        AUTO_ARRAY pattern_list part = {0};
-        bool had_some = false;
-
-        TRY(grants_list_gained(more, less, call, upper, &part, &had_some,
-                               error));
-        if (part.count) {
-            enum change_kind whole = gained ? CHANGE_ADDED : CHANGE_REMOVED;
-            enum change_kind partial =
-                gained ? CHANGE_WIDENED : CHANGE_NARROWED;
-
-            note_part(state, had_some ? partial : whole, plan_policy(more),
-                      call, &part);
-            break;
-        }
+    TRY(grants_list_gained(more, less, call, &part, &had_some, error));
+    if (part.count) {
+        note_part(state, had_some ? partial : whole, plan_policy(more), call,
+                  &part);
     }
     return 0;
 }
@@ -286,9 +279,7 @@ static int note_excess(struct comparison_state *state,
         strv_push(&excess, "signals to processes outside the tree");
     }
     access_rules_list_excess(wider, narrower, &excess);
-    if (state->enforcer == ENFORCER_ENGINE) {
-        TRY(elsewhere_list_excess(more, less, &excess, error));
-    }
+    TRY(elsewhere_list_excess(more, less, state->enforcer, &excess, error));
     array_each(what, &excess) {
         note(state, kind, *what);
     }

@@ -29,10 +29,10 @@ static void split_cells(const struct profile *profile,
     }
 }
 
-/* An engine's plan for one syscall in one cell. Returns false where its rules
+/* The plan for one syscall in one cell. Returns false where its rules
  * clash, which some engines accept and settle in their own way. */
 static bool plan_cell(const struct profile *profile, const struct rule *cell,
-                      enum abi abi, struct plan *plan)
+                      enum abi abi, enum enforcer enforcer, struct plan *plan)
 {
     const struct host host = {.machine = abis[abi].machine};
     AUTO_PROFILE there = {.machine = host.machine,
@@ -48,7 +48,7 @@ static bool plan_cell(const struct profile *profile, const struct rule *cell,
         }
     }
     return plan_build(&there, &host,
-                      &(struct plan_options){.enforcer = ENFORCER_ENGINE}, plan,
+                      &(struct plan_options){.enforcer = enforcer}, plan,
                       &ignored) == 0;
 }
 
@@ -62,15 +62,31 @@ static bool have_same_rules(const struct profile *a, const struct profile *b)
         const struct rule *second = &b->rules.items[i];
 
         same = first->action == second->action &&
+               first->origin == second->origin &&
                first->snug_only == second->snug_only &&
                pattern_compare(&first->pattern, &second->pattern) == 0;
     }
     return same;
 }
 
+/* Returns an ABI that has the rule's syscall where the rule applies, or
+ * ABI_COUNT. */
+static enum abi find_abi(const struct rule *rule)
+{
+    enum abi abi = 0;
+
+    while (abi < ABI_COUNT &&
+           (rule->pattern.syscall->numbers[abi] == SYSCALL_ABSENT ||
+            !selector_includes_machine(&rule->selector, abis[abi].machine))) {
+        abi++;
+    }
+    return abi;
+}
+
 /* A difference that cannot be settled counts as a gain. */
 static void compare_cell(const struct subject *more, const struct subject *less,
-                         const struct rule *cell, strv *excess)
+                         enum enforcer enforcer, const struct rule *cell,
+                         strv *excess)
 {
     const struct syscall *syscall = cell->pattern.syscall;
     AUTO_ARRAY pattern_list gained = {0};
@@ -78,18 +94,16 @@ static void compare_cell(const struct subject *more, const struct subject *less,
     AUTO_PLAN wider = {0};
     AUTO_PLAN narrower = {0};
     struct error ignored;
-    enum abi abi = 0;
+    enum abi abi = find_abi(cell);
 
-    while (abi < ABI_COUNT &&
-           (syscall->numbers[abi] == SYSCALL_ABSENT ||
-            !selector_includes_machine(&cell->selector, abis[abi].machine))) {
-        abi++;
-    }
-    if (abi == ABI_COUNT) {
+    /* snug run always assumes Docker's default capabilities. */
+    if (abi == ABI_COUNT || (enforcer == ENFORCER_SNUG &&
+                             !selector_holds(&cell->selector, abis[abi].machine,
+                                             cell->selector.kernel_from))) {
         return;
     }
-    bool settled = plan_cell(&more->profile, cell, abi, &wider);
-    if (!plan_cell(&less->profile, cell, abi, &narrower)) {
+    bool settled = plan_cell(&more->profile, cell, abi, enforcer, &wider);
+    if (!plan_cell(&less->profile, cell, abi, enforcer, &narrower)) {
         policy_done(&narrower.filters[FILTER_PROFILE].policy);
     }
     if (have_same_rules(plan_rules(&wider), plan_rules(&narrower))) {
@@ -97,8 +111,8 @@ static void compare_cell(const struct subject *more, const struct subject *less,
     }
     const struct call call = {abi, syscall_number(syscall, abi), {0}};
     if (!settled ||
-        grants_list_gained(&wider, &narrower, &call, UPPER_BITS_FREE, &gained,
-                           &(bool){false}, &ignored) < 0 ||
+        grants_list_gained(&wider, &narrower, &call, &gained, &(bool){false},
+                           &ignored) < 0 ||
         gained.count) {
         strbuf_add(&entry, "%s",
                    action_permits(more->profile.default_action)
@@ -109,23 +123,33 @@ static void compare_cell(const struct subject *more, const struct subject *less,
     }
 }
 
+static void add_unknown(const char *name, const struct rule *rule, bool grants,
+                        struct strset *entries)
+{
+    AUTO_STRBUF entry = {0};
+
+    if (!rule->snug_only && action_permits(rule->action) == grants) {
+        strbuf_add(&entry, "%s", grants ? "" : "no refusal of ");
+        profile_describe_entry(name, rule, &entry);
+        strset_add(entries, entry.data);
+    }
+}
+
 static void list_unknown(const struct subject *subject, bool grants,
                          struct strset *entries)
 {
     array_each(unknown, &subject->profile.unknown) {
-        AUTO_STRBUF entry = {0};
-
-        if (!unknown->rule.snug_only &&
-            action_permits(unknown->rule.action) == grants) {
-            strbuf_add(&entry, "%s", grants ? "" : "no refusal of ");
-            profile_describe_entry(unknown->name, &unknown->rule, &entry);
-            strset_add(entries, entry.data);
+        add_unknown(unknown->name, &unknown->rule, grants, entries);
+    }
+    array_each(rule, &subject->profile.rules) {
+        if (rule->pattern.syscall && find_abi(rule) == ABI_COUNT) {
+            add_unknown(rule->pattern.syscall->name, rule, grants, entries);
         }
     }
 }
 
-/* Names that snug does not know can only be compared as text. This lists the
- * grants, or the refusals, that only the first profile has. */
+/* An entry for a name or a machine that snug does not know can only be compared
+ * as text. This lists the grants, or the refusals, that only the first has. */
 static void compare_unknown(const struct subject *with,
                             const struct subject *without, bool grants,
                             strv *excess)
@@ -143,10 +167,10 @@ static void compare_unknown(const struct subject *with,
 }
 
 int elsewhere_list_excess(const struct subject *more,
-                          const struct subject *less, strv *excess,
-                          struct error *error)
+                          const struct subject *less, enum enforcer enforcer,
+                          strv *excess, struct error *error)
 {
-    const struct host *here = &more->plans[ENFORCER_ENGINE].host;
+    const struct host *here = &more->plans[enforcer].host;
 
     for (size_t i = 0; i < syscall_count; i++) {
         const struct pattern whole = {.syscall = &syscalls[i]};
@@ -163,10 +187,13 @@ int elsewhere_list_excess(const struct subject *more,
         }
         array_each(cell, &cells) {
             if (!selector_holds(cell, here->machine, here->kernel)) {
-                compare_cell(more, less,
+                compare_cell(more, less, enforcer,
                              &(struct rule){whole, .selector = *cell}, excess);
             }
         }
+    }
+    if (enforcer == ENFORCER_SNUG) {
+        return 0;
     }
     if (!action_permits(less->profile.default_action)) {
         compare_unknown(more, less, true, excess);

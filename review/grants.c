@@ -131,7 +131,7 @@ static int subtract(pattern_list *region, const pattern_list *other)
     return 0;
 }
 
-int grants_list_gained(const struct plan *more, const struct plan *less,
+static int list_gained(const struct plan *more, const struct plan *less,
                        const struct call *call, enum upper_bits upper,
                        pattern_list *gained, bool *ret_had_some,
                        struct error *error)
@@ -158,6 +158,17 @@ int grants_list_gained(const struct plan *more, const struct plan *less,
     drop_covered(gained, &refused_now);
     drop_covered(&had, &refused_before);
     *ret_had_some = had.count > 0;
+    return 0;
+}
+
+int grants_list_gained(const struct plan *more, const struct plan *less,
+                       const struct call *call, pattern_list *gained,
+                       bool *ret_had_some, struct error *error)
+{
+    for (enum upper_bits upper = 0; upper < UPPER_BITS_COUNT && !gained->count;
+         upper++) {
+        TRY(list_gained(more, less, call, upper, gained, ret_had_some, error));
+    }
     return 0;
 }
 

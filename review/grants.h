@@ -14,9 +14,8 @@ enum upper_bits {
 /* Lists the calls of one number that the first plan lets execute and the second
  * does not, and says whether the second lets any. Only the number counts. */
 int grants_list_gained(const struct plan *more, const struct plan *less,
-                       const struct call *call, enum upper_bits upper,
-                       pattern_list *gained, bool *ret_had_some,
-                       struct error *error);
+                       const struct call *call, pattern_list *gained,
+                       bool *ret_had_some, struct error *error);
 /* Whether the plan lets any call of the pattern execute. Whatever is too
  * intricate to settle counts as granted. */
 bool grants_include(const struct plan *plan, const struct pattern *pattern,

@@ -129,3 +129,36 @@ differs() {
     cp new.json old.json
     differs 0 ""
 }
+
+@test "diff sees a refused value granted in another container" {
+    write old.json ERRNO "$(entry ALLOW socket 0 NE 40)"
+    write new.json ERRNO "$(entry ALLOW socket 0 NE 40)" \
+        "$(entry ALLOW socket | jq '.includes = {caps: ["CAP_NET_ADMIN"]}')"
+    differs 1 'added socket, includes {"caps":["CAP_NET_ADMIN"]}'
+}
+
+@test "an entry for a machine that snug does not know is compared as text" {
+    local elsewhere='.includes = {arches: ["s390x"]}'
+    write old.json ERRNO
+    write new.json ERRNO "$(entry ALLOW mount | jq "$elsewhere")"
+    differs 1 'added mount, includes {"arches":["s390x"]}'
+    cp new.json old.json
+    differs 0 ""
+    write old.json ALLOW "$(entry ERRNO mount | jq "$elsewhere")"
+    write new.json ALLOW
+    differs 1 'added no refusal of mount, includes {"arches":["s390x"]}'
+}
+
+@test "a grant without a selector is no wider than one for the machines that snug knows" {
+    write old.json ERRNO "$(entry ALLOW mount | jq '.includes = {arches: ["amd64", "arm64"]}')"
+    write new.json ERRNO "$(entry ALLOW mount)"
+    differs 0 ""
+}
+
+@test "diff sees what snug run alone would grant on another kernel" {
+    write old.json ERRNO
+    jq '.["x-snug"] = {version: 1, syscalls: [{names: ["ptrace"], action: "SCMP_ACT_ALLOW",
+        excludes: {minKernel: "4.0"}}]}' old.json >new.json
+    differs 1 'added ptrace, excludes {"minKernel":"4.0"}'
+    [[ $(field '.changes[0].where | join(",")') == "snug run" ]]
+}
