@@ -3,6 +3,7 @@
 #include "gen/edit.h"
 #include "gen/equivalents.h"
 #include "lib/syscall/notation.h"
+#include "lib/syscall/region.h"
 
 enum {
     LABELS_SHOWN = 3,
@@ -80,7 +81,11 @@ void refusals_warn(const struct gen_request *request,
     CLEANUP(conflicts_done) struct conflicts refused = {0};
 
     array_each(rule, &sets->denied.rules) {
-        note_conflict(&request->trace, rule, false, &denied);
+        /* Taking a grant out is what a new --deny is for. */
+        bool is_new = region_has_cover(&request->denied, &rule->pattern);
+
+        note_conflict(&request->trace, rule,
+                      !is_new && is_granted(profile, rule), &denied);
     }
     array_each(rule, &sets->refused.rules) {
         note_conflict(&request->trace, rule, is_granted(profile, rule),

@@ -141,7 +141,7 @@ static void warn_of_denied_needs(const struct profile *profile, notify_fn *warn)
 
 static void warn_of_signals(const struct profile *profile, notify_fn *warn)
 {
-    const struct rule *outward = signals_find_outward(profile);
+    const struct rule *outward = signals_find_unscoped(profile);
     AUTO_STRBUF call = {0};
 
     if (outward) {

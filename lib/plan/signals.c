@@ -8,7 +8,7 @@ static bool grants_signal(const struct rule *rule)
 
 /* A tool that was seen to signal a process may need to reach outside. One
  * that only signals threads, or only may because of the margin, does not. */
-const struct rule *signals_find_outward(const struct profile *profile)
+static const struct rule *find_outward(const struct profile *profile)
 {
     array_each(rule, &profile->rules) {
         if (grants_signal(rule) &&
@@ -25,8 +25,18 @@ bool signals_stay_inside(const struct profile *profile)
 {
     array_each(rule, &profile->rules) {
         if (rule->origin == ORIGIN_MARGIN && grants_signal(rule)) {
-            return !signals_find_outward(profile);
+            return !find_outward(profile);
         }
     }
     return false;
+}
+
+const struct rule *signals_find_unscoped(const struct profile *profile)
+{
+    array_each(rule, &profile->rules) {
+        if (rule->origin != ORIGIN_RUNTIME && grants_signal(rule)) {
+            return signals_stay_inside(profile) ? NULL : find_outward(profile) ?: rule;
+        }
+    }
+    return NULL;
 }

@@ -6,5 +6,5 @@
 
 /* Whether the margin grants signals, and no other rule needs to reach out. */
 bool signals_stay_inside(const struct profile *profile);
-/* A rule that may be meant for a process outside the tree, or NULL. */
-const struct rule *signals_find_outward(const struct profile *profile);
+/* A rule whose signal can reach a process outside the tree, or NULL. */
+const struct rule *signals_find_unscoped(const struct profile *profile);

@@ -114,6 +114,15 @@ mount_for_admins='{names: ["mount"], action: "SCMP_ACT_ALLOW", includes: {caps: 
     run -159 snug run -p p.json -- run_call getsid 0
 }
 
+@test "gen warns when an input's denial outranks another's grant, and not of a new --deny" {
+    add '{names: ["getsid"], action: "SCMP_ACT_KILL_PROCESS"}'
+    snug gen -o other.json session.trace
+    run -0 snug gen -o both.json other.json p.json
+    contains "$output" "denying getsid outranks another input's grant"
+    run -0 snug gen -o both.json --deny getsid other.json
+    lacks "$output" "outranks"
+}
+
 @test "an entry that applies only elsewhere earns no margin here" {
     add '{names: ["clone"], action: "SCMP_ACT_ALLOW", includes: {caps: ["CAP_SYS_ADMIN"]}}'
     snug gen -o p.json --fit portable p.json p.trace.json
