@@ -10,13 +10,15 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 enum {
     LINK_LIMIT = 40,
     NUMBER_LIMIT = 9999,
-    /* Each format that is not JSON starts with this many bytes of its own. */
+    /* A form that is not JSON is known by its first line, or this many bytes.
+     */
     SIGNATURE_LENGTH = 16,
     DIRFD_FLAGS = O_PATH | O_DIRECTORY | O_CLOEXEC,
 };
@@ -314,9 +316,9 @@ static int keep_other_kind(const struct output *output, enum file_kind kind,
     AUTO_STRBUF old = {0};
     bool readable = output_read(output, &old, error) == 0;
     enum file_kind found = readable && old.length ? kind_of(&old) : FILE_OTHER;
-    bool same_start = old.length >= SIGNATURE_LENGTH &&
-                      content->length >= SIGNATURE_LENGTH &&
-                      memcmp(old.data, content->data, SIGNATURE_LENGTH) == 0;
+    size_t start = MAX(strcspn(strbuf_string(content), "\n"), SIGNATURE_LENGTH);
+    bool same_start = MIN(old.length, content->length) >= start &&
+                      memcmp(old.data, content->data, start) == 0;
 
     if (readable &&
         (!old.length || (kind == FILE_OTHER ? same_start : found == kind))) {

@@ -297,6 +297,9 @@ trace() {
         cmp "$format.1" /bin/true
         [[ ! -e $format.2 ]]
     done
+    echo 'apiVersion: security.istio.io/v1' | tee other.yaml >copy.yaml
+    snug gen --format kubernetes -o other.yaml tool.json
+    cmp other.yaml.1 copy.yaml
 }
 
 @test "a mounted file is reported before the workload starts" {
