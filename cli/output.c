@@ -318,7 +318,7 @@ static int keep_other_kind(const struct output *output, enum file_kind kind,
     enum file_kind found = readable && old.length ? kind_of(&old) : FILE_OTHER;
     size_t start = MAX(strcspn(strbuf_string(content), "\n"), SIGNATURE_LENGTH);
     bool same_start = MIN(old.length, content->length) >= start &&
-                      memcmp(old.data, content->data, start) == 0;
+                      memcmp(strbuf_string(&old), content->data, start) == 0;
 
     if (readable &&
         (!old.length || (kind == FILE_OTHER ? same_start : found == kind))) {
