@@ -17,8 +17,8 @@
 enum {
     LINK_LIMIT = 40,
     NUMBER_LIMIT = 9999,
-    /* A form that is not JSON is known by its first line, or this many bytes.
-     */
+    /* A form that is not JSON is known by its first line, or by this many
+     * bytes if the line is shorter. */
     SIGNATURE_LENGTH = 16,
     DIRFD_FLAGS = O_PATH | O_DIRECTORY | O_CLOEXEC,
 };
@@ -105,8 +105,7 @@ static int create_temporary(int dirfd, mode_t mode, char **ret_name)
                   mode);
 }
 
-/* Returns the errno with which a rename onto the file is sure to fail, or zero.
- */
+/* Returns the errno with which a rename onto the file is sure to fail, or 0. */
 static int find_obstacle(const struct output *output)
 {
     struct statx file;

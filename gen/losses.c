@@ -28,7 +28,6 @@ static bool has_like(const struct profile *profile, const struct rule *wanted)
 static void list_user_rules(const struct profile *old,
                             const struct profile *new, struct strset *lost)
 {
-
     if (old->access.enforced && !new->access.enforced) {
         strset_add(lost, "the limit on files and ports");
     }
