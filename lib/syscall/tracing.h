@@ -22,6 +22,7 @@ enum syscall_role {
     ROLE_PTRACE,     /* it fails in a process that is traced already */
     ROLE_PIVOT_ROOT, /* a runtime enters a container's file system */
     ROLE_IO_URING,   /* it makes a ring, whose requests no tracer sees */
+    ROLE_MMAP,       /* it may map a library, whose imports are recorded */
 };
 
 /* What the argument at an operand's index holds. */
