@@ -61,7 +61,7 @@ $(BUILD)/%.o: %.c Makefile
 	@$(COMPILE) -MMD -MP -c -o $@ $<
 
 # The assembler reads these files, so the compiler does not list them.
-$(addprefix $(BUILD)/,gen/fit.o gen/summary.o review/audit.o): $(wildcard rules/*.rules)
+$(addprefix $(BUILD)/,gen/margin.o gen/warnings.o review/audit.o lib/profile/reach.o): $(wildcard rules/*.rules)
 $(BUILD)/gen/formats/c.o: lib/syscall/headers.h $(wildcard gen/formats/*.in)
 $(BUILD)/tracer/ebpf/load.o: $(BUILD)/trace.bpf.o
 

@@ -7,21 +7,50 @@
 #include "gen/formats/format.h"
 #include "gen/losses.h"
 #include "gen/summary.h"
+#include "gen/warnings.h"
 #include "lib/profile/profile_json.h"
 #include "lib/util/file.h"
 
+#include <string.h>
 #include <unistd.h>
 
 struct arguments {
     const char *path;
     int format;
-    int fit;
     int runtime;
     int on_violation;
     int architecture;
     char **inputs;
     bool in_place; /* the output is one of the inputs */
 };
+
+static int parse_fit(const strv *options, struct fit *fit, struct error *error)
+{
+    bool safe = false;
+
+    array_each(option, options) {
+        for (char *rest = *option; rest;) {
+            const char *name = strsep(&rest, ",");
+            bool *flag = string_equal(name, "exact")      ? &fit->exact
+                         : string_equal(name, "safe")     ? &safe
+                         : string_equal(name, "broad")    ? &fit->broad
+                         : string_equal(name, "portable") ? &fit->portable
+                                                          : NULL;
+
+            if (!flag) {
+                return error_set(
+                    error, EINVAL,
+                    "--fit takes exact|safe|broad|portable, not '%s'", name);
+            }
+            *flag = true;
+        }
+    }
+    if (fit->exact + safe + (fit->broad || fit->portable) > 1) {
+        return cli_misuse(&subcommand_gen, error,
+                          "of the fits, only broad and portable combine");
+    }
+    return 0;
+}
 
 static int parse(int argc, char **argv, struct arguments *arguments,
                  struct gen_request *request, struct error *error)
@@ -30,19 +59,19 @@ static int parse(int argc, char **argv, struct arguments *arguments,
                                                 "arm64"};
     static const enum abi targets[] = {ABI_X86_64, ABI_AARCH64, ABI_X86_64,
                                        ABI_AARCH64};
-    AUTO_STRV allowed = {0};
+    AUTO_STRV fits = {0};
     AUTO_STRV denied = {0};
     const struct cli_option options[] = {
         {"output", 'o', OPTION_STRING, &arguments->path, "FILE",
          .help = "where to write (default: standard output)"},
         {"format", 0, OPTION_CHOICE, &arguments->format, NULL,
          "what to write (default: docker)", format_names, FORMAT_COUNT},
-        {"fit", 0, OPTION_CHOICE, &arguments->fit, NULL,
-         "how much margin to add (default: safe)", fit_names, FIT_COUNT},
+        {"fit", 0, OPTION_LIST, &fits, "exact|safe|broad|portable",
+         .help = "how much margin (default: safe); the last two combine"},
         {"on-violation", 0, OPTION_CHOICE, &arguments->on_violation, NULL,
          "what any other call gets (default: kill)", on_violation_names,
          ON_VIOLATION_COUNT},
-        {"allow", 0, OPTION_LIST, &allowed, "RULE",
+        {"allow", 0, OPTION_LIST, &request->allow_options, "RULE",
          .help = "also allow a name, @class, 'call(VALUE)' or read:PATH"},
         {"deny", 0, OPTION_LIST, &denied, "RULE",
          .help = "take it out, whatever the traces hold"},
@@ -60,7 +89,7 @@ static int parse(int argc, char **argv, struct arguments *arguments,
 
     TRY(cli_parse(&subcommand_gen, options, argc, argv, &arguments->inputs,
                   error));
-    TRY(cli_parse_rules("--allow", &allowed, &request->allowed,
+    TRY(cli_parse_rules("--allow", &request->allow_options, &request->allowed,
                         &request->access_allowed, error));
     TRY(cli_parse_rules("--deny", &denied, &request->denied,
                         &request->access_denied, error));
@@ -73,7 +102,7 @@ static int parse(int argc, char **argv, struct arguments *arguments,
                           : targets[arguments->architecture];
     request->keeps_selectors = arguments->format == FORMAT_DOCKER;
     request->one_machine = !formats[arguments->format].for_containers;
-    request->fit = (enum fit)arguments->fit;
+    TRY(parse_fit(&fits, &request->fit, error));
     request->runtime = formats[arguments->format].for_containers
                            ? (enum runtime)arguments->runtime
                            : RUNTIME_NONE;
@@ -134,6 +163,18 @@ static void summarise(const struct profile *profile,
     }
 }
 
+static void suggest_broad(const struct gen_request *request)
+{
+    const struct pattern listen = {.syscall = syscall_by_name("listen")};
+    AUTO_ARRAY position_list uses = {0};
+
+    trace_find_uses(&request->trace, &listen, &uses);
+    if (uses.count && !request->fit.broad && !request->fit.exact) {
+        cli_detail("a workload listens; --fit broad also covers a server's "
+                   "upkeep, such as a reload or a new log file");
+    }
+}
+
 static int save(const struct arguments *arguments,
                 const struct profile *profile, const struct strbuf *content,
                 struct output *output, struct error *error)
@@ -157,8 +198,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
 {
     CLEANUP(gen_request_done)
     struct gen_request request = {.warn = cli_warn};
-    struct arguments arguments = {.fit = FIT_SAFE,
-                                  .architecture = -1,
+    struct arguments arguments = {.architecture = -1,
                                   .on_violation = ON_VIOLATION_COUNT};
     AUTO_OUTPUT output = OUTPUT_UNOPENED;
     AUTO_PROFILE profile = {0};
@@ -177,7 +217,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
     }
     job.name = output.path ? output.name : *arguments.inputs;
     TRY(gen_fit(&request, &profile, &plan, error));
-    TRY(summary_warn(&request, &plan, error));
+    TRY(warnings_give(&request, &plan, error));
     if (profile.access.enforced && !formats[arguments.format].holds_access) {
         cli_warn("this format cannot hold the file and network rules, so they "
                  "are lost");
@@ -185,6 +225,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
     TRY(formats[arguments.format].write(&job, error));
     TRY(save(&arguments, &profile, &content, &output, error));
     summarise(plan_rules(&plan), &formats[arguments.format], &output);
+    suggest_broad(&request);
     outcome->status = 0;
     return 0;
 }
@@ -194,6 +235,7 @@ const struct subcommand subcommand_gen = {
     .summary = "Make a profile from traces and other profiles",
     .usage = "  snug gen [OPTION...] FILE...\n",
     .examples = "  snug gen -o jq.json jq.trace.json\n"
+                "  snug gen --fit broad,portable -o web.json web.trace.json\n"
                 "  snug gen --format c -o jq-seccomp.c jq.trace.json\n"
                 "  snug gen --fit exact --runtime none jq.trace.json\n"
                 "  snug gen -o jq.json --allow 'ioctl(FIONREAD)' --deny "

@@ -2,6 +2,7 @@
 #include "cli/progress.h"
 #include "cli/trace_store.h"
 #include "process/proc.h"
+#include "scan/scan.h"
 #include "tracer/tracer.h"
 
 #include <inttypes.h>
@@ -164,7 +165,8 @@ static int parse(int argc, char **argv, struct trace_request *request,
 static int run(int argc, char **argv, struct outcome *outcome,
                struct error *error)
 {
-    struct trace_request request = {.progress = progress_show,
+    struct trace_request request = {.scan = scan_name_calls,
+                                    .progress = progress_show,
                                     .job = {.notify = cli_say,
                                             .interruptible = true,
                                             .linger_ms = -1,

@@ -4,5 +4,5 @@
 #include "lib/profile/stanza.h"
 
 /* Adds the pattern as each call of its group spells it. */
-void equivalents_list(const stanza_list *stanzas, const struct pattern *pattern,
-                      pattern_list *equivalents);
+void equivalents_list(const struct stanza *stanza,
+                      const struct pattern *pattern, pattern_list *equivalents);

@@ -5,7 +5,7 @@
  *   refused    errno rules written by hand
  *   observed   what the workloads did
  *   granted    the inputs' grants, and --allow
- *   margin     rules/margin.rules, the inputs' margins, rules/portable.rules
+ *   margin     what gen/margin.c adds, and the inputs' margins
  *   fallbacks  errno rules that an earlier gen wrote
  *
  * --allow first lifts its part of the inputs' denials and refusals. The
@@ -13,29 +13,16 @@
  * run never reads it. */
 #include "gen/access_fit.h"
 #include "gen/edit.h"
-#include "gen/equivalents.h"
 #include "gen/gvisor.h"
 #include "gen/observed.h"
 #include "gen/refusals.h"
 #include "lib/profile/profile_json.h"
-#include "lib/trace/trait.h"
-#include "lib/util/embed.h"
 #include "process/host.h"
-
-EMBED(data_margin, "rules/margin.rules");
-EMBED(data_portable, "rules/portable.rules");
-EMBED(data_runtime, "rules/runtime.rules");
 
 const char *const on_violation_names[ON_VIOLATION_COUNT] = {
     [ON_VIOLATION_KILL] = "kill",
     [ON_VIOLATION_ERRNO] = "errno",
     [ON_VIOLATION_LOG] = "log",
-};
-
-const char *const fit_names[FIT_COUNT] = {
-    [FIT_EXACT] = "exact",
-    [FIT_SAFE] = "safe",
-    [FIT_PORTABLE] = "portable",
 };
 
 const char *const runtime_names[RUNTIME_COUNT] = {
@@ -44,92 +31,11 @@ const char *const runtime_names[RUNTIME_COUNT] = {
     [RUNTIME_NONE] = "none",
 };
 
-static void gather_facts(const struct gen_request *request,
-                         const struct profile *profile, strv *facts)
-{
-    bool any = request->runtime == RUNTIME_ANY;
-    const struct {
-        const char *name;
-        bool holds;
-    } settings[] = {
-        {"runc", any || request->runtime == RUNTIME_RUNC},
-        {"crun", any || request->runtime == RUNTIME_CRUN},
-        {"gvisor", request->runtime == RUNTIME_GVISOR},
-        {"no-new-privileges", request->no_new_privileges},
-        {"i386", profile->abis & ABI_BIT(ABI_I386)},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(settings); i++) {
-        if (settings[i].holds) {
-            strv_add(facts, settings[i].name);
-        }
-    }
-    array_each(workload, &request->trace.workloads) {
-        array_each(program, &workload->programs) {
-            array_each(trait, &program->traits) {
-                if (trait_is_known(*trait)) {
-                    strv_add(facts, *trait);
-                }
-            }
-        }
-    }
-    array_each(sighting, &request->trace.sightings) {
-        if (syscall_role(sighting->key.pattern.syscall) == ROLE_IO_URING) {
-            strv_add(facts, "io_uring");
-        }
-    }
-}
-
 static void merge_set(const struct profile *set, struct profile *profile)
 {
     array_each(rule, &set->rules) {
         profile_merge(profile, rule);
     }
-}
-
-static void add_equivalents(struct stanza *stanza, struct profile *profile)
-{
-    AUTO_PROFILE earned = {0};
-
-    array_each(rule, &profile->rules) {
-        AUTO_ARRAY pattern_list equivalents = {0};
-
-        if (action_permits(rule->action)) {
-            equivalents_list(&(stanza_list){stanza, 1}, &rule->pattern,
-                             &equivalents);
-        }
-        array_each(pattern, &equivalents) {
-            profile_add(&earned, pattern, SECCOMP_RET_ALLOW, ORIGIN_MARGIN,
-                        stanza->why)
-                ->selector = rule->selector;
-        }
-    }
-    merge_set(&earned, profile);
-}
-
-static bool is_allowed(const struct pattern *pattern, const void *profile)
-{
-    return profile_allows_some(profile, pattern);
-}
-
-static int apply(const char *content, const strv *facts, enum origin origin,
-                 struct profile *profile, struct error *error)
-{
-    AUTO_STANZAS stanzas = {0};
-
-    TRY(stanzas_parse(content, origin_names[origin], &stanzas, error));
-    array_each(stanza, &stanzas) {
-        if (!stanza_applies(stanza, facts, is_allowed, profile)) {
-            continue;
-        }
-        add_equivalents(stanza, profile);
-        array_each(pattern, &stanza->subjects) {
-            profile_merge(profile,
-                          &(struct rule){*pattern, stanza->action, origin,
-                                         .comment = stanza->why});
-        }
-    }
-    return 0;
 }
 
 static bool rests_on_high_half(const struct pattern *pattern)
@@ -170,25 +76,21 @@ static void drop_wide_masks(struct profile *profile, notify_fn *warn)
 /* The sets go in from the highest down, since profile_merge keeps an earlier
  * grant. The user's refusals are withdrawn twice: before the margin, so that
  * they earn none, and after it, so that it does not give them back. */
-static int add_tool_rules(const struct gen_request *request, const strv *facts,
-                          struct profile *profile, struct error *error)
+static int add_tool_rules(const struct gen_request *request,
+                          const struct margin *margin, struct profile *profile,
+                          struct error *error)
 {
     AUTO_RULE_SETS sets = {0};
 
     TRY(rule_sets_build(request, profile->abis, &sets, error));
-    TRY(stanzas_parse(data_portable, "portable", &sets.portable, error));
     TRY(observed_add(request, profile, error));
     merge_set(&sets.granted, profile);
     refusals_warn(request, &sets, profile);
-    TRY(refusals_withdraw(&sets, profile, error));
-    if (request->fit != FIT_EXACT && request->trace.workloads.count) {
-        TRY(apply(data_margin, facts, ORIGIN_MARGIN, profile, error));
-    }
+    TRY(refusals_withdraw(&sets, margin, profile, error));
+    margin_add(margin, profile);
     merge_set(&sets.margin, profile);
-    if (request->fit == FIT_PORTABLE) {
-        TRY(apply(data_portable, facts, ORIGIN_MARGIN, profile, error));
-    }
-    TRY(refusals_withdraw(&sets, profile, error));
+    margin_add_portable(margin, profile);
+    TRY(refusals_withdraw(&sets, margin, profile, error));
     merge_set(&sets.fallbacks, profile);
     TRY(refusals_record(&sets, profile, error));
     drop_wide_masks(profile, request->warn);
@@ -241,6 +143,20 @@ static uint32_t choose_default_action(const struct gen_request *request)
     return request->profiles.count ? strictest : SECCOMP_RET_KILL_PROCESS;
 }
 
+/* Stored profiles keep their own, or a call that they answer with ENOSYS would
+ * become a violation once the table has learned it. */
+static uint32_t choose_newest_known(const struct gen_request *request)
+{
+    uint32_t newest = 0;
+
+    array_each(input, &request->profiles) {
+        uint32_t own = input->newest_known ?: syscall_newest_number();
+
+        newest = own > newest ? own : newest;
+    }
+    return newest ?: syscall_newest_number();
+}
+
 static void choose_abis(const struct gen_request *request,
                         struct profile *profile)
 {
@@ -280,16 +196,16 @@ int gen_fit(const struct gen_request *request, struct profile *profile,
             struct plan *plan, struct error *error)
 {
     AUTO_PLAN in_engine = {0};
-    AUTO_STRV facts = {0};
+    AUTO_MARGIN margin = {0};
 
     choose_abis(request, profile);
     profile->default_action = choose_default_action(request);
-    profile->newest_known = syscall_newest_number();
-    gather_facts(request, profile, &facts);
-    TRY(add_tool_rules(request, &facts, profile, error));
+    profile->newest_known = choose_newest_known(request);
+    TRY(margin_prepare(request, profile->abis, &margin, error));
+    TRY(add_tool_rules(request, &margin, profile, error));
     copy_unknown(request, profile);
     TRY(access_fit(request, profile, error));
-    TRY(apply(data_runtime, &facts, ORIGIN_RUNTIME, profile, error));
+    margin_add_runtime(&margin, profile);
     if (request->runtime == RUNTIME_GVISOR) {
         TRY(gvisor_adapt(profile, request->warn, error));
     }

@@ -4,11 +4,11 @@
 #include "lib/plan/plan.h"
 #include "lib/trace/trace.h"
 
-enum fit {
-    FIT_EXACT,
-    FIT_SAFE,
-    FIT_PORTABLE,
-    FIT_COUNT,
+/* With none of these, the fit is the one called safe. */
+struct fit {
+    bool exact;
+    bool broad;
+    bool portable;
 };
 
 enum runtime {
@@ -28,7 +28,6 @@ enum on_violation {
 };
 
 extern const char *const on_violation_names[ON_VIOLATION_COUNT];
-extern const char *const fit_names[FIT_COUNT];
 extern const char *const runtime_names[RUNTIME_COUNT];
 
 struct gen_request {
@@ -38,12 +37,13 @@ struct gen_request {
     enum abi target;      /* the one machine wanted, or ABI_COUNT */
     bool one_machine;     /* the format cannot serve two */
     bool keeps_selectors; /* the format can say "includes" and "excludes" */
+    strv allow_options;   /* as they were written */
     pattern_list allowed;
     pattern_list denied;
     struct access_set access_allowed;
     struct access_set access_denied;
     enum on_violation on_violation; /* the count, to follow the profiles */
-    enum fit fit;
+    struct fit fit;
     enum runtime runtime;
     bool no_new_privileges;
     notify_fn *warn;

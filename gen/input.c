@@ -11,6 +11,7 @@ void gen_request_done(struct gen_request *request)
         profile_done(profile);
     }
     free(request->profiles.items);
+    strv_done(&request->allow_options);
     free(request->allowed.items);
     free(request->denied.items);
     access_set_done(&request->access_allowed);

@@ -65,8 +65,7 @@ static void add_opaque(const struct gen_request *request,
 static void add_nscd_probes(const struct gen_request *request,
                             struct profile *profile)
 {
-    bool refusing =
-        request->fit != FIT_EXACT && !(profile->abis & ABI_BIT(ABI_I386));
+    bool refusing = !request->fit.exact && !(profile->abis & ABI_BIT(ABI_I386));
 
     array_each(sighting, &request->trace.sightings) {
         if (sighting->key.nscd_probe &&

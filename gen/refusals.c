@@ -1,7 +1,6 @@
 #include "gen/refusals.h"
 
 #include "gen/edit.h"
-#include "gen/equivalents.h"
 #include "lib/syscall/notation.h"
 #include "lib/syscall/region.h"
 
@@ -96,8 +95,8 @@ void refusals_warn(const struct gen_request *request,
             "; --allow lifts it");
 }
 
-int refusals_withdraw(const struct rule_sets *sets, struct profile *profile,
-                      struct error *error)
+int refusals_withdraw(const struct rule_sets *sets, const struct margin *margin,
+                      struct profile *profile, struct error *error)
 {
     array_each(rule, &sets->refused.rules) {
         TRY(profile_subtract(profile, rule, RULES_GRANTS, error));
@@ -107,7 +106,7 @@ int refusals_withdraw(const struct rule_sets *sets, struct profile *profile,
         struct rule other = *rule;
 
         /* The margin must not grant what is denied under another name. */
-        equivalents_list(&sets->portable, &rule->pattern, &equivalents);
+        margin_list_spellings(margin, &rule->pattern, &equivalents);
         array_each(equivalent, &equivalents) {
             other.pattern = *equivalent;
             TRY(profile_subtract(profile, &other, RULES_MARGIN_GRANTS, error));

@@ -34,7 +34,7 @@ static int sort_rule(const struct gen_request *request,
                      const struct profile *input, struct rule rule,
                      struct rule_sets *sets, struct error *error)
 {
-    if (rule.origin == ORIGIN_MARGIN && request->fit == FIT_EXACT) {
+    if (rule.origin == ORIGIN_MARGIN && request->fit.exact) {
         return 0;
     }
     if (action_permits(rule.action)) {
@@ -84,5 +84,4 @@ void rule_sets_done(struct rule_sets *sets)
     profile_done(&sets->granted);
     profile_done(&sets->margin);
     profile_done(&sets->fallbacks);
-    stanzas_done(&sets->portable);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "gen/gen.h"
-#include "lib/profile/stanza.h"
 
 /* Each profile is flat, and used as a list. */
 struct rule_sets {
@@ -11,7 +10,6 @@ struct rule_sets {
     struct profile granted;   /* the inputs' grants, then --allow */
     struct profile margin;    /* the grants of the inputs' margins */
     struct profile fallbacks; /* errno rules that an earlier gen wrote */
-    stanza_list portable;     /* says which calls are equivalent */
 };
 
 #define AUTO_RULE_SETS CLEANUP(rule_sets_done) struct rule_sets

@@ -7,6 +7,3 @@
 void summary_count(const struct profile *profile, struct strbuf *out);
 /* What a container allows and snug run does not. Returns how many. */
 size_t summary_container(const struct profile *profile, struct strbuf *out);
-/* Warns of each grant that a reviewer should know about. */
-int summary_warn(const struct gen_request *request, const struct plan *plan,
-                 struct error *error);

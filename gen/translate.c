@@ -59,6 +59,7 @@ int translate_trace(struct trace *trace, enum abi target, const char *path,
     AUTO_STRBUF list = {0};
 
     trace->workloads = TAKE(source.workloads, trace->workloads);
+    trace->imports = TAKE(source.imports, trace->imports);
     TRY(parse_pairs(target, &sides, error));
     array_each(sighting, &source.sightings) {
         AUTO_ARRAY pattern_list results = {0};

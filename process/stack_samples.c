@@ -56,8 +56,8 @@ void stack_samples_add_file(struct stack_samples *samples,
         (struct module_file){identity, string_copy(path), fd};
 }
 
-static void read_mappings(struct stack_samples *samples, pid_t task,
-                          struct stack_sample *sample)
+void stack_samples_add_mapped(struct stack_samples *samples, pid_t task,
+                              struct stack_sample *sample)
 {
     AUTO_STRBUF maps = {0};
 
@@ -92,7 +92,7 @@ void stack_sample_capture(struct stack_samples *samples, pid_t task,
 
         sample->stack_size = size > 0 ? (size_t)size : 0;
         sample->stack = memory_checked(realloc(stack, sample->stack_size + 1));
-        read_mappings(samples, task, sample);
+        stack_samples_add_mapped(samples, task, sample);
     }
 }
 

@@ -50,4 +50,7 @@ stack_samples_find_file(const struct stack_samples *samples,
 void stack_samples_add_file(struct stack_samples *samples,
                             struct file_identity identity, const char *path,
                             int path_fd);
+/* Gives the sample the task's mappings, and adds their files. */
+void stack_samples_add_mapped(struct stack_samples *samples, pid_t task,
+                              struct stack_sample *sample);
 void stack_samples_done(struct stack_samples *samples);

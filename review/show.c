@@ -1,3 +1,4 @@
+#include "lib/profile/reach.h"
 #include "lib/syscall/notation.h"
 #include "lib/syscall/region.h"
 #include "review/access_rules.h"
@@ -32,6 +33,13 @@ struct groups {
     strv calls[CLASS_COUNT];
 };
 
+/* Text shows the second and third, and JSON all three. */
+struct split_groups {
+    struct groups all;
+    struct groups capabilities;
+    struct groups harmless;
+};
+
 /* An open's or a clone's flags say more than its name. */
 static enum syscall_class classify(const struct pattern *pattern)
 {
@@ -64,11 +72,17 @@ static void add_to_group(struct groups *groups, const struct pattern *pattern,
     *array_push(calls) = strbuf_take(&call);
 }
 
-static void add_abilities(struct groups *groups, const struct table *table,
-                          struct page *page)
+static void add_by_reach(struct split_groups *groups,
+                         const struct pattern *pattern, const char *prefix)
 {
-    json_object *rows = page_add_table(page, table);
+    add_to_group(&groups->all, pattern, prefix);
+    add_to_group(reach_of(pattern) == REACH_HARMLESS ? &groups->harmless
+                                                     : &groups->capabilities,
+                 pattern, prefix);
+}
 
+static void add_abilities(struct groups *groups, json_object *rows)
+{
     for (enum syscall_class class = 0; class < CLASS_COUNT; class ++) {
         if (groups->calls[class].count) {
             strv_sort(&groups->calls[class]);
@@ -85,6 +99,18 @@ static const struct column ability_columns[] = {
     {"calls", "Calls", COLUMN_PLAIN},
     {0},
 };
+
+static void add_split(struct split_groups *groups,
+                      const struct table *capabilities, struct page *page)
+{
+    static const struct table harmless = {"harmless", "Harmless calls", NULL,
+                                          ability_columns};
+
+    add_abilities(&groups->all,
+                  json_set(page->document, "abilities", json_new_array()));
+    add_abilities(&groups->capabilities, page_add_table(page, capabilities));
+    add_abilities(&groups->harmless, page_add_table(page, &harmless));
+}
 
 static void add_workloads(const struct trace *trace, struct page *page)
 {
@@ -134,16 +160,17 @@ static char *describe_abi(const struct trace *trace,
 
 static void show_trace(const struct trace *trace, struct page *page)
 {
-    static const struct table table = {"abilities", "What the tool did",
-                                       "It holds no call.", ability_columns};
-    struct groups groups = {0};
+    static const struct table table = {"capabilities", "What the tool did",
+                                       "It showed no capability.",
+                                       ability_columns};
+    struct split_groups groups = {0};
 
     array_each(sighting, &trace->sightings) {
         AUTO_FREE char *prefix = describe_abi(trace, sighting);
 
-        add_to_group(&groups, &sighting->key.pattern, prefix);
+        add_by_reach(&groups, &sighting->key.pattern, prefix);
     }
-    add_abilities(&groups, &table, page);
+    add_split(&groups, &table, page);
     add_workloads(trace, page);
 }
 
@@ -166,34 +193,42 @@ static const struct column rule_columns[] = {
     {0},
 };
 
+static struct section section_of(const struct subject *subject,
+                                 enum enforcer enforcer)
+{
+    return plan_policy(&subject->plans[enforcer])
+        ->sections[subject->profile.machine];
+}
+
 static void show_profile(const struct subject *subject, struct page *page)
 {
-    static const struct table tables[ENFORCER_COUNT] = {
-        {"abilities", "What the tool can do", NULL, ability_columns},
-        {"containerAbilities", "What it can also do in a container", NULL,
-         ability_columns}};
+    static const struct table own = {"capabilities", "What the tool can do",
+                                     "It has no capability.", ability_columns};
+    static const struct table contained = {"containerAbilities",
+                                           "What it can also do in a container",
+                                           NULL, ability_columns};
     static const struct table refusals = {
         "refusals", "What is refused by a rule", NULL, rule_columns};
-    enum abi machine = subject->profile.machine;
+    const struct section in_snug = section_of(subject, ENFORCER_SNUG);
+    const struct section in_engine = section_of(subject, ENFORCER_ENGINE);
+    struct split_groups groups = {0};
+    struct groups runtime = {0};
 
-    for (enum enforcer enforcer = 0; enforcer < ENFORCER_COUNT; enforcer++) {
-        struct groups groups = {0};
-
-        array_each(clause, &plan_policy(&subject->plans[enforcer])
-                                ->sections[machine]
-                                .clauses) {
-            if (action_permits(clause->action) &&
-                (clause->rule->origin == ORIGIN_RUNTIME) ==
-                    (enforcer == ENFORCER_ENGINE)) {
-                add_to_group(&groups, &clause->pattern, "");
-            }
+    array_each(clause, &in_snug.clauses) {
+        if (action_permits(clause->action)) {
+            add_by_reach(&groups, &clause->pattern, "");
         }
-        add_abilities(&groups, &tables[enforcer], page);
     }
+    add_split(&groups, &own, page);
+    array_each(clause, &in_engine.clauses) {
+        if (action_permits(clause->action) &&
+            clause->rule->origin == ORIGIN_RUNTIME) {
+            add_to_group(&runtime, &clause->pattern, "");
+        }
+    }
+    add_abilities(&runtime, page_add_table(page, &contained));
     json_object *rows = page_add_table(page, &refusals);
-    array_each(clause, &plan_policy(&subject->plans[ENFORCER_SNUG])
-                            ->sections[machine]
-                            .clauses) {
+    array_each(clause, &in_snug.clauses) {
         if (!action_permits(clause->action)) {
             add_rule(rows, clause->rule);
         }

@@ -143,14 +143,11 @@ static void find_libraries(struct program_graph *graph,
     }
 }
 
-int libraries_load(struct program_graph *graph, const char *path,
-                   struct error *error)
+void libraries_load(struct program_graph *graph)
 {
-    struct image *program = memory_zeroed(1, sizeof *program);
+    const struct image *program = graph->images.items[0];
     AUTO_STRV interpreter = {0};
 
-    *array_push(&graph->images) = program;
-    TRY(image_load(path, program, error));
     for (size_t i = 0; i < graph->images.count; i++) {
         const struct image *dependent = graph->images.items[i];
 
@@ -160,5 +157,4 @@ int libraries_load(struct program_graph *graph, const char *path,
         strv_push(&interpreter, program->interpreter);
     }
     find_libraries(graph, program, &interpreter);
-    return 0;
 }

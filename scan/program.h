@@ -14,9 +14,8 @@ struct program_graph {
     notify_fn *progress;
 };
 
-/* Loads the program and all that it needs. */
-int libraries_load(struct program_graph *graph, const char *path,
-                   struct error *error);
+/* Loads all that the first image needs. */
+void libraries_load(struct program_graph *graph);
 /* Marks each function that may run, with its callers, and lists the syscall
  * instructions. */
 void reach_all(struct program_graph *graph);

@@ -129,23 +129,58 @@ static int compare_calls(const void *a, const void *b)
                  ((const struct reachable *)b)->number);
 }
 
+static int load_program(struct program_graph *graph, const char *path,
+                        struct error *error)
+{
+    struct image *program = memory_zeroed(1, sizeof *program);
+
+    *array_push(&graph->images) = program;
+    return image_load(path, program, error);
+}
+
+static int find_calls(struct program_graph *graph, struct error *error)
+{
+    graph->scan->abi = graph->images.items[0]->abi;
+    TRY(decoder_open(&graph->decoder, graph->scan->abi, error));
+    reach_all(graph);
+    values_resolve(graph);
+    return 0;
+}
+
 int scan_program(const char *path, notify_fn *progress, struct scan *scan,
                  struct error *error)
 {
     CLEANUP(graph_done)
     struct program_graph graph = {.scan = scan, .progress = progress};
 
-    TRY(libraries_load(&graph, path, error));
-    scan->abi = graph.images.items[0]->abi;
-    TRY(decoder_open(&graph.decoder, scan->abi, error));
+    TRY(load_program(&graph, path, error));
+    libraries_load(&graph);
+    TRY(find_calls(&graph, error));
     array_each(image, &graph.images) {
         strv_add(&scan->files, (*image)->path);
     }
-    reach_all(&graph);
-    values_resolve(&graph);
     note_other_code(&graph);
     scan->unresolved = strset_take(&graph.unresolved);
     array_sort(&scan->calls, compare_calls);
+    return 0;
+}
+
+int scan_name_calls(const char *path, struct strset *names, struct error *error)
+{
+    AUTO_SCAN scan = {0};
+    CLEANUP(graph_done)
+    struct program_graph graph = {.scan = &scan, .progress = notify_nobody};
+
+    TRY(load_program(&graph, path, error));
+    TRY(find_calls(&graph, error));
+    array_each(call, &scan.calls) {
+        const struct syscall *syscall =
+            syscall_by_number(scan.abi, call->number);
+
+        if (syscall) {
+            strset_add(names, syscall->name);
+        }
+    }
     return 0;
 }
 

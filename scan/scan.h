@@ -21,4 +21,8 @@ struct scan {
 /* Fills an empty scan, which the caller releases even after a failure. */
 int scan_program(const char *path, notify_fn *progress, struct scan *scan,
                  struct error *error);
+/* Adds the names of the syscalls in the program itself, without its libraries.
+ */
+int scan_name_calls(const char *path, struct strset *names,
+                    struct error *error);
 void scan_done(struct scan *scan);

@@ -90,6 +90,7 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
 {
     add_stacks(recorder);
     trace_sort(recorder->trace);
+    import_log_finish(&recorder->imports, recorder->request, recorder->trace);
     use_log_finish(&recorder->log);
     array_each(use, &recorder->workload->uses) {
         if (access_is_engine_socket(use)) {
@@ -111,6 +112,7 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
 
 void recorder_done(struct recorder *recorder)
 {
+    import_log_done(&recorder->imports);
     use_log_done(&recorder->log);
     strv_done(&recorder->said);
     stack_samples_done(&recorder->samples);
@@ -161,6 +163,7 @@ const char *recorder_add_program(struct recorder *recorder, const char *path,
     AUTO_CLOSE int file = proc_reopen_regular(handle);
     if (file >= 0) {
         traits_read(file, &last->traits);
+        import_log_program(&recorder->imports, file, last->path, &last->traits);
     } else {
         recorder_say_once(recorder,
                           "could not read %s to learn its runtime, so its "
@@ -168,6 +171,25 @@ const char *recorder_add_program(struct recorder *recorder, const char *path,
                           path);
     }
     return last->path;
+}
+
+void recorder_add_library(struct recorder *recorder, int handle)
+{
+    AUTO_CLOSE int file = proc_reopen_regular(handle);
+
+    if (file >= 0) {
+        import_log_library(&recorder->imports, file);
+    }
+}
+
+void recorder_add_mapped(struct recorder *recorder, pid_t process)
+{
+    CLEANUP(stack_samples_done) struct stack_samples mapped = {0};
+
+    stack_samples_add_mapped(&mapped, process, array_push(&mapped.list));
+    array_each(file, &mapped.files) {
+        import_log_library(&recorder->imports, file->fd);
+    }
 }
 
 char *recorder_exec_path(struct recorder *recorder, const char *directory,

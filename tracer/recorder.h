@@ -2,6 +2,7 @@
 #pragma once
 
 #include "process/stack_samples.h"
+#include "tracer/imports.h"
 #include "tracer/tracer.h"
 #include "tracer/uses.h"
 
@@ -10,6 +11,7 @@ struct recorder {
     struct trace *trace;
     struct workload *workload;
     struct use_log log;
+    struct import_log imports;
     struct stack_samples samples;
     ARRAY(struct sighting_key) sampled; /* one for each sample */
     strv said;                          /* each note is given once */
@@ -34,6 +36,10 @@ struct stack_sample *recorder_note(struct recorder *recorder,
  * descriptor or -1. Returns the workload's own copy of the path. */
 const char *recorder_add_program(struct recorder *recorder, const char *path,
                                  int handle);
+/* Reads a library's imports through such a handle. */
+void recorder_add_library(struct recorder *recorder, int handle);
+/* The same for those that a process had mapped before snug attached. */
+void recorder_add_mapped(struct recorder *recorder, pid_t process);
 /* Joins the name given to exec, which for a script is the script's, to the
  * directory that the task was in. Either is NULL if it is unknown. Returns a
  * new string, or NULL. */

@@ -15,6 +15,10 @@ enum backend {
 
 extern const char *const backend_names[BACKEND_COUNT];
 
+/* Adds the name of each syscall that a program's own code can make. */
+typedef int scan_fn(const char *path, struct strset *names,
+                    struct error *error);
+
 struct trace_request {
     /* One of these three is set. */
     char *const *command;
@@ -28,12 +32,13 @@ struct trace_request {
     const char *only; /* may be NULL */
     enum backend backend;
     struct job_options job;
+    scan_fn *scan;       /* for programs that import no libc; may be NULL */
     notify_fn *progress; /* used only with a pid or a cgroup */
 
     /* For a check, which records only the calls outside this plan. */
     const struct plan *plan;
     violation_list *violations;
-    struct strset *refused; /* a sentence on each call that was a bypass */
+    struct strset *refused; /* a sentence on each refusal worth knowing */
 };
 
 /* Fills an empty trace with one workload, and says how the command ended. The

@@ -40,6 +40,39 @@ static int parse_trigger(char *list, struct trigger *trigger,
     return list ? notation_parse_list(list, &trigger->patterns, error) : 0;
 }
 
+/* The key of a field that lists calls: "allow", or "refuse ENOSYS". */
+static int parse_verb(const char *key, struct stanza *stanza,
+                      struct error *error)
+{
+    static const struct {
+        const char *word;
+        enum reach reach;
+        bool takes_errno;
+    } verbs[] = {
+        {"allow", REACH_CAPABILITY, false},
+        {"refuse ", REACH_CAPABILITY, true},
+        {"flag", REACH_CAPABILITY, false},
+        {"harmless", REACH_HARMLESS, false},
+        {"optional ", REACH_OPTIONAL, true},
+        {"sibling", REACH_SIBLING, false},
+        {"capability", REACH_CAPABILITY, false},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(verbs); i++) {
+        if (!string_starts(key, verbs[i].word)) {
+            continue;
+        }
+        const char *rest = key + strlen(verbs[i].word);
+        if (verbs[i].takes_errno ? errno_by_name(rest) != 0 : !*rest) {
+            stanza->reach = verbs[i].reach;
+            stanza->action =
+                *rest ? ACTION_ERRNO(errno_by_name(rest)) : SECCOMP_RET_ALLOW;
+            return 0;
+        }
+    }
+    return error_set(error, EINVAL, "unknown field '%s'", key);
+}
+
 static int parse_field(char *field, stanza_list *stanzas, struct error *error)
 {
     char *value = field;
@@ -71,14 +104,7 @@ static int parse_field(char *field, stanza_list *stanzas, struct error *error)
         return notation_parse_list(value, array_push(&stanza->equivalents),
                                    error);
     }
-    if (string_equal(key, "allow") || string_equal(key, "flag")) {
-        stanza->action = SECCOMP_RET_ALLOW;
-    } else if (string_starts(key, "refuse ") &&
-               errno_by_name(strchr(key, ' ') + 1)) {
-        stanza->action = ACTION_ERRNO(errno_by_name(strchr(key, ' ') + 1));
-    } else {
-        return error_set(error, EINVAL, "unknown field '%s'", key);
-    }
+    TRY(parse_verb(key, stanza, error));
     return notation_parse_list(value, &stanza->subjects, error);
 }
 

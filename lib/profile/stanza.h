@@ -4,6 +4,14 @@
 #include "lib/profile/profile.h"
 #include "lib/util/error.h"
 
+/* From the widest down. */
+enum reach {
+    REACH_CAPABILITY,
+    REACH_SIBLING,
+    REACH_OPTIONAL,
+    REACH_HARMLESS,
+};
+
 /* It holds if any one of its parts does. */
 struct trigger {
     strv facts;
@@ -18,6 +26,7 @@ struct stanza {
     struct trigger unless;
     pattern_list subjects;
     uint32_t action;
+    enum reach reach; /* in reach.rules */
     ARRAY(pattern_list) equivalents;
 };
 

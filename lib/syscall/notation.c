@@ -1,5 +1,6 @@
 #include "lib/syscall/notation.h"
 
+#include "lib/syscall/classes.h"
 #include "lib/syscall/describe.h"
 
 #include <ctype.h>
@@ -99,32 +100,18 @@ static int parse_values(char *values, struct pattern *pattern,
     return 0;
 }
 
-/* An open belongs to two classes, according to its flags. */
-static void add_member(const char *class, const struct syscall *syscall,
-                       pattern_list *patterns)
+static int parse_narrow_class(const struct narrow_class *class,
+                              pattern_list *patterns, struct error *error)
 {
-    const struct argument *flags = &syscall->filtered[0];
-    bool opens = syscall->class == CLASS_FILES && flags->names == &open_flags;
-    bool changes =
-        opens && string_equal(class, syscall_class_names[CLASS_FILE_CHANGES]);
-    bool named = string_equal(class, syscall_class_names[syscall->class]);
-    struct pattern pattern = {.syscall = syscall};
+    AUTO_ARRAY pattern_list members = {0};
 
-    if (!opens || flags->kind == ARGUMENT_POINTED) {
-        if (opens ? changes : named) {
-            *array_push(patterns) = pattern;
+    class_list_members(class->base + 1, &members);
+    array_each(member, &members) {
+        if (!syscall_filtered_count(member->syscall)) {
+            *array_push(patterns) = *member;
         }
-        return;
     }
-    if (named) {
-        pattern.conditions[flags->index].mask = flags->mask;
-        *array_push(patterns) = pattern;
-    }
-    for (uint64_t rest = changes ? flags->mask : 0; rest; rest &= rest - 1) {
-        pattern.conditions[flags->index] =
-            (struct condition){COMPARE_BITS, rest & -rest, rest & -rest};
-        *array_push(patterns) = pattern;
-    }
+    return notation_parse_list(class->calls, patterns, error);
 }
 
 static int parse_class(const char *name, pattern_list *patterns,
@@ -134,15 +121,20 @@ static int parse_class(const char *name, pattern_list *patterns,
     AUTO_STRBUF classes = {0};
     size_t before = patterns->count;
 
-    for (size_t i = 0; i < syscall_count; i++) {
-        add_member(name, &syscalls[i], patterns);
-    }
+    class_list_members(name, patterns);
     if (patterns->count > before) {
         return 0;
     }
     for (size_t i = 0; i < CLASS_COUNT; i++) {
         suggestion_consider(&suggestion, syscall_class_names[i]);
         strbuf_add(&classes, " @%s", syscall_class_names[i]);
+    }
+    for (size_t i = 0; i < narrow_class_count; i++) {
+        if (string_equal(name, narrow_classes[i].name + 1)) {
+            return parse_narrow_class(&narrow_classes[i], patterns, error);
+        }
+        suggestion_consider(&suggestion, narrow_classes[i].name + 1);
+        strbuf_add(&classes, " %s", narrow_classes[i].name);
     }
     error_describe(error, 0, "unknown class '@%s'", name);
     if (suggestion.best) {
@@ -246,7 +238,9 @@ void notation_format_condition(const struct pattern *pattern, unsigned index,
     if (!condition_is_set(condition)) {
         strbuf_add(out, "*");
     } else if (bits && argument &&
-               (mask == (argument->mask | value) || mask == UINT64_MAX)) {
+               ((mask | argument->spare) ==
+                    (argument->mask | argument->spare | value) ||
+                mask == UINT64_MAX)) {
         constant_format(&naming, value, mask, out);
     } else if (bits && argument && mask == value) {
         strbuf_add(out, "+");

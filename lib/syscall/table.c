@@ -10,20 +10,26 @@
     (CLONE_THREAD | CLONE_UNTRACED | CLONE_NEWNS | CLONE_NEWCGROUP | \
      CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID |    \
      CLONE_NEWNET)
-#define FUTEX_BITS (INT_BITS & (uint32_t)FUTEX_CMD_MASK)
+/* Linux 7.2's FUTEX_CMD_MASK. The headers of a build may have an older one. */
+#define FUTEX_BITS \
+    (INT_BITS &    \
+     ~(FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME | FUTEX_ROBUST_BITS))
+#define FUTEX_ROBUST_BITS 0x600U
 #define OPEN_BITS (O_ACCMODE | O_CREAT | O_TRUNC | (O_TMPFILE & ~O_DIRECTORY))
 #define PROT_BITS (PROT_WRITE | PROT_EXEC)
 #define SEND_BITS (MSG_OOB | MSG_FASTOPEN)
 #define SOCKET_TYPE_BITS 0xfU
 
 /* clang-format off */
-#define FLAGS(index, mask, set) {ARGUMENT_BITS, index, mask, &(set), false}
+#define FLAGS(index, mask, set) {ARGUMENT_BITS, index, mask, &(set), false, 0}
 #define COMMAND(index, set) FLAGS(index, INT_BITS, set)
-#define SUBCOMMAND(index, set) {ARGUMENT_BITS, index, INT_BITS, &(set), true}
-#define PRESENCE(index, mask, set) {ARGUMENT_PRESENCE, index, mask, set, false}
+#define SUBCOMMAND(index, set) {ARGUMENT_BITS, index, INT_BITS, &(set), true, 0}
+#define PRESENCE(index, mask, set) {ARGUMENT_PRESENCE, index, mask, set, false, 0}
 #define POINTED_FLAGS(index, mask, set) \
-    {ARGUMENT_POINTED, index, mask, &(set), false}
+    {ARGUMENT_POINTED, index, mask, &(set), false, 0}
 
+#define FUTEX_OPERATION \
+    {ARGUMENT_BITS, 1, FUTEX_BITS, &futex_operations, false, FUTEX_ROBUST_BITS}
 #define SOCKET_TUPLE COMMAND(0, address_families), \
     FLAGS(1, SOCKET_TYPE_BITS, socket_types), SUBCOMMAND(2, protocols)
 #define OPTION_TUPLE COMMAND(1, socket_levels), SUBCOMMAND(2, socket_options)

@@ -52,6 +52,8 @@ struct argument {
     const struct constant_set *names;
     /* Its names depend on the value of the call's first filtered argument. */
     bool scoped;
+    /* Bits that the mask once had, and stored rules still compare. */
+    uint32_t spare;
 };
 
 /* For a call that sends a signal, what its first argument names. */

@@ -29,6 +29,7 @@ void trace_done(struct trace *trace)
         free(sighting->program);
         stack_done(&sighting->stack);
     }
+    strv_done(&trace->imports);
     free(trace->workloads.items);
     free(trace->sightings.items);
     lookup_done(&trace->positions, free);
@@ -116,7 +117,14 @@ int trace_absorb(struct trace *trace, struct trace *other, struct error *error)
     array_each(workload, &other->workloads) {
         *array_push(&trace->workloads) = TAKE(*workload, (struct workload){0});
     }
+    array_each(import, &other->imports) {
+        strv_push(&trace->imports, *import);
+    }
+    strv_sort(&trace->imports);
     array_each(sighting, &other->sightings) {
+        const struct sighting *known = trace_find(trace, &sighting->key);
+        int failure = known && !known->failure ? 0 : sighting->failure;
+
         array_each(workload, &sighting->workloads) {
             if (!trace_note(trace, &sighting->key, first + *workload,
                             sighting->program)) {
@@ -125,6 +133,9 @@ int trace_absorb(struct trace *trace, struct trace *other, struct error *error)
             }
         }
         struct sighting *merged = trace_find(trace, &sighting->key);
+        if (merged) {
+            merged->failure = failure;
+        }
         if (merged && merged->stack.count == 0 && sighting->stack.count) {
             free(merged->program);
             merged->program = TAKE(sighting->program, NULL);

@@ -41,12 +41,17 @@ struct sighting {
     ARRAY(uint32_t) workloads;
     char *program; /* where it was first seen; may be NULL */
     frame_list stack;
+    /* If every such call failed, the errno of the last. Zero if one did not, or
+     * if that is unknown; negative while a tracer awaits the first result. */
+    int failure;
 };
 
 struct trace {
     enum abi architecture;
     ARRAY(struct workload) workloads;
     ARRAY(struct sighting) sightings;
+    /* The calls that its programs can make, sorted; empty if unknown. */
+    strv imports;
     struct lookup positions; /* of the sightings, by key */
     struct syscall_index index;
 };

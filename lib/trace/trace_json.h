@@ -5,7 +5,7 @@
 #include "lib/util/json_in.h"
 
 enum {
-    TRACE_FORMAT_VERSION = 1
+    TRACE_FORMAT_VERSION = 2
 };
 
 #define TRACE_FORMAT_NAME "snug-trace"

@@ -164,6 +164,21 @@ static int read_key(const struct node *node, struct sighting_key *key,
                          : 0;
 }
 
+static int read_failure(const struct node *node, struct sighting *sighting,
+                        struct error *error)
+{
+    const char *name = NULL;
+
+    if (!node->value) {
+        return 0;
+    }
+    TRY(node_string(node, &name, error));
+    sighting->failure = (int)errno_by_name(name);
+    return sighting->failure
+               ? 0
+               : node_fail(node, error, "expected an errno, such as EPERM");
+}
+
 static int read_sighting(const struct node *node, void *context,
                          struct error *error)
 {
@@ -174,10 +189,10 @@ static int read_sighting(const struct node *node, void *context,
     const char *program = NULL;
     size_t count = 0;
 
-    TRY(node_object(
-        node,
-        KEYS("abi", "name", "number", "args", "purpose", "workloads", "site"),
-        error));
+    TRY(node_object(node,
+                    KEYS("abi", "name", "number", "args", "purpose", "failed",
+                         "workloads", "site"),
+                    error));
     TRY(read_key(node, &key, error));
     if (abis[key.abi].machine != trace->architecture) {
         return node_fail(node, error, "%s does not run %s calls",
@@ -199,7 +214,11 @@ static int read_sighting(const struct node *node, void *context,
         trace_note(trace, &key, (uint32_t)index, program);
     }
     struct sighting *sighting = trace_find(trace, &key);
-    return site.value && sighting && sighting->stack.count == 0
+    if (!sighting) {
+        return 0;
+    }
+    TRY(read_failure(MEMBER(node, "failed"), sighting, error));
+    return site.value && sighting->stack.count == 0
                ? stack_from_json(MEMBER(&site, "stack"), &sighting->stack,
                                  error)
                : 0;
@@ -217,9 +236,10 @@ int trace_read(json_object *document, const char *path, struct trace *trace,
         return -EINVAL;
     }
     TRY(node_version(MEMBER(&root, "version"), TRACE_FORMAT_VERSION, error));
-    TRY(node_object(
-        &root, KEYS("format", "version", "architecture", "workloads", "calls"),
-        error));
+    TRY(node_object(&root,
+                    KEYS("format", "version", "architecture", "workloads",
+                         "imports", "calls"),
+                    error));
     TRY(read_abi(MEMBER(&root, "architecture"), &trace->architecture, error));
     if (abis[trace->architecture].machine != trace->architecture) {
         return node_fail(MEMBER(&root, "architecture"), error,
@@ -230,6 +250,7 @@ int trace_read(json_object *document, const char *path, struct trace *trace,
     if (trace->workloads.count == 0) {
         return node_fail(&root, error, "the trace holds no workload");
     }
+    TRY(node_strv(MEMBER(&root, "imports"), &trace->imports, error));
     if (!calls.value) {
         return node_fail(&calls, error, "missing: expected an array");
     }

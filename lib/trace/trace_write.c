@@ -78,6 +78,10 @@ static json_object *new_sighting(const struct sighting *sighting)
     if (key->nscd_probe) {
         json_set(object, "purpose", json_new_string(TRACE_PURPOSE_NSCD));
     }
+    if (sighting->failure > 0) {
+        json_set(object, "failed",
+                 json_new_string(errno_name((unsigned)sighting->failure)));
+    }
     json_object *workloads = json_set(object, "workloads", json_new_array());
     array_each(workload, &sighting->workloads) {
         json_append(workloads, json_new_unsigned(*workload));
@@ -93,17 +97,30 @@ static json_object *new_sighting(const struct sighting *sighting)
     return object;
 }
 
+static unsigned oldest_version(const struct trace *trace)
+{
+    bool newer = trace->imports.count > 0;
+
+    array_each(sighting, &trace->sightings) {
+        newer |= sighting->failure > 0;
+    }
+    return newer ? TRACE_FORMAT_VERSION : 1;
+}
+
 void trace_write(const struct trace *trace, struct strbuf *out)
 {
     json_object *document = json_new_object();
 
     json_set(document, "format", json_new_string(TRACE_FORMAT_NAME));
-    json_set(document, "version", json_new_unsigned(TRACE_FORMAT_VERSION));
+    json_set(document, "version", json_new_unsigned(oldest_version(trace)));
     json_set(document, "architecture",
              json_new_string(abi_names[trace->architecture]));
     json_object *workloads = json_set(document, "workloads", json_new_array());
     array_each(workload, &trace->workloads) {
         json_append(workloads, new_workload(workload));
+    }
+    if (trace->imports.count) {
+        json_set(document, "imports", json_new_strv(&trace->imports));
     }
     json_object *calls = json_set(document, "calls", json_new_array());
     array_each(sighting, &trace->sightings) {

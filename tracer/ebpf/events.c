@@ -141,6 +141,9 @@ static void on_context(struct event_reader *reader,
         context->state = CONTEXT_RECORDED;
         context->program = recorder_add_program(recorder, path, file);
         recorder_note_exec(recorder, path, given);
+        if (recorder->workload->attached) {
+            recorder_add_mapped(recorder, pid);
+        }
     }
 }
 
@@ -155,6 +158,19 @@ static void on_file(struct event_reader *reader,
         AUTO_CLOSE int path_fd = open_program(reader, event, path);
 
         stack_samples_add_file(samples, identity, path, path_fd);
+    }
+}
+
+static void on_library(struct event_reader *reader,
+                       const struct ebpf_context_event *event)
+{
+    AUTO_FREE char *path = join_path(&event->executable);
+
+    if (path &&
+        event_reader_state(reader, event->context) == CONTEXT_RECORDED) {
+        AUTO_CLOSE int path_fd = open_program(reader, event, path);
+
+        recorder_add_library(reader->recorder, path_fd);
     }
 }
 
@@ -274,6 +290,9 @@ int event_reader_handle(void *context, void *event, size_t size)
         break;
     case EBPF_EVENT_FILE:
         on_file(context, event);
+        break;
+    case EBPF_EVENT_LIBRARY:
+        on_library(context, event);
         break;
     case EBPF_EVENT_STACK:
         on_stack(context, event);

@@ -1,30 +1,30 @@
 #include "tracer/ptrace/call.h"
 
+#include "lib/profile/reach.h"
 #include "process/proc.h"
 #include "process/registers.h"
+#include "tracer/ptrace/probes.h"
 
+#include <fcntl.h>
 #include <linux/sched.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 /* glibc opens a socket with these arguments, and at once connects it. */
 static const uint64_t nscd_socket[SYSCALL_ARGUMENTS] = {AF_UNIX, SOCK_STREAM};
 
-static bool connects_to_nscd(pid_t task, const struct call *call)
-{
-    struct sockaddr_un address = {0};
-
-    return proc_read_memory(task, call->arguments[1], &address,
-                            sizeof address - 1) > 0 &&
-           path_is_nscd_socket(address.sun_path);
-}
-
 void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
                             bool nscd_probe)
 {
+    /* A check records only what is outside the profile. */
+    if (ptracer->check &&
+        check_settle(ptracer->check, &task->suspect, nscd_probe)) {
+        task->deferred = false;
+        stack_sample_done(&task->deferred_sample);
+    }
     if (TAKE(task->deferred, false)) {
         const struct call *call = &task->deferred_call;
         struct sighting_key key = {call->abi, pattern_of_call(call),
@@ -58,18 +58,47 @@ static int read_pointed_flags(pid_t task, const struct call *call,
     return length == -EPERM ? -EPERM : 0;
 }
 
-static void record(struct ptracer *ptracer, struct traced_task *task,
-                   const struct call *call)
+/* Stopping as a call returns is costly. So that is done only for a capability,
+ * and only until one such call has succeeded. */
+static void note_call(struct recorder *recorder, struct traced_task *task,
+                      const struct sighting_key *key)
 {
-    struct sighting_key key = {call->abi, pattern_of_call(call), false};
+    size_t before = recorder->trace->sightings.count;
+    struct stack_sample *sample = recorder_note(recorder, key, task->program);
+    struct sighting *sighting = trace_find(recorder->trace, key);
+
+    if (sample) {
+        stack_sample_capture(&recorder->samples, task->task.id, sample);
+    }
+    if (recorder->trace->sightings.count > before && !key->nscd_probe &&
+        reach_of(&key->pattern) < REACH_OPTIONAL) {
+        sighting->failure = -1;
+    }
+    if (sighting && sighting->failure) {
+        task->task.leaving = true;
+        task->awaited = true;
+        task->awaited_key = *key;
+    }
+}
+
+/* A call that is only slow or interrupted has not failed. */
+static void note_result(struct sighting *sighting, bool is_error,
+                        int64_t result)
+{
+    bool failed = is_error && errno_name((unsigned)-result) &&
+                  result != -EAGAIN && result != -EINTR &&
+                  result != -EINPROGRESS;
+
+    sighting->failure = sighting->failure && failed ? (int)-result : 0;
+}
+
+static void record(struct ptracer *ptracer, struct traced_task *task,
+                   const struct call *call, bool nscd_probe)
+{
+    struct sighting_key key = {call->abi, pattern_of_call(call), nscd_probe};
     enum syscall_role role = syscall_role(key.pattern.syscall);
 
     ptracer->recorder->workload->calls++;
-    if (task->deferred) {
-        key.nscd_probe =
-            role == ROLE_CONNECT && connects_to_nscd(task->task.id, call);
-        ptrace_settle_deferred(ptracer, task, key.nscd_probe);
-    }
     if (role == ROLE_SOCKET && pattern_admits(&key.pattern, nscd_socket)) {
         task->deferred = true;
         task->deferred_call = *call;
@@ -91,30 +120,50 @@ static void record(struct ptracer *ptracer, struct traced_task *task,
                  "it started a child with CLONE_UNTRACED, which only the eBPF "
                  "back end follows");
     }
-    struct stack_sample *sample =
-        recorder_note(ptracer->recorder, &key, task->program);
-    if (sample) {
-        stack_sample_capture(&ptracer->recorder->samples, task->task.id,
-                             sample);
+    note_call(ptracer->recorder, task, &key);
+}
+
+static void note_library(struct recorder *recorder, pid_t task,
+                         const struct call *call)
+{
+    if ((call->arguments[2] & PROT_EXEC) &&
+        !(call->arguments[3] & MAP_ANONYMOUS)) {
+        AUTO_FREE char *link =
+            string_format("/proc/%d/fd/%d", task, (int)call->arguments[4]);
+        AUTO_CLOSE int handle = open(link, O_PATH | O_CLOEXEC);
+
+        recorder_add_library(recorder, handle);
     }
 }
 
 static void judge(struct ptracer *ptracer, struct traced_task *task,
                   const struct call *call)
 {
-    uint32_t verdict =
-        ptracer->check
-            ? check_judge(ptracer->check, &ptracer->tree, &task->task, call)
-            : PTRACE_STOP_ACTION;
+    const struct syscall *syscall = syscall_by_number(call->abi, call->number);
+    bool suspected = task->suspect.violation.known;
+    bool nscd_probe = (task->deferred || suspected) &&
+                      probe_connects_to_nscd(task->task.id, call);
+    uint32_t verdict = PTRACE_STOP_ACTION;
 
+    ptrace_settle_deferred(ptracer, task, nscd_probe);
+    if (suspected && nscd_probe) {
+        /* Under snug run it would have had no socket to connect. */
+        verdict = ACTION_ERRNO(ENOENT);
+    } else if (ptracer->check) {
+        verdict = check_judge(ptracer->check, &ptracer->tree, &task->task, call,
+                              &task->suspect);
+    }
     if (verdict == PTRACE_STOP_ACTION) {
-        record(ptracer, task, call);
+        record(ptracer, task, call, nscd_probe);
     } else if (action_is_errno(verdict)) {
         task->refusal = verdict;
     }
-    if (ptracer->recorder->request->access &&
-        syscall_has_operands(syscall_by_number(call->abi, call->number))) {
+    if (syscall_role(syscall) == ROLE_MMAP) {
+        note_library(ptracer->recorder, task->task.id, call);
+    }
+    if (ptracer->recorder->request->access && syscall_has_operands(syscall)) {
         task->task.leaving = true;
+        task->logging = true;
         task->leaving_call = *call;
     }
 }
@@ -192,9 +241,14 @@ static void intervene(struct ptracer *ptracer, struct traced_task *task,
 }
 
 static void leave_call(struct ptracer *ptracer, struct traced_task *task,
-                       int64_t result)
+                       bool is_error, int64_t result)
 {
-    if (TAKE(task->task.leaving, false) && !task->refusal) {
+    task->task.leaving = false;
+    if (TAKE(task->awaited, false)) {
+        note_result(trace_find(ptracer->recorder->trace, &task->awaited_key),
+                    is_error, result);
+    }
+    if (TAKE(task->logging, false) && !task->refusal) {
         ptrace_log_uses(&ptracer->recorder->log, task->task.id,
                         &task->leaving_call, result);
     }
@@ -229,7 +283,7 @@ void ptrace_on_call(struct tree *tree, struct task *stopped)
         return;
     }
     if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
-        leave_call(ptracer, task, info.exit.rval);
+        leave_call(ptracer, task, info.exit.is_error, info.exit.rval);
         return;
     }
     bool entry = info.op == PTRACE_SYSCALL_INFO_ENTRY;

@@ -13,7 +13,11 @@ struct traced_task {
     bool deferred;    /* its last call opened what may be a probe of nscd */
     struct call deferred_call;
     struct stack_sample deferred_sample;
+    bool logging; /* its uses are logged as it returns */
     struct call leaving_call;
+    bool awaited; /* no such call has succeeded yet, so its result counts */
+    struct sighting_key awaited_key;
+    struct suspect suspect;
     const char *program;
 };
 

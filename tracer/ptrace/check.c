@@ -5,24 +5,29 @@
 #include "lib/syscall/notation.h"
 #include "process/unwind.h"
 #include "tracer/ptrace/call.h"
+#include "tracer/ptrace/probes.h"
 
 #include <linux/prctl.h>
 #include <linux/sched.h>
+#include <sys/mman.h>
 
 enum {
     STACK_LIMIT = 256
 };
 
-/* The tracer must see a new filter, or a child that would escape it. Each
- * condition is on the call's first argument. */
+/* The tracer must see a new filter, a child that would escape it, a library,
+ * and where a suspect leads. */
 static const struct {
     enum syscall_role role;
+    unsigned index;
     struct condition condition;
 } always_watched[] = {
-    {ROLE_SECCOMP, {0}},
-    {ROLE_PRCTL, {COMPARE_BITS, UINT32_MAX, PR_SET_SECCOMP}},
-    {ROLE_CLONE, {COMPARE_BITS, CLONE_UNTRACED, CLONE_UNTRACED}},
-    {ROLE_CLONE3, {0}},
+    {ROLE_SECCOMP, 0, {0}},
+    {ROLE_PRCTL, 0, {COMPARE_BITS, UINT32_MAX, PR_SET_SECCOMP}},
+    {ROLE_CLONE, 0, {COMPARE_BITS, CLONE_UNTRACED, CLONE_UNTRACED}},
+    {ROLE_CLONE3, 0, {0}},
+    {ROLE_MMAP, 2, {COMPARE_BITS, PROT_EXEC, PROT_EXEC}},
+    {ROLE_CONNECT, 0, {0}},
 };
 
 /* Lists the calls that must stop even where the profile allows them. A needless
@@ -36,14 +41,21 @@ static void list_watched(const struct plan *plan, pattern_list *watched)
         }
         for (size_t k = 0; k < COUNT_OF(always_watched); k++) {
             if (syscalls[i].role == always_watched[k].role) {
-                *array_push(watched) = (struct pattern){
-                    .syscall = &syscalls[i],
-                    .conditions = {always_watched[k].condition}};
+                struct pattern *pattern = array_push(watched);
+
+                pattern->syscall = &syscalls[i];
+                pattern->conditions[always_watched[k].index] =
+                    always_watched[k].condition;
             }
         }
     }
     array_each(rule, &plan->filters[FILTER_BYPASS].source.rules) {
         *array_push(watched) = rule->pattern;
+    }
+    array_each(rule, &plan_rules(plan)->rules) {
+        if (probe_is_refused_by(rule)) {
+            *array_push(watched) = rule->pattern;
+        }
     }
 }
 
@@ -113,21 +125,85 @@ static int compare_calls(const void *a, const void *b)
                ?: pattern_compare(&first->pattern, &second->pattern);
 }
 
-static void note(struct check *check, const struct task *task,
-                 const struct call *call)
+static bool is_new(struct check *check, const struct call *call)
 {
     const struct distinct_call key = {call->abi, pattern_of_call(call)};
 
-    if (check->violations->count == VIOLATION_LIMIT ||
-        lookup_find(&check->listed, &key, compare_calls)) {
-        return;
+    return check->violations->count < VIOLATION_LIMIT &&
+           !lookup_find(&check->listed, &key, compare_calls);
+}
+
+static void capture(struct check *check, const struct task *task,
+                    const struct call *call, struct suspect *suspect)
+{
+    suspect->violation = violation_capture(task->process, task->id, call);
+    if (is_new(check, call) && check->samples.list.count < STACK_LIMIT) {
+        stack_sample_capture(&check->samples, task->id, &suspect->sample);
     }
-    lookup_add(&check->listed, &key, sizeof key, compare_calls);
-    struct violation *violation = array_push(check->violations);
-    *violation = violation_capture(task->process, task->id, call);
-    if (check->samples.list.count < STACK_LIMIT) {
-        stack_sample_capture(&check->samples, task->id,
-                             array_push(&check->samples.list));
+}
+
+bool check_settle(struct check *check, struct suspect *suspect, bool nscd_probe)
+{
+    const struct call call = suspect->violation.call;
+    const struct distinct_call key = {call.abi, pattern_of_call(&call)};
+
+    if (!suspect->violation.known) {
+        return false;
+    }
+    if (!nscd_probe && is_new(check, &call)) {
+        lookup_add(&check->listed, &key, sizeof key, compare_calls);
+        *array_push(check->violations) =
+            TAKE(suspect->violation, (struct violation){0});
+        if (check->samples.list.count < STACK_LIMIT) {
+            *array_push(&check->samples.list) =
+                TAKE(suspect->sample, (struct stack_sample){0});
+        }
+    }
+    violation_done(&suspect->violation);
+    stack_sample_done(&suspect->sample);
+    *suspect = (struct suspect){0};
+    return nscd_probe;
+}
+
+static void note(struct check *check, const struct task *task,
+                 const struct call *call)
+{
+    struct suspect suspect = {0};
+
+    if (is_new(check, call)) {
+        capture(check, task, call, &suspect);
+        check_settle(check, &suspect, false);
+    }
+}
+
+static void note_refused_socket(const struct check *check,
+                                const struct call *call)
+{
+    const struct pattern pattern = pattern_of_call(call);
+    AUTO_STRBUF message = {0};
+
+    notation_format(&pattern, &message);
+    strbuf_add(&message, " failed, as it would under snug run; if the tool "
+                         "cannot do without it, give it to snug gen --allow");
+    strset_add(check->refused, message.data);
+}
+
+/* Returns whether the call is to go ahead. */
+static bool judge_probe(struct check *check, const struct task *task,
+                        const struct call *call, struct suspect *suspect)
+{
+    switch (probe_judge(task->id, call)) {
+    case PROBE_REAL:
+        note(check, task, call);
+        return true;
+    case PROBE_UNDECIDED:
+        capture(check, task, call, suspect);
+        return true;
+    case PROBE_UNKNOWABLE:
+        note_refused_socket(check, call);
+        return false;
+    default:
+        return false;
     }
 }
 
@@ -151,15 +227,21 @@ static void note_bypass(const struct check *check, const struct call *call,
 }
 
 uint32_t check_judge(struct check *check, const struct tree *tree,
-                     const struct task *task, const struct call *call)
+                     const struct task *task, const struct call *call,
+                     struct suspect *suspect)
 {
     const struct plan *plan = check->plan;
+    const struct clause *clause = policy_match(plan_policy(plan), call);
     uint32_t verdict = plan_verdict(plan, call);
 
     if (policy_is_violation(plan_policy(plan), call) ||
         (action_permits(verdict) && plan->scopes_signals &&
          ptrace_signals_outside(tree, task, call))) {
         note(check, task, call);
+        return PTRACE_STOP_ACTION;
+    }
+    if (clause && probe_is_refused_by(clause->rule) &&
+        judge_probe(check, task, call, suspect)) {
         return PTRACE_STOP_ACTION;
     }
     if (verdict != policy_verdict(plan_policy(plan), call)) {
@@ -176,8 +258,16 @@ void check_finish(struct check *check)
     unwind_samples(&check->samples, stacks);
     array_each(violation, check->violations) {
         violation->stack = stacks[violation - check->violations->items];
-        if (policy_is_violation(plan_policy(check->plan), &violation->call)) {
-            violation_explain(violation, plan_policy(check->plan));
+        const struct policy *policy = plan_policy(check->plan);
+        const struct clause *clause = policy_match(policy, &violation->call);
+
+        if (policy_is_violation(policy, &violation->call)) {
+            violation_explain(violation, policy);
+        } else if (clause && probe_is_refused_by(clause->rule)) {
+            violation->reason = string_format(
+                "snug run fails it with %s, by a rule that is meant for a "
+                "probe of libc's or the runtime's",
+                errno_name(clause->action & SECCOMP_RET_DATA));
         } else {
             violation->reason = string_copy(
                 "snug run keeps this profile's signals inside the tree, "

@@ -17,6 +17,13 @@ struct check {
     struct lookup listed; /* the violations' calls */
 };
 
+/* A Unix socket that the profile refuses as libc's probe of nscd, and that the
+ * check lets a task open to see where it leads. */
+struct suspect {
+    struct violation violation; /* known, if there is one */
+    struct stack_sample sample;
+};
+
 #define AUTO_CHECK CLEANUP(check_done) struct check
 
 /* Makes a filter that stops wherever check_judge is needed. If selective, errno
@@ -26,6 +33,10 @@ int check_compile(const struct plan *plan, bool selective,
                   struct filter *filter, struct error *error);
 /* Returns the plan's verdict, or for a violation PTRACE_STOP_ACTION. */
 uint32_t check_judge(struct check *check, const struct tree *tree,
-                     const struct task *task, const struct call *call);
+                     const struct task *task, const struct call *call,
+                     struct suspect *suspect);
+/* Lists the suspect, if there is one, or else returns true for a probe. */
+bool check_settle(struct check *check, struct suspect *suspect,
+                  bool nscd_probe);
 void check_finish(struct check *check);
 void check_done(struct check *check);

@@ -103,6 +103,7 @@ static void on_new_task(struct tree *tree, struct task *born,
     }
     if (!parent && !recorder->request->command) {
         on_exec(tree, born);
+        recorder_add_mapped(ptracer->recorder, born->id);
     }
 }
 

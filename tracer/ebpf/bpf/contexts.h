@@ -71,8 +71,8 @@ INLINE struct ebpf_context_event *start_event(struct task_struct *task,
         bpf_ringbuf_reserve(&events, sizeof *event, 0);
 
     if (!event) {
-        /* A file serves only to name the frames of a stack. */
-        if (kind != EBPF_EVENT_FILE) {
+        /* These two serve only stacks and the margin, and hold no call. */
+        if (kind != EBPF_EVENT_FILE && kind != EBPF_EVENT_LIBRARY) {
             __sync_fetch_and_add(&shared.lost_events, 1);
         }
         return 0;

@@ -116,6 +116,7 @@ enum ebpf_event_kind {
     EBPF_EVENT_FILE,
     EBPF_EVENT_STACK,
     EBPF_EVENT_ACCESS,
+    EBPF_EVENT_LIBRARY,
 };
 
 enum {
@@ -157,7 +158,7 @@ struct ebpf_path {
     char names[EBPF_PATH_BYTES + EBPF_NAME_BYTES];
 };
 
-/* For EBPF_EVENT_CONTEXT, EBPF_EVENT_NEW_ROOT and EBPF_EVENT_FILE. */
+/* For EBPF_EVENT_CONTEXT, _NEW_ROOT, _FILE and _LIBRARY. */
 struct ebpf_context_event {
     __u32 kind;
     __u32 pid;

@@ -26,20 +26,26 @@ INLINE __u64 hash_dev_name(const struct file *file)
            BPF_CORE_READ(file, f_inode, i_sb, s_dev);
 }
 
-__attribute__((noinline)) int report_file(__u64 address)
+/* Sends a file once for each kind of event and, if it is given, context. */
+__attribute__((noinline)) int report_file(__u64 address, __u32 kind,
+                                          __u64 context)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     const struct file *file = (const void *)address;
     __u64 inode = BPF_CORE_READ(file, f_inode, i_ino);
     __u64 dev_name_hash = hash_dev_name(file);
     const struct seen_key key = {
-        inode, (__u32)dev_name_hash, ~0U, {dev_name_hash >> 32}};
+        inode,
+        (__u32)dev_name_hash,
+        ~0U,
+        {dev_name_hash >> 32, kind, context, context >> 32}};
 
     if (bpf_map_lookup_elem(&seen, &key)) {
         return 0;
     }
-    struct ebpf_context_event *event = start_event(task, EBPF_EVENT_FILE);
+    struct ebpf_context_event *event = start_event(task, kind);
     if (event) {
+        event->context = context;
         event->inode = inode;
         event->dev_name_hash = dev_name_hash;
         write_path(&event->executable, path_of(file), task);
@@ -104,7 +110,7 @@ static long visit_word(__u32 index, struct stack_scan *scan)
     scan->file = 0;
     bpf_find_vma(bpf_get_current_task_btf(), word, visit_vma, scan, 0);
     if (scan->file) {
-        report_file(scan->file);
+        report_file(scan->file, EBPF_EVENT_FILE, 0);
     }
     return 0;
 }

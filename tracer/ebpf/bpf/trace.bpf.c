@@ -10,6 +10,7 @@ enum {
     SOCKET_TYPE_BITS = 0xf,
     SET_SECCOMP_OPTION = 22,
     SECCOMP_DEAD = 3,
+    EXECUTABLE_PAGES = 4,
     X32_BIT = 0x40000000,
     EARLY_STACK_LIMIT = 64,
     MESSAGE_LIMIT = 1024,
@@ -209,6 +210,12 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
     if (role == ROLE_SECCOMP ||
         (role == ROLE_PRCTL && (__u32)arguments[0] == SET_SECCOMP_OPTION)) {
         shared.watch_exits = 1;
+    } else if (role == ROLE_MMAP && (arguments[2] & EXECUTABLE_PAGES)) {
+        __u64 library = (__u64)find_file(task, (__u32)arguments[4]);
+
+        if (library) {
+            report_file(library, EBPF_EVENT_LIBRARY, state->context);
+        }
     } else if (role == ROLE_SOCKET && (__u32)arguments[0] == UNIX_FAMILY &&
                (arguments[1] & SOCKET_TYPE_BITS) == STREAM_TYPE &&
                (__u32)arguments[2] == 0) {

@@ -1,0 +1,154 @@
+#include "gen/margin.h"
+
+#include "gen/edit.h"
+#include "gen/equivalents.h"
+#include "gen/facts.h"
+#include "lib/profile/reach.h"
+#include "lib/syscall/region.h"
+#include "lib/util/embed.h"
+
+EMBED(data_margin, "rules/margin.rules");
+EMBED(data_libc, "rules/libc.rules");
+EMBED(data_portable, "rules/portable.rules");
+EMBED(data_runtime, "rules/runtime.rules");
+
+int margin_prepare(const struct gen_request *request, unsigned abi_set,
+                   struct margin *margin, struct error *error)
+{
+    margin->request = request;
+    facts_list_imports(&request->trace, abi_set, &margin->imports);
+    facts_gather(request, abi_set, &margin->imports, &margin->facts);
+    TRY(stanzas_parse(data_margin, "margin", &margin->runtimes, error));
+    TRY(stanzas_parse(data_libc, "libc", &margin->libc, error));
+    TRY(stanzas_parse(data_portable, "portable", &margin->portable, error));
+    return stanzas_parse(data_runtime, "runtime", &margin->engines, error);
+}
+
+void margin_done(struct margin *margin)
+{
+    strv_done(&margin->facts);
+    free(margin->imports.items);
+    stanzas_done(&margin->runtimes);
+    stanzas_done(&margin->libc);
+    stanzas_done(&margin->portable);
+    stanzas_done(&margin->engines);
+}
+
+static bool is_allowed(const struct pattern *pattern, const void *profile)
+{
+    return profile_allows_some(profile, pattern);
+}
+
+static void add_equivalents(const struct stanza *stanza,
+                            struct profile *profile)
+{
+    AUTO_PROFILE earned = {0};
+
+    array_each(rule, &profile->rules) {
+        AUTO_ARRAY pattern_list equivalents = {0};
+
+        if (action_permits(rule->action)) {
+            equivalents_list(stanza, &rule->pattern, &equivalents);
+        }
+        array_each(pattern, &equivalents) {
+            profile_add(&earned, pattern, SECCOMP_RET_ALLOW, ORIGIN_MARGIN,
+                        stanza->why)
+                ->selector = rule->selector;
+        }
+    }
+    array_each(rule, &earned.rules) {
+        profile_merge(profile, rule);
+    }
+}
+
+static void add_subject(const struct stanza *stanza,
+                        const struct pattern *pattern, enum origin origin,
+                        struct profile *profile)
+{
+    profile_merge(profile, &(struct rule){*pattern, stanza->action, origin,
+                                          .comment = stanza->why});
+}
+
+static void apply(const struct margin *margin, const stanza_list *stanzas,
+                  enum origin origin, struct profile *profile)
+{
+    array_each(stanza, stanzas) {
+        if (stanza_applies(stanza, &margin->facts, is_allowed, profile)) {
+            add_equivalents(stanza, profile);
+            array_each(pattern, &stanza->subjects) {
+                add_subject(stanza, pattern, origin, profile);
+            }
+        }
+    }
+}
+
+/* Without a record of imports, the harmless calls are left to libc.rules, and
+ * the others are all taken to be possible. Refusing a whole syscall costs no
+ * entry of its own, so there the record is not asked. */
+static bool can_make(const struct margin *margin, enum reach reach,
+                     const struct pattern *pattern)
+{
+    if (reach == REACH_OPTIONAL && !pattern_is_conditional(pattern)) {
+        return true;
+    }
+    return margin->imports.count ? region_has_cover(&margin->imports, pattern)
+                                 : reach != REACH_HARMLESS;
+}
+
+static void apply_reach(const struct margin *margin, enum reach reach,
+                        struct profile *profile)
+{
+    array_each(stanza, reach_stanzas()) {
+        if (stanza->reach != reach ||
+            !stanza_applies(stanza, &margin->facts, is_allowed, profile)) {
+            continue;
+        }
+        array_each(pattern, &stanza->subjects) {
+            if (can_make(margin, reach, pattern)) {
+                add_subject(stanza, pattern, ORIGIN_MARGIN, profile);
+            }
+        }
+    }
+}
+
+/* Siblings come first, so that only what was shown earns them, and so that they
+ * earn their harmless calls in turn. A stored profile alone gets no new margin.
+ */
+void margin_add(const struct margin *margin, struct profile *profile)
+{
+    const struct gen_request *request = margin->request;
+
+    if (request->fit.broad) {
+        apply_reach(margin, REACH_SIBLING, profile);
+    }
+    if (!request->fit.exact && request->trace.workloads.count) {
+        apply_reach(margin, REACH_HARMLESS, profile);
+        apply(margin, &margin->runtimes, ORIGIN_MARGIN, profile);
+        apply(margin, &margin->libc, ORIGIN_MARGIN, profile);
+        apply_reach(margin, REACH_OPTIONAL, profile);
+    }
+}
+
+void margin_add_portable(const struct margin *margin, struct profile *profile)
+{
+    if (margin->request->fit.portable) {
+        apply(margin, &margin->portable, ORIGIN_MARGIN, profile);
+    }
+}
+
+void margin_add_runtime(const struct margin *margin, struct profile *profile)
+{
+    apply(margin, &margin->engines, ORIGIN_RUNTIME, profile);
+}
+
+void margin_list_spellings(const struct margin *margin,
+                           const struct pattern *pattern,
+                           pattern_list *spellings)
+{
+    array_each(stanza, &margin->libc) {
+        equivalents_list(stanza, pattern, spellings);
+    }
+    array_each(stanza, &margin->portable) {
+        equivalents_list(stanza, pattern, spellings);
+    }
+}

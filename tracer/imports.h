@@ -1,0 +1,31 @@
+/* Which calls a workload's programs can make: those behind the functions that
+ * they and their libraries import, or those that the scan finds in a program
+ * that has no libc to import from. */
+#pragma once
+
+#include "lib/util/strv.h"
+#include "tracer/tracer.h"
+
+/* A program that waits for the scan, which is too slow to run while tracing. */
+struct unscanned {
+    const char *path;
+    int fd;
+};
+
+struct import_log {
+    struct strset calls;
+    struct lookup functions; /* the rows of imports.def, by name */
+    struct lookup files;     /* those that were read */
+    ARRAY(struct unscanned) unscanned;
+    bool overflowed; /* more programs needed the scan than it takes */
+};
+
+/* Both take a file that is open for reading. The path must outlive the log. */
+void import_log_program(struct import_log *log, int fd, const char *path,
+                        const strv *traits);
+void import_log_library(struct import_log *log, int fd);
+/* Runs the scans, and gives the trace its imports. */
+void import_log_finish(struct import_log *log,
+                       const struct trace_request *request,
+                       struct trace *trace);
+void import_log_done(struct import_log *log);
