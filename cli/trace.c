@@ -49,6 +49,10 @@ static void summarise(const struct trace *trace,
         cli_detail("workload %zu, '%s', added %s", store->workloads,
                    workload->label, added.length ? added.data : "nothing new");
     }
+    if (!trace->imports_whole) {
+        cli_detail("a program or library could not be read or scanned, so the "
+                   "margin may fall short");
+    }
     if (store->replaced) {
         cli_detail("it replaces %zu workload%s; --append adds to a trace",
                    store->replaced, string_plural(store->replaced));

@@ -170,7 +170,7 @@ static int compare_precedence(const struct profile *profile,
 }
 
 /* A rule that repeats the default changes no verdict, but if it refuses, it
- * records what the user does not want granted. */
+ * records what is to hold under another default. */
 static bool has_meaning(const struct profile *profile, const struct rule *rule)
 {
     const struct pattern *pattern = &rule->pattern;
@@ -178,7 +178,8 @@ static bool has_meaning(const struct profile *profile, const struct rule *rule)
     return policy_includes(profile, rule, ENFORCER_SNUG) &&
            selector_overlaps(&rule->selector, &rule->selector) &&
            (rule->action == profile->default_action
-                ? rule->origin == ORIGIN_USER && !action_permits(rule->action)
+                ? rule->origin != ORIGIN_RUNTIME &&
+                      !action_permits(rule->action)
             : pattern->syscall ? profile_can_name(profile, pattern->syscall)
                                : profile->abis & ABI_BIT(pattern->abi));
 }

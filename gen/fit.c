@@ -73,6 +73,28 @@ static void drop_wide_masks(struct profile *profile, notify_fn *warn)
                 &names, names.count, "");
 }
 
+/* A refusal that repeats an errno default is kept, out of the engines' sight,
+ * for the day when the profile is made to kill. */
+static int add_margin(const struct margin *margin, const struct rule_sets *sets,
+                      struct profile *profile, struct error *error)
+{
+    uint32_t chosen = profile->default_action;
+
+    if (action_is_errno(chosen)) {
+        profile->default_action = SECCOMP_RET_KILL_PROCESS;
+    }
+    margin_add(margin, profile);
+    merge_set(&sets->margin, profile);
+    margin_add_portable(margin, profile);
+    TRY(refusals_withdraw(sets, margin, profile, error));
+    merge_set(&sets->fallbacks, profile);
+    profile->default_action = chosen;
+    array_each(rule, &profile->rules) {
+        rule->snug_only |= rule->action == chosen;
+    }
+    return 0;
+}
+
 /* The sets go in from the highest down, since profile_merge keeps an earlier
  * grant. The user's refusals are withdrawn twice: before the margin, so that
  * they earn none, and after it, so that it does not give them back. */
@@ -87,11 +109,7 @@ static int add_tool_rules(const struct gen_request *request,
     merge_set(&sets.granted, profile);
     refusals_warn(request, &sets, profile);
     TRY(refusals_withdraw(&sets, margin, profile, error));
-    margin_add(margin, profile);
-    merge_set(&sets.margin, profile);
-    margin_add_portable(margin, profile);
-    TRY(refusals_withdraw(&sets, margin, profile, error));
-    merge_set(&sets.fallbacks, profile);
+    TRY(add_margin(margin, &sets, profile, error));
     TRY(refusals_record(&sets, profile, error));
     drop_wide_masks(profile, request->warn);
     return 0;

@@ -61,12 +61,26 @@ static void add_equivalents(const struct stanza *stanza,
     }
 }
 
+/* On i386 socketcall and ipc hide a call's arguments. There a grant for some
+ * values would admit all, and a refusal would clash with the grants. */
+static bool is_hidden_by_multiplexer(const struct profile *profile,
+                                     const struct pattern *pattern)
+{
+    uint32_t operation = 0;
+
+    return (profile->abis & ABI_BIT(ABI_I386)) &&
+           pattern_is_conditional(pattern) &&
+           syscall_multiplexer(pattern->syscall, &operation);
+}
+
 static void add_subject(const struct stanza *stanza,
                         const struct pattern *pattern, enum origin origin,
                         struct profile *profile)
 {
-    profile_merge(profile, &(struct rule){*pattern, stanza->action, origin,
-                                          .comment = stanza->why});
+    if (!is_hidden_by_multiplexer(profile, pattern)) {
+        profile_merge(profile, &(struct rule){*pattern, stanza->action, origin,
+                                              .comment = stanza->why});
+    }
 }
 
 static void apply(const struct margin *margin, const stanza_list *stanzas,
@@ -82,17 +96,17 @@ static void apply(const struct margin *margin, const stanza_list *stanzas,
     }
 }
 
-/* Without a record of imports, the harmless calls are left to libc.rules, and
- * the others are all taken to be possible. Refusing a whole syscall costs no
- * entry of its own, so there the record is not asked. */
+/* Without a whole record of imports, the harmless calls are left to libc.rules,
+ * and the others are all taken to be possible. Refusing a whole syscall costs
+ * no entry of its own, so there the record is not asked. */
 static bool can_make(const struct margin *margin, enum reach reach,
                      const struct pattern *pattern)
 {
     if (reach == REACH_OPTIONAL && !pattern_is_conditional(pattern)) {
         return true;
     }
-    return margin->imports.count ? region_has_cover(&margin->imports, pattern)
-                                 : reach != REACH_HARMLESS;
+    return region_has_cover(&margin->imports, pattern) ||
+           (reach != REACH_HARMLESS && !margin->request->trace.imports_whole);
 }
 
 static void apply_reach(const struct margin *margin, enum reach reach,

@@ -60,6 +60,7 @@ int translate_trace(struct trace *trace, enum abi target, const char *path,
 
     trace->workloads = TAKE(source.workloads, trace->workloads);
     trace->imports = TAKE(source.imports, trace->imports);
+    trace->imports_whole = source.imports_whole;
     TRY(parse_pairs(target, &sides, error));
     array_each(sighting, &source.sightings) {
         AUTO_ARRAY pattern_list results = {0};

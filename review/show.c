@@ -193,11 +193,72 @@ static const struct column rule_columns[] = {
     {0},
 };
 
-static struct section section_of(const struct subject *subject,
-                                 enum enforcer enforcer)
+static const struct section *section_of(const struct subject *subject,
+                                        enum enforcer enforcer)
 {
-    return plan_policy(&subject->plans[enforcer])
-        ->sections[subject->profile.machine];
+    return &plan_policy(&subject->plans[enforcer])
+                ->sections[subject->profile.machine];
+}
+
+static const char *cell(json_object *row, const char *key)
+{
+    return json_object_get_string(json_object_object_get(row, key));
+}
+
+/* Adds the call to the row that has the same reason and action. */
+static void add_by_reason(json_object *rows, const struct rule *rule)
+{
+    const char *reason = rule->comment ?: "";
+    json_object *calls = NULL;
+    AUTO_STRBUF action = {0};
+    AUTO_STRBUF call = {0};
+
+    action_describe(rule->action, &action);
+    notation_format(&rule->pattern, &call);
+    for (size_t i = 0; i < json_object_array_length(rows); i++) {
+        json_object *row = json_object_array_get_idx(rows, i);
+
+        if (string_equal(cell(row, "reason"), reason) &&
+            string_equal(cell(row, "action"), action.data)) {
+            calls = json_object_object_get(row, "calls");
+        }
+    }
+    if (!calls) {
+        calls = json_set(
+            page_add_row(rows, "reason", reason, "action", action.data),
+            "calls", json_new_array());
+    }
+    json_append(calls, json_new_string(call.data));
+}
+
+/* Text groups the margin's refusals, which are many, and JSON lists all too. */
+static void add_refusals(const struct section *section, struct page *page)
+{
+    static const struct column columns[] = {
+        {"reason", "Reason", COLUMN_PLAIN},
+        {"action", "Action", COLUMN_PLAIN},
+        {"calls", "Calls", COLUMN_PLAIN},
+        {0},
+    };
+    static const struct table by_rule = {
+        "ownRefusals", "What is refused by a rule", NULL, rule_columns};
+    static const struct table by_margin = {
+        "marginRefusals", "What the margin refuses", NULL, columns};
+    json_object *all = json_set(page->document, "refusals", json_new_array());
+    json_object *own = page_add_table(page, &by_rule);
+    json_object *margin = page_add_table(page, &by_margin);
+
+    array_each(clause, &section->clauses) {
+        if (action_permits(clause->action)) {
+            continue;
+        }
+        add_rule(all, clause->rule);
+        if (clause->rule->origin == ORIGIN_MARGIN) {
+            add_by_reason(margin, clause->rule);
+        } else {
+            add_rule(own, clause->rule);
+        }
+    }
 }
 
 static void show_profile(const struct subject *subject, struct page *page)
@@ -207,32 +268,25 @@ static void show_profile(const struct subject *subject, struct page *page)
     static const struct table contained = {"containerAbilities",
                                            "What it can also do in a container",
                                            NULL, ability_columns};
-    static const struct table refusals = {
-        "refusals", "What is refused by a rule", NULL, rule_columns};
-    const struct section in_snug = section_of(subject, ENFORCER_SNUG);
-    const struct section in_engine = section_of(subject, ENFORCER_ENGINE);
+    const struct section *in_snug = section_of(subject, ENFORCER_SNUG);
+    const struct section *in_engine = section_of(subject, ENFORCER_ENGINE);
     struct split_groups groups = {0};
     struct groups runtime = {0};
 
-    array_each(clause, &in_snug.clauses) {
+    array_each(clause, &in_snug->clauses) {
         if (action_permits(clause->action)) {
             add_by_reach(&groups, &clause->pattern, "");
         }
     }
     add_split(&groups, &own, page);
-    array_each(clause, &in_engine.clauses) {
+    array_each(clause, &in_engine->clauses) {
         if (action_permits(clause->action) &&
             clause->rule->origin == ORIGIN_RUNTIME) {
             add_to_group(&runtime, &clause->pattern, "");
         }
     }
     add_abilities(&runtime, page_add_table(page, &contained));
-    json_object *rows = page_add_table(page, &refusals);
-    array_each(clause, &in_snug.clauses) {
-        if (!action_permits(clause->action)) {
-            add_rule(rows, clause->rule);
-        }
-    }
+    add_refusals(in_snug, page);
 }
 
 static void explain_sighting(const struct trace *trace,

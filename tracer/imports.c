@@ -145,8 +145,7 @@ static bool read_imports(struct import_log *log, int fd)
     return linkage.dynamic;
 }
 
-void import_log_program(struct import_log *log, int fd, const char *path,
-                        const strv *traits)
+void import_log_program(struct import_log *log, int fd, const strv *traits)
 {
     /* Go makes its own calls, even beside a libc. */
     if (!is_new_file(log, fd) ||
@@ -155,10 +154,9 @@ void import_log_program(struct import_log *log, int fd, const char *path,
         return;
     }
     if (log->unscanned.count == SCAN_LIMIT) {
-        log->overflowed = true;
+        log->partial = true;
     } else {
-        *array_push(&log->unscanned) =
-            (struct unscanned){path, fcntl(fd, F_DUPFD_CLOEXEC, 0)};
+        *array_push(&log->unscanned) = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     }
 }
 
@@ -172,24 +170,14 @@ void import_log_library(struct import_log *log, int fd)
 void import_log_finish(struct import_log *log,
                        const struct trace_request *request, struct trace *trace)
 {
-    notify_fn *notify = request->job.notify;
+    array_each(program, &log->unscanned) {
+        AUTO_FREE char *link = string_format("/proc/self/fd/%d", *program);
+        struct error ignored;
 
-    for (size_t i = 0; request->scan && i < log->unscanned.count; i++) {
-        const struct unscanned *program = &log->unscanned.items[i];
-        AUTO_FREE char *link = string_format("/proc/self/fd/%d", program->fd);
-        struct error error;
-
-        if (request->scan(link, &log->calls, &error) < 0) {
-            notify("could not scan %s, so its margin may fall short; snug scan "
-                   "says why",
-                   program->path);
-        }
+        log->partial |=
+            !request->scan || request->scan(link, &log->calls, &ignored) < 0;
     }
-    if (request->scan && log->overflowed) {
-        notify("only the first %d static programs were scanned, so the margin "
-               "of the others may fall short",
-               SCAN_LIMIT);
-    }
+    trace->imports_whole = !log->partial;
     trace->imports = strset_take(&log->calls);
     strv_sort(&trace->imports);
 }
@@ -197,7 +185,7 @@ void import_log_finish(struct import_log *log,
 void import_log_done(struct import_log *log)
 {
     array_each(program, &log->unscanned) {
-        descriptor_release(&program->fd);
+        descriptor_release(program);
     }
     free(log->unscanned.items);
     strset_done(&log->calls);

@@ -6,23 +6,17 @@
 #include "lib/util/strv.h"
 #include "tracer/tracer.h"
 
-/* A program that waits for the scan, which is too slow to run while tracing. */
-struct unscanned {
-    const char *path;
-    int fd;
-};
-
 struct import_log {
     struct strset calls;
     struct lookup functions; /* the rows of imports.def, by name */
     struct lookup files;     /* those that were read */
-    ARRAY(struct unscanned) unscanned;
-    bool overflowed; /* more programs needed the scan than it takes */
+    /* Programs that wait for the scan, which is too slow to run meanwhile. */
+    ARRAY(int) unscanned;
+    bool partial; /* some program could not be read */
 };
 
-/* Both take a file that is open for reading. The path must outlive the log. */
-void import_log_program(struct import_log *log, int fd, const char *path,
-                        const strv *traits);
+/* Both take a file that is open for reading. */
+void import_log_program(struct import_log *log, int fd, const strv *traits);
 void import_log_library(struct import_log *log, int fd);
 /* Runs the scans, and gives the trace its imports. */
 void import_log_finish(struct import_log *log,

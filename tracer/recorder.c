@@ -163,8 +163,9 @@ const char *recorder_add_program(struct recorder *recorder, const char *path,
     AUTO_CLOSE int file = proc_reopen_regular(handle);
     if (file >= 0) {
         traits_read(file, &last->traits);
-        import_log_program(&recorder->imports, file, last->path, &last->traits);
+        import_log_program(&recorder->imports, file, &last->traits);
     } else {
+        recorder->imports.partial = true;
         recorder_say_once(recorder,
                           "could not read %s to learn its runtime, so its "
                           "margin may fall short",
@@ -179,6 +180,8 @@ void recorder_add_library(struct recorder *recorder, int handle)
 
     if (file >= 0) {
         import_log_library(&recorder->imports, file);
+    } else {
+        recorder->imports.partial = true;
     }
 }
 

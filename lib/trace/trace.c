@@ -121,6 +121,8 @@ int trace_absorb(struct trace *trace, struct trace *other, struct error *error)
         strv_push(&trace->imports, *import);
     }
     strv_sort(&trace->imports);
+    trace->imports_whole =
+        other->imports_whole && (!first || trace->imports_whole);
     array_each(sighting, &other->sightings) {
         const struct sighting *known = trace_find(trace, &sighting->key);
         int failure = known && !known->failure ? 0 : sighting->failure;

@@ -50,8 +50,9 @@ struct trace {
     enum abi architecture;
     ARRAY(struct workload) workloads;
     ARRAY(struct sighting) sightings;
-    /* The calls that its programs can make, sorted; empty if unknown. */
+    /* The calls that its programs can make, sorted. */
     strv imports;
+    bool imports_whole;      /* no program is missing from them */
     struct lookup positions; /* of the sightings, by key */
     struct syscall_index index;
 };

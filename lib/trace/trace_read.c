@@ -238,7 +238,7 @@ int trace_read(json_object *document, const char *path, struct trace *trace,
     TRY(node_version(MEMBER(&root, "version"), TRACE_FORMAT_VERSION, error));
     TRY(node_object(&root,
                     KEYS("format", "version", "architecture", "workloads",
-                         "imports", "calls"),
+                         "imports", "importsWhole", "calls"),
                     error));
     TRY(read_abi(MEMBER(&root, "architecture"), &trace->architecture, error));
     if (abis[trace->architecture].machine != trace->architecture) {
@@ -251,6 +251,7 @@ int trace_read(json_object *document, const char *path, struct trace *trace,
         return node_fail(&root, error, "the trace holds no workload");
     }
     TRY(node_strv(MEMBER(&root, "imports"), &trace->imports, error));
+    TRY(node_flag(MEMBER(&root, "importsWhole"), &trace->imports_whole, error));
     if (!calls.value) {
         return node_fail(&calls, error, "missing: expected an array");
     }

@@ -121,6 +121,7 @@ void trace_write(const struct trace *trace, struct strbuf *out)
     }
     if (trace->imports.count) {
         json_set(document, "imports", json_new_strv(&trace->imports));
+        json_set(document, "importsWhole", json_new_flag(trace->imports_whole));
     }
     json_object *calls = json_set(document, "calls", json_new_array());
     array_each(sighting, &trace->sightings) {

@@ -32,7 +32,7 @@ complete_line() {
 @test "bash completes subcommands, options and their values" {
     [[ $(complete_line snug s) == "show scan" ]]
     [[ $(complete_line snug gen --f) == "--format --fit" ]]
-    [[ $(complete_line snug gen --fit "") == "exact safe portable" ]]
+    [[ $(complete_line snug gen --fit "") == "exact safe broad portable" ]]
     [[ $(complete_line snug gen --format = k) == kubernetes ]]
     [[ $(complete_line snug --v) == --version ]]
 }

@@ -2,6 +2,7 @@
 # shellcheck disable=SC2016 # jq expands its own
 
 load ../lib/helpers
+load ../lib/margin
 
 reach() {
     python3 "$ROOT/tests/drivers/margin_reach.py" "$@"
@@ -12,7 +13,7 @@ stopped() {
     local words result
     while read -r -a words; do
         result=$(snug run -p "$1" -- run_call "${words[@]}" 2>/dev/null) || result="status $?"
-        [[ $result == @("status 159"|ENOSYS|EAFNOSUPPORT) ]] || {
+        [[ $result == @("status 159"|ENOSYS|EAFNOSUPPORT|EACCES) ]] || {
             echo "${words[*]}: $result"
             return 1
         }
@@ -48,15 +49,17 @@ END
     contains "$output" "vfork clone(0) rmdir"
 }
 
-@test "with every trait at once, the kernel still stops each kind of reach" {
-    local fit traits
+@test "with every trait and import at once, the kernel still stops each kind of reach" {
+    local fit
     ulimit -c 0
-    traits=$(grep -ho '%[a-z0-9]*' "$ROOT"/rules/{margin,portable}.rules | sort -u | sed 's/%\(.*\)/"\1"/' | paste -sd,)
-    snug trace --backend ptrace -o all.trace.json -- run_call io_uring_setup 0 0
-    sed -i "s/\"traits\": \[.*\]/\"traits\": [$traits]/" all.trace.json
-    for fit in safe portable; do
+    snug trace --backend ptrace -o one.trace.json -- run_call io_uring_setup 0 0
+    with_everything one.trace.json >all.trace.json
+    for fit in safe portable broad broad,portable; do
         snug gen -o all.json --fit "$fit" all.trace.json
         contains "$(allowed_names all.json)" " getrusage "
+        run -0 snug show --format json all.json
+        same "$(jq -c '[.capabilities[].calls[] | select(test("^kill.SIG|HUGEPAGE|COLLAPSE") | not)]' <<<"$output" |
+            sed 's/"open(O_RDONLY)",//')" '["openat(O_RDONLY)","mmap(PROT_EXEC)"]'
         run -0 snug run -p all.json -- run_call tgkill NOBODY NOBODY 23
         [[ $output == ESRCH ]]
         stopped all.json <<'END'

@@ -96,9 +96,9 @@ write_profile() {
 @test "--deny takes out a margin rule, and what is denied earns no margin" {
     gen --deny sysinfo --allow 'clone(CLONE_THREAD)' plain.trace
     lacks "$(allowed_names p.json)" " sysinfo "
-    contains "$(allowed_names p.json)" " sched_yield "
+    contains "$(allowed_names p.json)" " sched_getaffinity "
     gen --deny clone --allow 'clone(CLONE_THREAD)' plain.trace
-    lacks "$(allowed_names p.json)" " sched_yield "
+    lacks "$(allowed_names p.json)" " sched_getaffinity "
 }
 
 @test "--deny with +FLAG stops the flag in any company" {

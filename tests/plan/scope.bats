@@ -40,14 +40,15 @@ changes() {
     same "$output" "removed signals to processes outside the tree"
 }
 
-@test "gen warns when a workload's own signal takes the place of the margin's" {
-    run -0 snug gen -o p.json scoped.json
-    lacks "$output" "any process of the user"
+@test "a workload's own abort keeps the scope, and gen warns of an exact fit without it" {
     snug trace --backend ptrace -o abort.trace.json -- run_call tgkill 0 0 6
     run -0 snug gen -o p.json scoped.json abort.trace.json
+    lacks "$output" "any process of the user"
+    changes scoped.json p.json 0
+    run -0 snug gen --fit exact -o p.json abort.trace.json
     contains "$output" "allows tgkill(SIGABRT), so its signals"
     changes scoped.json p.json 1
-    same "$output" "added signals to processes outside the tree"
+    contains "$output" "added signals to processes outside the tree"
 }
 
 @test "diff sees the scope go when only an origin changes" {

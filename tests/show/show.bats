@@ -31,3 +31,13 @@ load ../lib/review
     run -0 snug show stray.trace.json mount
     contains "$output" "No workload made this call."
 }
+
+@test "show sets harmless calls apart, after the capabilities" {
+    run -0 snug show --format json stray.json
+    contains "$(field '.capabilities[].calls[]')" "socket(AF_INET, SOCK_STREAM, 0)"
+    lacks "$(field '.capabilities[].calls[]')" exit_group
+    same "$(field '[.capabilities[].calls[], .harmless[].calls[]] | sort')" "$(field '[.abilities[].calls[]] | sort')"
+    same "$(field '[.ownRefusals[].call, .marginRefusals[].calls[]] | sort')" "$(field '[.refusals[].call] | sort')"
+    run -0 snug show stray.json
+    [[ $output == *"What the tool can do"*"socket(AF_INET"*"Harmless calls"*exit_group*"What the margin refuses"*sendfile* ]]
+}

@@ -47,8 +47,8 @@ agree() {
     "${around[@]}" "${TRACE[@]}" -o t.json "$@" >t.out || by_ebpf=$?
     same "$by_ebpf" "$by_ptrace"
     diff p.out t.out
-    # Which of two processes waits or exits first is a race.
-    local steady='del(.workloads[].backend, (.calls[] | select(.name == "wait4" or .name == "exit_group").site))'
+    # Which of two processes waits or exits first is a race. Only ptrace sees results.
+    local steady='del(.workloads[].backend, .calls[].failed, (.calls[] | select(.name == "wait4" or .name == "exit_group").site))'
     diff -u <(jq "$steady" p.json) <(jq "$steady" t.json)
 }
 
