@@ -12,14 +12,19 @@ environment. It does hold the paths of programs and source files, and with
 *--access* those of the files used.
 
 *format*, *version*
-	"snug-trace" and 1. A later snug reads every earlier version, and refuses a
-	newer one.
+	"snug-trace", and 2, or 1 if it holds nothing that version 2 added. A later
+	snug reads every earlier version, and refuses a newer one.
 
 *architecture*
 	"x86_64" or "aarch64".
 
 *workloads*, *calls*
 	Arrays of the objects below.
+
+*imports*, *importsWhole*
+	Since version 2. The calls that the programs and their libraries can make,
+	each written as for *--allow*, and whether every one of those files was read.
+	gen ignores an import that it does not know.
 
 # WORKLOADS
 
@@ -59,6 +64,10 @@ There is one for each distinct ABI, number and set of filtered argument values.
 
 *purpose*
 	"nscd-probe", if libc was only looking for the name service cache.
+
+*failed*
+	Since version 2. If every such call failed, the errno of the last. Only the
+	ptrace back end records it, and not for a harmless or optional call.
 
 *workloads*
 	The positions, from 0, of the workloads that made it.

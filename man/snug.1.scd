@@ -119,10 +119,11 @@ kills takes the action of *--on-violation*. See
 	  flags)*. That returns 0 or a negative errno. A launcher passes
 	  *SNUG_ALLOW_EXEC* (1), and any other caller 0.
 
-*--fit* *exact*|*safe*|*portable*
+*--fit* *exact*|*safe*|*broad*|*portable*
 	*exact* allows just what was seen. *safe*, the default, adds a margin for
-	the same job under other conditions. *portable* also covers the same tool
-	built for another libc.
+	the same job under other conditions. *broad* also completes each capability
+	that a workload showed, as a server needs. *portable* also covers the same
+	tool built for another libc. Give *broad,portable* for both.
 
 *--on-violation* *kill*|*errno*|*log*
 	What a call outside the profile gets: the process is killed, the call fails
@@ -191,7 +192,10 @@ inside the tree. It serves as a dry run and as a gate in CI. *It does not
 confine*, so all of those go through.
 
 A call that *snug run* fails with an errno gets the same errno here. If that is
-because the call could get around the file rules, check warns of it.
+because the call could get around the file rules, or is a socket that no workload
+made, check warns of it. But where gen refused a call for the sake of a probe,
+such as libc's of nscd, check lists any other use of that call and lets it
+through.
 
 *-p*, *--profile* _profile_
 	The profile to check against.
@@ -206,7 +210,8 @@ because the call could get around the file rules, check warns of it.
 
 These write to standard output, and take *--format* *text*|*json*|*markdown*.
 
-*show* summarises a trace or profile by what the tool can do. Given a syscall or
+*show* summarises a trace or profile by what the tool can do, with the harmless
+calls set apart. Given a syscall or
 rule, it says why that is there: the workloads, the program and the call stack.
 
 *diff* compares the meaning of two profiles, under *snug run* and in a
@@ -249,7 +254,9 @@ already, so *--deny 'openat(O_CREAT)'* stops every open that creates.
 The classes are @descriptors, @polling, @async-io, @files, @file-changes,
 @memory, @threads, @processes, @exec, @signals, @time, @network, @ipc,
 @information, @settings, @privilege, @sandbox, @debug, @admin and @obsolete.
-A read-only open is in @files, and any other in @file-changes.
+A read-only open is in @files, and any other in @file-changes. @children is
+@processes without namespaces, and @streams is @descriptors with only the
+everyday requests of ioctl.
 
 A file or network rule is *read:*, *list:*, *write:*, *exec:* or *unix:* with a
 path, or *connect:* or *bind:* with a port. See *snug-profile*(5).
