@@ -11,6 +11,7 @@ JOBS=$ROOT/tests/workloads/jobs
 
 # Usage: survives BACKEND
 survives() {
+    need_package locales
     run -0 python3 "$ROOT/tests/acceptance/survival.py" --snug "$BUILD/snug" --backend "$1"
     echo "# ${lines[-1]}" >&3
     # Both of these open a file for writing, which is a new capability.
