@@ -1,0 +1,100 @@
+#!/usr/bin/env bats
+# Real servers, traced once, survive routine operations and are stopped at new capabilities.
+# tests/acceptance/services/life.bash explains the operations.
+# FIT=none runs them unconfined, as a control of the suite itself.
+
+BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
+
+load ../lib/helpers
+load engines
+load margin
+
+setup_file() {
+    ((EUID == 0)) || return 0
+    # Another user can reach neither bats' directories nor, perhaps, the checkout.
+    WORK=$(mktemp -d /tmp/snug-services.XXXXXX)
+    export WORK
+    cp "$BUILD/snug" "$ROOT"/tests/acceptance/services/* "$WORK"
+    chmod -R a+rX "$WORK"
+}
+
+teardown_file() {
+    ((EUID != 0)) || rm -rf "${WORK:?}"
+}
+
+# Usage: in_isolation SERVICE ARGUMENT...
+# Nothing outlives it: no process, port or shared memory.
+in_isolation() {
+    local home=$WORK/$1
+    install -d -o 65534 -g 65534 "$home"
+    # The first process stays a shell, which reaps the orphans of a crash.
+    timeout -s KILL 280 unshare --net --ipc --pid --fork --kill-child --mount-proc \
+        bash -c 'ip link set lo up && mount -t tmpfs none /dev/shm && "$@"; exit' bash \
+        setpriv --reuid 65534 --regid 65534 --clear-groups \
+        env -i -C "$home" HOME="$home" PATH="$WORK:/usr/sbin:/usr/bin:/sbin:/bin" LANG=C.UTF-8 \
+        bash "$WORK/$1.sh" "${@:2}" 3>&-
+}
+
+# Usage: operates SERVICE safe|broad PACKAGE...
+operates() {
+    local service=$1 fit=$2 home options=()
+    need_root
+    need_package iproute2 netcat-openbsd "${@:3}"
+    home=$WORK/$service
+    if [[ ! -e $home/learned ]]; then
+        in_isolation "$service" learn >"$BATS_TEST_TMPDIR/learning" 2>&1 || {
+            cat "$BATS_TEST_TMPDIR/learning"
+            return 1
+        }
+        margin_opens_nothing "$home/trace.json"
+        touch "$home/learned"
+    fi
+    if [[ ${FIT:-} == none ]]; then
+        in_isolation "$service" "$fit"
+        return
+    fi
+    [[ $fit == safe ]] || options=(--fit "$fit")
+    snug gen "${options[@]}" -o "$home/$fit.json" "$home/trace.json"
+    chmod 644 "$home/$fit.json"
+    in_isolation "$service" "$fit" "$home/$fit.json"
+}
+
+@test "gunicorn operates under the default fit" {
+    operates gunicorn safe gunicorn python3-flask apache2-utils
+}
+
+@test "gunicorn operates under --fit broad" {
+    operates gunicorn broad gunicorn python3-flask apache2-utils
+}
+
+@test "memcached operates under the default fit" {
+    operates memcached safe memcached
+}
+
+@test "memcached operates under --fit broad" {
+    operates memcached broad memcached
+}
+
+@test "nginx operates under the default fit" {
+    operates nginx safe nginx-light apache2-utils
+}
+
+@test "nginx operates under --fit broad" {
+    operates nginx broad nginx-light apache2-utils
+}
+
+@test "PostgreSQL operates under the default fit" {
+    operates postgres safe postgresql
+}
+
+@test "PostgreSQL operates under --fit broad" {
+    operates postgres broad postgresql
+}
+
+@test "Redis operates under the default fit" {
+    operates redis safe redis-server redis-tools
+}
+
+@test "Redis operates under --fit broad" {
+    operates redis broad redis-server redis-tools
+}
