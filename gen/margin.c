@@ -125,6 +125,25 @@ static void apply_reach(const struct margin *margin, enum reach reach,
     }
 }
 
+static bool was_seen(const struct trace *trace, const char *name)
+{
+    const struct pattern whole = {.syscall = syscall_by_name(name)};
+
+    return syscall_index_find(&trace->index, &whole)->count > 0;
+}
+
+/* A program that may be installed setuid gives that up. One that reads its
+ * effective ids does so only if they differ. One that reads only its real id
+ * does so whenever it is not root, which a trace as root never shows. */
+static bool may_reset_ids(const struct margin *margin)
+{
+    const struct trace *trace = &margin->request->trace;
+
+    return strv_contains(&margin->facts, "can-setuid") &&
+           was_seen(trace, "getuid") && !was_seen(trace, "getegid") &&
+           !was_seen(trace, "setuid");
+}
+
 /* Siblings come first, so that only what was shown earns them, and so that they
  * earn their harmless calls in turn. A stored profile alone gets no new margin.
  */
@@ -140,6 +159,10 @@ void margin_add(const struct margin *margin, struct profile *profile)
         apply(margin, &margin->runtimes, ORIGIN_MARGIN, profile);
         apply(margin, &margin->libc, ORIGIN_MARGIN, profile);
         apply_reach(margin, REACH_OPTIONAL, profile);
+        profile->own_ids = may_reset_ids(margin);
+    }
+    array_each(input, &request->profiles) {
+        profile->own_ids |= input->own_ids && !request->fit.exact;
     }
 }
 

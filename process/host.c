@@ -30,5 +30,8 @@ struct host host_find(void)
 
     host.landlock_abi = abi < 0 ? 0 : (int)abi;
     host.has_terminal = terminal_is_present();
+    host.uid = getuid();
+    host.gid = getgid();
+    host.knows_ids = host.uid == geteuid() && host.gid == getegid();
     return host;
 }

@@ -287,6 +287,10 @@ static void show_profile(const struct subject *subject, struct page *page)
     }
     add_abilities(&runtime, page_add_table(page, &contained));
     add_refusals(in_snug, page);
+    if (subject->profile.own_ids) {
+        page_note(page, "Under snug run, setuid and setgid may repeat the ids "
+                        "that the tool has.");
+    }
 }
 
 static void explain_sighting(const struct trace *trace,

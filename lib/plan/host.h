@@ -20,4 +20,8 @@ struct host {
     uint16_t kernel;  /* a KERNEL_RELEASE, or zero if it is unknown */
     int landlock_abi; /* zero where there is no Landlock */
     bool has_terminal;
+    /* Those that the tool will have, if its real and effective ones agree. */
+    bool knows_ids;
+    uint32_t uid;
+    uint32_t gid;
 };

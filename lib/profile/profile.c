@@ -18,6 +18,7 @@ struct profile profile_copy_settings(const struct profile *profile)
                            .default_action = profile->default_action,
                            .filter_flags = profile->filter_flags,
                            .newest_known = profile->newest_known,
+                           .own_ids = profile->own_ids,
                            .access.enforced = profile->access.enforced};
 
     access_set_append(&copy.access.rules, &profile->access.rules);

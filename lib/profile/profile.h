@@ -55,6 +55,9 @@ struct profile {
     /* If not zero, calls newer than this x86-64 number get ENOSYS, as do
      * numbers without a name. It keeps the meaning fixed as the table grows. */
     uint32_t newest_known;
+    /* snug run admits setuid and setgid to the ids that the tool has already.
+     */
+    bool own_ids;
     ARRAY(struct rule) rules;
     struct syscall_index index;
     ARRAY(struct unknown_rule) unknown;
