@@ -192,8 +192,8 @@ inside the tree. It serves as a dry run and as a gate in CI. *It does not
 confine*, so all of those go through.
 
 A call that *snug run* fails with an errno gets the same errno here. If that is
-because the call could get around the file rules, or is a socket that no workload
-made, check warns of it. But where gen refused a call for the sake of a probe,
+because the call could get around the file rules, or is one that the margin
+refuses, check warns of it. But where gen refused a call for the sake of a probe,
 such as libc's of nscd, check lists any other use of that call and lets it
 through.
 

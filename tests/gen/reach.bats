@@ -81,6 +81,8 @@ while True: time.sleep(0.01)' 3>&- &
         if (posix_fadvise(0, 0, 0, POSIX_FADV_SEQUENTIAL) != ENOSYS) return 2;
         if (sendfile(1, 0, 0, 1) != -1 || errno != EINVAL) return 3;'
     later hints 0
+    run -0 snug check -p hints.json -- ./hints later
+    contains "$output" "sendfile failed, as it would under snug run"
     later hints 159 --fit exact
 }
 
@@ -233,4 +235,24 @@ while True: time.sleep(0.01)' 3>&- &
     same "$(snug run -p q.json -- run_call ioctl -1 FIONREAD)" EBADF
     run -159 snug run -p q.json -- run_call ioctl -1 TIOCSTI
     run -159 snug run -p q.json -- run_call clone CLONE_NEWUSER
+}
+
+@test "a thread may be sent any signal that it can handle" {
+    build threads <<<'void *rest(void *none) { return none; } pthread_t other;
+        pthread_create(&other, 0, rest, 0); pthread_join(other, 0);
+        signal(SIGVTALRM, SIG_IGN); signal(SIGRTMIN + 6, SIG_IGN);
+        if (later) return raise(SIGVTALRM) || raise(SIGRTMIN + 6);'
+    later threads 0
+}
+
+@test "a program may reset its ids to those that it has, and to no others" {
+    build reset <<<'uid_t own = getuid(); if (later) return setgid(getgid()) || setuid(own + (argc > 2));'
+    later reset 0
+    snug run --ephemeral -p reset.json -- ./reset later
+    snug check -p reset.json -- ./reset later
+    run -159 snug run -p reset.json -- ./reset later another
+    snug gen reset.json | cmp - reset.json
+    later reset 159 --deny setuid
+    later reset 159 --fit exact
+    jq -e '.["x-snug"].version == 1' reset.json
 }

@@ -30,6 +30,13 @@ static const struct {
     {ROLE_CONNECT, 0, {0}},
 };
 
+/* ENOSYS is left out, since a tool then falls back to another call. */
+static bool is_worth_noting(const struct rule *rule)
+{
+    return rule->origin != ORIGIN_USER && action_is_errno(rule->action) &&
+           rule->action != ACTION_ERRNO(ENOSYS);
+}
+
 /* Lists the calls that must stop even where the profile allows them. A needless
  * stop costs only time. */
 static void list_watched(const struct plan *plan, pattern_list *watched)
@@ -53,7 +60,7 @@ static void list_watched(const struct plan *plan, pattern_list *watched)
         *array_push(watched) = rule->pattern;
     }
     array_each(rule, &plan_rules(plan)->rules) {
-        if (probe_is_refused_by(rule)) {
+        if (is_worth_noting(rule)) {
             *array_push(watched) = rule->pattern;
         }
     }
@@ -176,8 +183,7 @@ static void note(struct check *check, const struct task *task,
     }
 }
 
-static void note_refused_socket(const struct check *check,
-                                const struct call *call)
+static void note_refusal(const struct check *check, const struct call *call)
 {
     const struct pattern pattern = pattern_of_call(call);
     AUTO_STRBUF message = {0};
@@ -189,10 +195,11 @@ static void note_refused_socket(const struct check *check,
 }
 
 /* Returns whether the call is to go ahead. */
-static bool judge_probe(struct check *check, const struct task *task,
-                        const struct call *call, struct suspect *suspect)
+static bool judge_refusal(struct check *check, const struct task *task,
+                          const struct rule *rule, const struct call *call,
+                          struct suspect *suspect)
 {
-    switch (probe_judge(task->id, call)) {
+    switch (probe_judge(rule, task->id, call)) {
     case PROBE_REAL:
         note(check, task, call);
         return true;
@@ -200,7 +207,7 @@ static bool judge_probe(struct check *check, const struct task *task,
         capture(check, task, call, suspect);
         return true;
     case PROBE_UNKNOWABLE:
-        note_refused_socket(check, call);
+        note_refusal(check, call);
         return false;
     default:
         return false;
@@ -240,8 +247,8 @@ uint32_t check_judge(struct check *check, const struct tree *tree,
         note(check, task, call);
         return PTRACE_STOP_ACTION;
     }
-    if (clause && probe_is_refused_by(clause->rule) &&
-        judge_probe(check, task, call, suspect)) {
+    if (clause && is_worth_noting(clause->rule) &&
+        judge_refusal(check, task, clause->rule, call, suspect)) {
         return PTRACE_STOP_ACTION;
     }
     if (verdict != policy_verdict(plan_policy(plan), call)) {
@@ -263,7 +270,7 @@ void check_finish(struct check *check)
 
         if (policy_is_violation(policy, &violation->call)) {
             violation_explain(violation, policy);
-        } else if (clause && probe_is_refused_by(clause->rule)) {
+        } else if (clause && is_worth_noting(clause->rule)) {
             violation->reason = string_format(
                 "snug run fails it with %s, by a rule that is meant for a "
                 "probe of libc's or the runtime's",

@@ -13,13 +13,6 @@
 static const char *const probed_paths[] = {"__pycache__", "/proc/sys/vm/",
                                            "/sys/devices/system/cpu/"};
 
-bool probe_is_refused_by(const struct rule *rule)
-{
-    return rule->origin != ORIGIN_USER &&
-           (rule->action == ACTION_ERRNO(EACCES) ||
-            rule->action == ACTION_ERRNO(EAFNOSUPPORT));
-}
-
 bool probe_connects_to_nscd(pid_t task, const struct call *call)
 {
     struct sockaddr_un address = {0};
@@ -49,12 +42,15 @@ static bool names_probed_path(pid_t task, const struct call *call)
     return probed;
 }
 
-enum probe_verdict probe_judge(pid_t task, const struct call *call)
+enum probe_verdict probe_judge(const struct rule *rule, pid_t task,
+                               const struct call *call)
 {
-    if (syscall_role(syscall_by_number(call->abi, call->number)) ==
-        ROLE_SOCKET) {
-        return (uint32_t)call->arguments[0] == AF_UNIX ? PROBE_UNDECIDED
-                                                       : PROBE_UNKNOWABLE;
+    if (syscall_role(rule->pattern.syscall) == ROLE_SOCKET &&
+        (uint32_t)call->arguments[0] == AF_UNIX) {
+        return PROBE_UNDECIDED;
+    }
+    if (rule->action != ACTION_ERRNO(EACCES)) {
+        return PROBE_UNKNOWABLE;
     }
     return probe_connects_to_nscd(task, call) || names_probed_path(task, call)
                ? PROBE_EXPECTED

@@ -11,10 +11,10 @@ enum probe_verdict {
     PROBE_EXPECTED,
     PROBE_REAL,       /* it is not the probe, and so is outside the profile */
     PROBE_UNDECIDED,  /* a Unix socket, whose address the next call gives */
-    PROBE_UNKNOWABLE, /* any other socket */
+    PROBE_UNKNOWABLE, /* nothing in the call says */
 };
 
-bool probe_is_refused_by(const struct rule *rule);
-/* For a call that such a rule refuses. */
-enum probe_verdict probe_judge(pid_t task, const struct call *call);
+/* For a call that a rule of gen's refuses. */
+enum probe_verdict probe_judge(const struct rule *rule, pid_t task,
+                               const struct call *call);
 bool probe_connects_to_nscd(pid_t task, const struct call *call);
