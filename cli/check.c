@@ -2,8 +2,8 @@
 #include "cli/report.h"
 #include "cli/trace_store.h"
 
+#include "lib/access/needs.h"
 #include "lib/access/resolve.h"
-
 #include "lib/profile/profile_json.h"
 #include "lib/util/file.h"
 #include "process/host.h"
@@ -66,21 +66,24 @@ static size_t list_outside(const violation_list *violations,
                            const struct workload *workload,
                            const struct access_set *granted)
 {
-    AUTO_STRSET denied = {0};
+    AUTO_SHORTFALL lacking = {0};
 
     array_each(violation, violations) {
         report_say("outside the profile:", violation);
     }
-    access_find_denied(granted, &workload->uses, &workload->dirs, &denied);
-    array_each(rule, &denied.list) {
+    shortfall_find(granted, &workload->uses, &workload->dirs, &lacking);
+    array_each(warning, &lacking.warnings.list) {
+        cli_warn("the tool %s", *warning);
+    }
+    array_each(rule, &lacking.denied.list) {
         cli_say("outside the profile: %s", *rule);
     }
     if (violations->count == VIOLATION_LIMIT ||
-        denied.list.count == ACCESS_RULE_LIMIT) {
+        lacking.denied.list.count == ACCESS_RULE_LIMIT) {
         cli_warn("the list is full, so more may be outside the profile; -o "
                  "saves them all");
     }
-    return violations->count + denied.list.count;
+    return violations->count + lacking.denied.list.count;
 }
 
 static void summarise(const struct arguments *arguments, size_t outside,

@@ -1,8 +1,18 @@
 #include "gen/access_fit.h"
 
 #include "gen/generalise.h"
+#include "lib/access/breadth.h"
+#include "lib/access/margin.h"
 #include "lib/access/notation.h"
+#include "lib/access/ports.h"
+#include "lib/access/resolve.h"
 #include "lib/util/file.h"
+
+#include <string.h>
+
+enum {
+    WARNINGS_OF_A_KIND = 8
+};
 
 static void gather_denials(const struct gen_request *request,
                            struct access_set *denied)
@@ -12,6 +22,12 @@ static void gather_denials(const struct gen_request *request,
             if (!access_set_has(&request->access_allowed, denial)) {
                 access_set_push(denied, denial);
             }
+        }
+    }
+    access_set_sort(denied);
+    array_each(allowed, &request->access_allowed) {
+        if (allowed->protocol && access_set_covers(denied, allowed)) {
+            ports_cut(denied, allowed);
         }
     }
     access_set_append(denied, &request->access_denied);
@@ -70,6 +86,44 @@ static void warn_if_wide(const struct access_rule *rule, notify_fn *warn)
              name);
     } else if (string_equal(name, "write:/dev/pts")) {
         warn("%s covers all of the user's terminals", name);
+    } else if (access_matches(rule, QUEUE_DIRECTORY)) {
+        warn("%s covers all of the user's message queues, and " QUEUE_ADVICE,
+             name);
+    } else if (access_is_range(rule)) {
+        warn("%s covers every port that the kernel may pick, at any address, "
+             "since a workload used one that it had picked",
+             name);
+    }
+}
+
+/* The trace cannot tell how a server outside it came by its port. */
+static void note_if_picked(const struct access_rule *rule,
+                           struct port_range kernel,
+                           const struct access_set *given, strv *picked)
+{
+    if (rule->kind == ACCESS_CONNECT && !access_is_range(rule) &&
+        ports_hold(kernel, rule->ports.first) &&
+        !access_set_covers(given, rule)) {
+        *array_push(picked) = access_format(rule);
+    }
+}
+
+/* Adds the home directory as each variable above it would spell it. */
+static void guard_home(enum access_kind kind, const struct base_dirs *dirs,
+                       struct access_set *guarded)
+{
+    const char *home = dirs->paths[BASE_HOME];
+
+    *array_push(guarded) = access_of_path(kind, home);
+    for (enum access_base base = 0; base < BASE_ROOT; base++) {
+        const char *dir = dirs->paths[base];
+
+        if (dir && dir[1] && path_within(home, dir)) {
+            *array_push(guarded) =
+                (struct access_rule){.kind = kind,
+                                     .base = base,
+                                     .path = string_copy(home + strlen(dir))};
+        }
     }
 }
 
@@ -81,16 +135,18 @@ static void add_learned(const struct gen_request *request,
     AUTO_ACCESS_SET given = TAKE(*rules, (struct access_set){0});
     AUTO_ACCESS_SET learned = {0};
     AUTO_ACCESS_SET guarded = {0};
+    AUTO_STRV picked = {0};
+    const struct port_range kernel = ports_of_kernel();
 
     access_set_append(&guarded, denied);
     array_each(workload, &request->trace.workloads) {
         const char *home = workload->dirs.paths[BASE_HOME];
 
         for (enum access_kind kind = 0; home && kind <= ACCESS_WRITE; kind++) {
-            *array_push(&guarded) = access_of_path(kind, home);
+            guard_home(kind, &workload->dirs, &guarded);
         }
         if (workload->access) {
-            generalise_uses(workload, denied, request->warn, &learned);
+            generalise_uses(workload, &given, denied, request->warn, &learned);
         } else {
             request->warn("workload '%s' was traced without --access, so its "
                           "files and ports are unknown",
@@ -104,6 +160,7 @@ static void add_learned(const struct gen_request *request,
 
         if (!access_is_engine_socket(rule)) {
             warn_if_wide(rule, request->warn);
+            note_if_picked(rule, kernel, &given, &picked);
             access_set_push(rules, rule);
         } else if (!access_set_has(&given, rule)) {
             request->warn("A WORKLOAD REACHED A CONTAINER ENGINE'S SOCKET, "
@@ -112,15 +169,89 @@ static void add_learned(const struct gen_request *request,
                           name);
         }
     }
+    AUTO_FREE char *advice =
+        string_format("; if it changes from run to run, allow the range %u-%u",
+                      kernel.first, kernel.last);
+    strv_notify(request->warn, "the kernel may have picked the port of ",
+                &picked, WARNINGS_OF_A_KIND, advice);
     access_set_append(rules, &given);
+}
+
+static void add_margin(const struct gen_request *request,
+                       const struct access_set *denied,
+                       struct access_set *rules)
+{
+    AUTO_ACCESS_SET margin = {0};
+
+    array_each(workload, &request->trace.workloads) {
+        if (workload->access) {
+            access_add_margin(&workload->uses, &margin);
+        }
+    }
+    array_each(rule, &margin) {
+        if (!access_set_find_within(denied, rule)) {
+            access_set_push(rules, rule);
+        }
+    }
+}
+
+/* A right that one move needs may be a gain for the move before it. */
+static void add_for_moves(const struct gen_request *request,
+                          const struct access_set *denied,
+                          struct access_set *rules)
+{
+    AUTO_STRSET warnings = {0};
+    size_t before = 0;
+
+    do {
+        before = warnings.list.count;
+        array_each(workload, &request->trace.workloads) {
+            generalise_moves(workload, denied, rules, &warnings);
+        }
+    } while (warnings.list.count > before);
+    array_each(warning, &warnings.list) {
+        request->warn("%s", *warning);
+    }
+    access_set_reduce(rules);
+}
+
+/* snug run refuses a variable that holds the home directory. Where the user
+ * asks for one that did so in the trace, the path itself is what they mean. */
+static void pin_allowed(const struct gen_request *request,
+                        struct access_set *rules)
+{
+    AUTO_ACCESS_SET pinned = {0};
+
+    array_each(workload, &request->trace.workloads) {
+        array_each(rule, &request->access_allowed) {
+            if ((rule->base == BASE_PWD || rule->base == BASE_TMPDIR) &&
+                access_holds_home(rule, &workload->dirs)) {
+                *array_push(&pinned) = access_expand(rule, &workload->dirs);
+            }
+        }
+    }
+    access_set_sort(&pinned);
+    array_each(rule, &pinned) {
+        AUTO_FREE char *name = access_format(rule);
+
+        request->warn("--allow grants %s, which holds all of the workload's "
+                      "home directory",
+                      name);
+    }
+    access_set_append(rules, &pinned);
+    access_set_sort(rules);
 }
 
 /* Landlock's rules only add, so nothing can be cut out of a directory. */
 static int apply_denials(const struct access_set *denied,
                          struct access_set *rules, struct error *error)
 {
+    array_each(denial, denied) {
+        if (denial->protocol) {
+            ports_cut(rules, denial);
+        }
+    }
     AUTO_ACCESS_SET all = TAKE(*rules, (struct access_set){0});
-
     array_each(rule, &all) {
         const struct access_rule *denial = access_set_find_within(denied, rule);
 
@@ -178,9 +309,11 @@ int access_fit(const struct gen_request *request, struct profile *profile,
         return 0;
     }
     access_set_append(&access->rules, &request->access_allowed);
-    access_set_sort(&access->rules);
+    pin_allowed(request, &access->rules);
     add_learned(request, &denied, &access->rules);
+    add_margin(request, &denied, &access->rules);
     TRY(apply_denials(&denied, &access->rules, error));
+    add_for_moves(request, &denied, &access->rules);
     if (access->rules.count > ACCESS_RULE_LIMIT) {
         error_describe(error, 0, "the workloads need more than %d file rules",
                        ACCESS_RULE_LIMIT);

@@ -1,7 +1,8 @@
 #include "gen/generalise.h"
 
+#include "lib/access/breadth.h"
+#include "lib/access/needs.h"
 #include "lib/access/notation.h"
-#include "lib/util/file.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -18,86 +19,42 @@ static const char *const read_whole[] = {
     "/sys",         "/dev/pts", "/nix/store", NULL,
 };
 
-/* For another locale or time zone, and for scripts that discard output. */
-static const struct {
-    enum access_kind kind;
-    const char *path;
-} margin[] = {
-    {ACCESS_READ, "/usr/share/locale"},
-    {ACCESS_READ, "/usr/share/zoneinfo"},
-    {ACCESS_READ, "/dev/null"},
-    {ACCESS_WRITE, "/dev/null"},
-};
-
-/* These hold too much, or too much that is secret, to be granted unasked. */
-static const char *const never_whole[] = {
-    "/",
-    "/home",
-    "/home/*",
-    "/root",
-    "/etc",
-    "/etc/ssh",
-    "/etc/ssl",
-    "/etc/pki",
-    "/dev",
-    "/run",
-    "/run/user",
-    "/run/user/*",
-    "/var",
-    "/var/lib",
-    "/usr",
-    "/usr/local/etc",
-    "$HOME",
-    "$HOME/.ssh",
-    "$HOME/.gnupg",
-    "$HOME/.aws",
-    "$HOME/.kube",
-    "$HOME/.docker",
-    "$HOME/.cache",
-    "$HOME/.config",
-    "$HOME/.local",
-    "$HOME/.local/share",
-    NULL,
-};
 /* A new file needs the right to these, but a few reads do not earn them. */
 static const char *const never_merged[] = {"$TMPDIR",  "/tmp",      "/var/tmp",
                                            "/usr/bin", "/usr/sbin", "/bin",
                                            "/sbin",    NULL};
 
-/* The first of the globs that the rule's target matches, or NULL. */
-static const char *find_glob(const struct access_rule *rule,
-                             const char *const *globs, int flags)
+static bool has_as(const struct workload *workload,
+                   const struct access_rule *rule, enum access_kind kind)
 {
-    AUTO_FREE char *target = access_format_target(rule);
+    const struct access_rule use = access_as(rule, kind);
 
-    while (*globs && fnmatch(*globs, target, FNM_PATHNAME | flags) != 0) {
-        globs++;
-    }
-    return *globs;
-}
-
-static bool is_too_wide(const struct access_rule *rule,
-                        const struct base_dirs *dirs)
-{
-    const char *home = dirs->paths[BASE_HOME];
-    AUTO_FREE char *path = access_path(rule, dirs);
-
-    return find_glob(rule, never_whole, 0) ||
-           (home && path && path_within(home, path));
+    return access_set_has(&workload->uses, &use);
 }
 
 static bool is_transient(const struct workload *workload,
                          const struct access_rule *rule)
 {
-    bool transient = false;
+    return has_as(workload, rule, ACCESS_CREATE) ||
+           has_as(workload, rule, ACCESS_REMOVE) ||
+           has_as(workload, rule, ACCESS_VANISHED);
+}
 
-    for (enum access_kind kind = ACCESS_CREATE; kind <= ACCESS_VANISHED;
-         kind++) {
-        const struct access_rule use = access_as(rule, kind);
+/* Whether the path will be missing when the job next starts, and may well have
+ * another name then. An input that the workload consumed is not. */
+static bool is_temporary(const struct workload *workload,
+                         const struct access_rule *rule)
+{
+    AUTO_ACCESS probe = access_copy(rule);
 
-        transient |= access_set_has(&workload->uses, &use);
-    }
-    return transient;
+    do {
+        if (has_as(workload, &probe, ACCESS_VANISHED) &&
+            (has_as(workload, &probe, ACCESS_CREATE) ||
+             !has_as(workload, &probe, ACCESS_REMOVE))) {
+            return true;
+        }
+    } while (access_go_up(&probe));
+    return false;
 }
 
 /* Landlock binds a rule to a file, not a name. So the rule for a file that
@@ -125,109 +82,201 @@ static struct access_rule find_lasting(const struct workload *workload,
  * that serves terminals and processes, which have another number each time. */
 static void widen_to_whole(struct access_rule *rule)
 {
-    const char *whole = find_glob(rule, read_whole, FNM_LEADING_DIR);
-    bool numbered = string_equal(whole, "/dev/pts") ||
-                    (rule->kind == ACCESS_WRITE && rule->base == BASE_ROOT &&
-                     fnmatch("/proc/[0-9]*", rule->path, 0) == 0);
+    const char *whole = access_find_glob(rule, read_whole, FNM_LEADING_DIR);
+    bool numbered =
+        string_equal(whole, "/dev/pts") ||
+        (rule->kind == ACCESS_WRITE && access_matches(rule, "/proc/[0-9]*"));
 
     if (whole &&
         (rule->kind == ACCESS_READ || rule->kind == ACCESS_LIST || numbered)) {
-        while (!find_glob(rule, (const char *[]){whole, NULL}, 0) &&
+        while (!access_find_glob(rule, (const char *[]){whole, NULL}, 0) &&
                access_go_up(rule)) {
         }
     }
 }
 
-static bool add_if_narrow(const struct access_rule *rule,
-                          const struct base_dirs *dirs,
-                          const struct access_set *denied,
-                          struct access_set *rules)
+/* The learning of one workload's rules. */
+struct lesson {
+    const struct workload *workload;
+    const struct access_set *denied;
+    const struct access_set *given; /* by absolute paths */
+    notify_fn *warn;
+    struct access_set *rules;
+    struct strset withheld;
+};
+
+static bool add_if_narrow(const struct lesson *lesson,
+                          const struct access_rule *absolute)
 {
-    bool narrow =
-        !is_too_wide(rule, dirs) && !access_set_find_within(denied, rule);
+    const struct base_dirs *dirs = &lesson->workload->dirs;
+    AUTO_ACCESS rule = access_abbreviate(absolute, dirs);
+    bool narrow = !access_is_wide(&rule) && !access_holds_home(&rule, dirs) &&
+                  !access_set_find_within(lesson->denied, &rule);
 
     if (narrow) {
-        access_set_push(rules, rule);
+        access_set_push(lesson->rules, &rule);
     }
     return narrow;
 }
 
-/* Tries the widest rule that makes sense, and then each directory from there
- * down to the need. Returns false if even that is too wide. */
-static bool add_rule(const struct workload *workload,
-                     const struct access_rule *need,
-                     const struct access_set *denied, struct access_set *rules)
+static void withhold(struct lesson *lesson, const struct access_rule *need)
 {
-    const struct base_dirs *dirs = &workload->dirs;
-    /* A socket's directory may hold an engine's socket too. */
-    bool widens = need->kind != ACCESS_UNIX;
-    AUTO_ACCESS lasting =
-        widens ? find_lasting(workload, need) : access_copy(need);
-    AUTO_ACCESS widest = access_abbreviate(&lasting, dirs);
+    AUTO_ACCESS rule = access_abbreviate(need, &lesson->workload->dirs);
+    AUTO_FREE char *name = access_format(&rule);
+    bool denied = access_set_find_within(lesson->denied, &rule) ||
+                  access_set_denies(lesson->denied, need);
+
+    if ((denied || !access_set_covers(lesson->given, need)) &&
+        strset_add(&lesson->withheld, name) &&
+        lesson->withheld.list.count <= WITHHELD_TO_NAME) {
+        lesson->warn(
+            "workload '%s' needs %s, which is %s", lesson->workload->label,
+            name,
+            denied ? "denied"
+                   : "too wide to grant unasked; give --allow if you mean it");
+    }
+}
+
+/* Tries the widest rule that makes sense, and then each directory from there
+ * down to the need, but no temporary name. */
+static void learn_path(struct lesson *lesson, const struct access_rule *need)
+{
+    const struct workload *workload = lesson->workload;
+    AUTO_ACCESS lasting = find_lasting(workload, need);
+    AUTO_ACCESS widest = access_abbreviate(&lasting, &workload->dirs);
 
     widen_to_whole(&widest);
-    if (widens && add_if_narrow(&widest, dirs, denied, rules)) {
-        return true;
+    if (add_if_narrow(lesson, &widest)) {
+        return;
     }
     for (size_t end = strlen(lasting.path);;
          end += 1 + strcspn(need->path + end + 1, "/")) {
         AUTO_ACCESS above = access_copy(need);
 
         above.path[end] = '\0';
-        AUTO_ACCESS rule = access_abbreviate(&above, dirs);
-        if (add_if_narrow(&rule, dirs, denied, rules)) {
-            return true;
+        if (is_temporary(workload, &above)) {
+            withhold(lesson, &lasting);
+            return;
+        }
+        if (add_if_narrow(lesson, &above)) {
+            return;
         }
         if (!need->path[end]) {
-            return false;
+            withhold(lesson, need);
+            return;
         }
     }
 }
 
-static void warn_of_withheld(const struct workload *workload,
-                             const struct access_rule *need,
-                             const struct access_set *denied, notify_fn *warn,
-                             struct strset *withheld)
+/* A socket's directory may hold an engine's socket too, so it is never widened.
+ * One that the tool makes itself needs no rule. */
+static void learn_socket(struct lesson *lesson, const struct access_rule *need)
 {
-    AUTO_ACCESS rule = access_abbreviate(need, &workload->dirs);
-    AUTO_FREE char *name = access_format(&rule);
-
-    if (strset_add(withheld, name) &&
-        withheld->list.count <= WITHHELD_TO_NAME) {
-        warn("workload '%s' needs %s, which is %s", workload->label, name,
-             access_set_find_within(denied, &rule) ||
-                     access_set_denies(denied, need)
-                 ? "denied"
-                 : "too wide to grant unasked; give --allow if you mean it");
+    if (!(has_as(lesson->workload, need, ACCESS_CREATE) &&
+          is_temporary(lesson->workload, need)) &&
+        !add_if_narrow(lesson, need)) {
+        withhold(lesson, need);
     }
+}
+
+static void learn_use(struct lesson *lesson, const struct access_rule *use)
+{
+    AUTO_ACCESS need = access_need(use);
+
+    if (access_set_denies(lesson->denied, &need)) {
+        withhold(lesson, &need);
+    } else if (need.protocol) {
+        access_set_push(lesson->rules, &need);
+    } else if (need.kind == ACCESS_UNIX) {
+        learn_socket(lesson, &need);
+    } else {
+        learn_path(lesson, &need);
+    }
+}
+
+/* A rule on the link's target would be lost when a daemon replaces that. */
+static void learn_link(const struct lesson *lesson,
+                       const struct access_rule *link)
+{
+    AUTO_ACCESS directory = access_of_path(ACCESS_READ, link->destination);
+
+    access_go_up(&directory);
+    AUTO_ACCESS rule = access_abbreviate(&directory, &lesson->workload->dirs);
+    if (!access_find_glob(&rule, never_merged, 0) &&
+        !access_set_denies(lesson->denied, &directory)) {
+        add_if_narrow(lesson, &directory);
+    }
+}
+
+static void finish(struct lesson *lesson)
+{
+    if (lesson->withheld.list.count > WITHHELD_TO_NAME) {
+        lesson->warn(
+            "workload '%s' needs %zu more that are left out; snug check "
+            "lists them",
+            lesson->workload->label,
+            lesson->withheld.list.count - WITHHELD_TO_NAME);
+    }
+    strset_done(&lesson->withheld);
 }
 
 void generalise_uses(const struct workload *workload,
+                     const struct access_set *given,
                      const struct access_set *denied, notify_fn *warn,
                      struct access_set *rules)
 {
-    AUTO_STRSET withheld = {0};
+    AUTO_ACCESS_SET expanded = access_set_expand(given, &workload->dirs);
+    struct lesson lesson = {.workload = workload,
+                            .denied = denied,
+                            .given = &expanded,
+                            .warn = warn,
+                            .rules = rules};
+    bool unnamed = false;
 
     array_each(use, &workload->uses) {
-        AUTO_ACCESS need = access_need(use);
-
-        if (use->kind != ACCESS_VANISHED &&
-            (access_set_denies(denied, &need) ||
-             !add_rule(workload, &need, denied, rules))) {
-            warn_of_withheld(workload, &need, denied, warn, &withheld);
+        if (access_names_thread(&workload->uses, use)) {
+            unnamed |=
+                use->kind <= ACCESS_WRITE && !access_set_covers(&expanded, use);
+        } else if (access_is_use(use)) {
+            learn_use(&lesson, use);
+        } else if (use->kind == ACCESS_LINK) {
+            learn_link(&lesson, use);
         }
     }
-    if (withheld.list.count > WITHHELD_TO_NAME) {
-        warn("workload '%s' needs %zu more that are left out; snug check lists "
-             "them",
-             workload->label, withheld.list.count - WITHHELD_TO_NAME);
+    if (unnamed) {
+        warn("workload '%s' %s", workload->label, thread_name_warning);
     }
-    for (size_t i = 0; i < COUNT_OF(margin); i++) {
-        AUTO_ACCESS rule = access_of_path(margin[i].kind, margin[i].path);
+    finish(&lesson);
+}
 
-        if (!access_set_find_within(denied, &rule)) {
-            access_set_push(rules, &rule);
-        }
+void generalise_moves(const struct workload *workload,
+                      const struct access_set *denied, struct access_set *rules,
+                      struct strset *warnings)
+{
+    AUTO_ACCESS_SET granted = access_set_expand(rules, &workload->dirs);
+    const struct lesson lesson = {
+        .workload = workload, .denied = denied, .rules = rules};
+    AUTO_ACCESS_SET gains = {0};
+
+    array_each(use, &workload->uses) {
+        access_find_gains(&granted, use, &gains);
+    }
+    access_set_reduce(&gains);
+    array_each(gain, &gains) {
+        AUTO_ACCESS lasting = find_lasting(workload, gain);
+        AUTO_ACCESS rule = access_abbreviate(&lasting, &workload->dirs);
+        AUTO_FREE char *name = access_format(&rule);
+        /* The directory may hold any socket, an engine's too. */
+        bool added = rule.kind != ACCESS_UNIX &&
+                     !access_set_denies(denied, &lasting) &&
+                     add_if_narrow(&lesson, &lasting);
+        AUTO_FREE char *warning = string_format(
+            "workload '%s' moves a file to where it would gain a right, so %s "
+            "%s",
+            workload->label,
+            added ? "it is also granted" : "the move fails without", name);
+
+        strset_add(warnings, warning);
     }
 }
 
@@ -251,9 +300,8 @@ static bool merge_once(struct access_set *rules,
         siblings = siblings && access_compare(parent - 1, parent) == 0
                        ? siblings + 1
                        : 1;
-        if (siblings == SIBLINGS_TO_MERGE &&
-            !find_glob(parent, never_whole, 0) &&
-            !find_glob(parent, never_merged, 0) &&
+        if (siblings == SIBLINGS_TO_MERGE && !access_is_wide(parent) &&
+            !access_find_glob(parent, never_merged, 0) &&
             !access_set_find_within(guarded, parent)) {
             access_set_push(rules, parent);
         }

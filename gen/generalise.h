@@ -3,10 +3,17 @@
 
 #include "lib/trace/trace.h"
 
-/* Appends the rules for one workload, unless they would cover a denied path. */
+/* Appends the rules for one workload, unless they would cover a denied path.
+ * It warns of each need that neither they nor the given rules meet. */
 void generalise_uses(const struct workload *workload,
+                     const struct access_set *given,
                      const struct access_set *denied, notify_fn *warn,
                      struct access_set *rules);
+/* Appends what the workload's moves need under these rules. Each rule that it
+ * adds or withholds gives a warning. */
+void generalise_moves(const struct workload *workload,
+                      const struct access_set *denied, struct access_set *rules,
+                      struct strset *warnings);
 /* Puts a directory in place of several of its files, unless that would cover
  * something guarded. */
 void generalise_siblings(struct access_set *rules,

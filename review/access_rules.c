@@ -1,6 +1,13 @@
 #include "review/access_rules.h"
 
+#include "lib/access/breadth.h"
 #include "lib/access/notation.h"
+
+#include <fnmatch.h>
+
+enum {
+    WIDE_RANGE = 1000
+};
 
 void access_rules_show(const struct subject *subject, struct page *page)
 {
@@ -24,7 +31,7 @@ void access_rules_show(const struct subject *subject, struct page *page)
     array_each(rule, &rules) {
         AUTO_FREE char *target = access_format_target(rule);
 
-        if (rule->kind != ACCESS_VANISHED) {
+        if (access_is_use(rule)) {
             page_add_row(rows, "kind", access_kind_names[rule->kind], "target",
                          target);
         }
@@ -71,31 +78,89 @@ static bool covers_engine_socket(const struct access_rule *rule)
 
 static bool covers_home(const struct access_rule *rule)
 {
-    return ((rule->base == BASE_HOME || rule->base == BASE_ROOT) &&
-            !*rule->path) ||
-           (rule->base == BASE_ROOT && (string_equal(rule->path, "/home") ||
-                                        string_equal(rule->path, "/root")));
+    static const char *const homes[] = {"/",     "/home", "/home/*",
+                                        "/root", "$HOME", NULL};
+
+    return rule->kind != ACCESS_LIST && access_find_glob(rule, homes, 0);
 }
 
-static const char *fact_of(const struct access_set *rules,
-                           const struct access_rule *rule)
+/* What is written to these is run or obeyed outside the profile. */
+static bool changes_others(const struct access_rule *rule)
+{
+    static const char *const trusted[] = {"/bin",
+                                          "/boot",
+                                          "/etc",
+                                          "/lib",
+                                          "/lib64",
+                                          "/proc",
+                                          "/sbin",
+                                          "/sys",
+                                          "/usr",
+                                          "/var/spool/cron",
+                                          "$HOME/.ssh",
+                                          "$HOME/.bashrc",
+                                          "$HOME/.profile",
+                                          "$HOME/.bash_profile",
+                                          "$HOME/.zshrc",
+                                          "$HOME/.gitconfig",
+                                          "$HOME/.local/bin",
+                                          "$HOME/bin",
+                                          NULL};
+
+    return rule->kind == ACCESS_WRITE &&
+           access_find_glob(rule, trusted, FNM_LEADING_DIR);
+}
+
+/* Everyone may read /usr anyway. */
+static bool is_wide_directory(const struct access_rule *rule)
+{
+    return (rule->kind != ACCESS_LIST && access_is_wide(rule) &&
+            !access_matches(rule, "/usr")) ||
+           (rule->kind == ACCESS_WRITE && access_matches(rule, "/dev/pts"));
+}
+
+static bool is_abstract(const struct access_rule *rule)
+{
+    return rule->base == BASE_ABSTRACT;
+}
+
+static bool is_wide_range(const struct access_rule *rule)
+{
+    return rule->ports.last - rule->ports.first >= WIDE_RANGE;
+}
+
+static bool is_writable_program(const struct access_set *rules,
+                                const struct access_rule *rule)
 {
     const struct access_rule writing = access_as(rule, ACCESS_WRITE);
 
-    if (covers_engine_socket(rule)) {
-        return "engine-socket";
-    }
-    if (rule->base == BASE_ABSTRACT) {
-        return "abstract-socket";
-    }
-    if (rule->kind != ACCESS_LIST && covers_home(rule)) {
-        return "whole-home";
-    }
     return rule->kind == ACCESS_EXEC &&
-                   (access_set_covers(rules, &writing) ||
-                    access_set_find_within(rules, &writing))
-               ? "writable-program"
-               : NULL;
+           (access_set_covers(rules, &writing) ||
+            access_set_find_within(rules, &writing));
+}
+
+/* The gravest that holds. */
+static const char *fact_of(const struct access_set *rules,
+                           const struct access_rule *rule)
+{
+    static const struct {
+        const char *name;
+        bool (*holds)(const struct access_rule *rule);
+    } facts[] = {
+        {"engine-socket", covers_engine_socket},
+        {"abstract-socket", is_abstract},
+        {"whole-home", covers_home},
+        {"system-write", changes_others},
+        {"wide-directory", is_wide_directory},
+        {"port-range", is_wide_range},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        if (facts[i].holds(rule)) {
+            return facts[i].name;
+        }
+    }
+    return is_writable_program(rules, rule) ? "writable-program" : NULL;
 }
 
 void access_rules_gather_facts(const struct plan *plan, access_fact_list *facts)

@@ -42,6 +42,9 @@ json_object *subject_name_enforcers(unsigned enforcers);
 /* With patterns, it says why those calls are there. */
 void review_show(const struct subject *subject, const pattern_list *patterns,
                  struct page *page);
+/* Says why a file or port is allowed, or which workloads used it. */
+void review_show_access(const struct subject *subject,
+                        const struct access_rule *asked, struct page *page);
 /* The trace, which may be NULL, gives each new call's site. */
 int review_diff(const struct subject *old, const struct subject *new,
                 const struct trace *trace, notify_fn *progress,

@@ -1,5 +1,6 @@
 #include "runner/exec_advice.h"
 
+#include "lib/access/needs.h"
 #include "lib/access/resolve.h"
 #include "process/exec.h"
 #include "process/interpreter.h"
@@ -51,7 +52,7 @@ static void list_needs(const char *command, struct access_set *needs)
 
 char *exec_advice_find(const struct plan *plan, const char *command)
 {
-    AUTO_STRSET lacking = {0};
+    AUTO_SHORTFALL lacking = {0};
     AUTO_BASE_DIRS dirs = {0};
     AUTO_ACCESS_SET needs = {0};
     AUTO_STRBUF options = {0};
@@ -63,8 +64,8 @@ char *exec_advice_find(const struct plan *plan, const char *command)
     AUTO_ACCESS_SET granted = access_resolve(&plan->access, &dirs, false);
     list_needs(command, &needs);
     access_set_sort(&needs);
-    access_find_denied(&granted, &needs, &dirs, &lacking);
-    array_each(rule, &lacking.list) {
+    shortfall_find(&granted, &needs, &dirs, &lacking);
+    array_each(rule, &lacking.denied.list) {
         strbuf_add(&options, " --allow ");
         strbuf_add_shell_word(&options, *rule);
     }

@@ -2,7 +2,9 @@
 #include "runner/landlock.h"
 
 #include "lib/access/notation.h"
+#include "lib/access/ports.h"
 #include "lib/access/resolve.h"
+#include "lib/access/streams.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -88,18 +90,27 @@ static int add_port(const struct ruleset *ruleset, uint64_t right,
                : 0;
 }
 
-static int add_port_rule(const struct ruleset *ruleset,
-                         const struct access_rule *rule)
+static uint64_t port_right(const struct access_rule *rule)
 {
-    uint64_t port = rule->port;
     bool binds = rule->kind == ACCESS_BIND;
 
     if (rule->protocol == IPPROTO_TCP) {
-        return add_port(ruleset, binds ? NET_BIND_TCP : NET_CONNECT_TCP, port);
+        return binds ? NET_BIND_TCP : NET_CONNECT_TCP;
+    }
+    return binds ? NET_BIND_UDP : NET_CONNECT_UDP;
+}
+
+/* Landlock has no ranges, so each port costs a call. */
+static int add_port_rule(const struct ruleset *ruleset,
+                         const struct access_rule *rule)
+{
+    uint64_t right = port_right(rule);
+
+    for (uint64_t port = rule->ports.first; port <= rule->ports.last; port++) {
+        TRY(add_port(ruleset, right, port));
     }
     /* Sending from an unbound socket binds it. */
-    return binds ? add_port(ruleset, NET_BIND_UDP, port)
-                 : add_port(ruleset, NET_CONNECT_UDP, port) ?: add_port(ruleset, NET_BIND_UDP, 0);
+    return right == NET_CONNECT_UDP ? add_port(ruleset, NET_BIND_UDP, 0) : 0;
 }
 
 static int add_rule(const struct ruleset *ruleset,
@@ -127,6 +138,9 @@ static int add_rule(const struct ruleset *ruleset,
         ruleset->notify("%s is a link that leaves the working directory or "
                         "leads nowhere, and is not granted",
                         name);
+    } else if (access_matches(rule, QUEUE_DIRECTORY) &&
+               !access_reaches_queues()) {
+        ruleset->notify("%s is for message queues, and " QUEUE_ADVICE, name);
     } else if (handle == -ENOENT && rule->kind == ACCESS_WRITE) {
         ruleset->notify("%s does not exist, and is not granted; make it first, "
                         "or allow its directory",
@@ -203,6 +217,10 @@ static struct handled choose_handled(int abi, const struct access_set *rules)
 
     array_each(rule, rules) {
         handled.scopes = rule->base == BASE_ABSTRACT ? 0 : handled.scopes;
+        /* To allow every port, it is quicker not to limit them. */
+        if (rule->ports.first == 0 && rule->ports.last == UINT16_MAX) {
+            handled.network &= ~port_right(rule);
+        }
     }
     return handled;
 }
@@ -210,36 +228,65 @@ static struct handled choose_handled(int abi, const struct access_set *rules)
 /* Opening /dev/stderr and its like gives no more than the descriptor does. */
 static int add_streams(const struct ruleset *ruleset, struct error *error)
 {
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
-        int flags = fcntl(stream, F_GETFL);
-        int mode = flags & O_ACCMODE;
-        uint64_t rights =
-            (mode == O_RDONLY || mode == O_RDWR ? FS_READ_FILE : 0) |
-            (mode == O_WRONLY || mode == O_RDWR ? FS_WRITE_FILE | FS_TRUNCATE
-                                                : 0);
-        struct stat status;
+    AUTO_STREAMS streams = streams_find();
 
-        if (fstat(stream, &status) == 0 && !(flags & O_PATH) &&
-            !S_ISDIR(status.st_mode) && add_path(ruleset, stream, rights) < 0) {
+    array_each(stream, &streams) {
+        uint64_t rights = (stream->reads ? FS_READ_FILE : 0) |
+                          (stream->writes ? FS_WRITE_FILE | FS_TRUNCATE : 0);
+
+        if (add_path(ruleset, stream->descriptor, rights) < 0) {
             return error_system(error, "cannot make a Landlock rule");
         }
     }
     return 0;
 }
 
+/* mq_open goes through a mount of the kernel's own, which no directory is
+ * above. So a rule that covers the queues is repeated on them. */
+static void add_queue_rules(const struct access_set *given,
+                            struct access_set *rules)
+{
+    static const enum access_kind kinds[] = {ACCESS_READ, ACCESS_WRITE};
+
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        AUTO_ACCESS queues = access_of_path(kinds[i], QUEUE_DIRECTORY);
+
+        if (access_set_covers(given, &queues) && access_reaches_queues()) {
+            access_set_push(rules, &queues);
+        }
+    }
+}
+
+/* Paths stay as they are, since one below another may be a link. */
+static struct access_set list_rules(const struct access_set *given)
+{
+    struct access_set rules = {0};
+
+    array_each(rule, given) {
+        if (rule->protocol) {
+            ports_join(&rules, rule);
+        } else {
+            access_set_push(&rules, rule);
+        }
+    }
+    add_queue_rules(given, &rules);
+    return rules;
+}
+
 int landlock_limit_access(const struct plan *plan, notify_fn *notify,
                           struct error *error)
 {
+    AUTO_ACCESS_SET rules = list_rules(&plan->access);
     CLEANUP(ruleset_done)
     struct ruleset ruleset = {
-        .handled = choose_handled(plan->host.landlock_abi, &plan->access),
+        .handled = choose_handled(plan->host.landlock_abi, &rules),
         .descriptor = -1,
         .notify = notify};
 
     base_dirs_find(&ruleset.dirs, NULL);
     TRY(start(&ruleset, error));
     TRY(add_streams(&ruleset, error));
-    array_each(rule, &plan->access) {
+    array_each(rule, &rules) {
         AUTO_FREE char *name = access_format(rule);
 
         if (add_rule(&ruleset, rule) < 0) {

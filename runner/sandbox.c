@@ -1,5 +1,6 @@
 #include "runner/sandbox.h"
 
+#include "lib/access/ports.h"
 #include "lib/util/file.h"
 #include "lib/util/strbuf.h"
 
@@ -81,6 +82,7 @@ int sandbox_prepare(const struct plan *plan, struct sandbox *sandbox,
     }
     sandbox->user = geteuid();
     sandbox->group = getegid();
+    sandbox->ports = ports_of_kernel();
     sandbox->namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID |
                           CLONE_NEWIPC | CLONE_NEWUTS |
                           (plan->sandbox.network ? 0 : CLONE_NEWNET);
@@ -124,6 +126,17 @@ static int raise_loopback(struct error *error)
     return 0;
 }
 
+/* A new network starts with the kernel's default range, but rules are learned
+ * with the host's. If this fails, the tool is only refused more. */
+static void copy_port_range(const struct sandbox *sandbox)
+{
+    AUTO_FREE char *range =
+        string_format("%u %u", sandbox->ports.first, sandbox->ports.last);
+    struct error ignored;
+
+    (void)write_setting(kernel_ports_setting, range, &ignored);
+}
+
 /* When this process ends, the kernel ends every other in the sandbox. */
 static void __attribute__((noreturn)) reap(void)
 {
@@ -141,6 +154,9 @@ int sandbox_enter(const struct sandbox *sandbox, struct error *error)
     /* Through an inherited directory, writes would reach the real disk. */
     closefrom(STDERR_FILENO + 1);
     TRY(map_identity(sandbox, error));
+    if (!sandbox->plan->sandbox.network) {
+        copy_port_range(sandbox);
+    }
     TRY(sandbox_mount(sandbox, error));
     if (!sandbox->plan->sandbox.network) {
         TRY(raise_loopback(error));

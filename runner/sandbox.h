@@ -12,7 +12,8 @@ struct sandbox {
     unsigned long namespaces; /* clone flags */
     uid_t user;
     gid_t group;
-    char kept[PATH_MAX]; /* the real path of --keep when it was checked */
+    struct port_range ports; /* from which the host picks */
+    char kept[PATH_MAX];     /* the real path of --keep when it was checked */
 };
 
 /* The remedy where namespaces are forbidden. */

@@ -217,6 +217,13 @@ int sandbox_mount(const struct sandbox *sandbox, struct error *error)
             error, "cannot make the system read-only, which needs Linux 5.12");
     }
     TRY(mount_private(error));
+    /* For file rules to bind to. A kernel may have no queues at all. */
+    if (sandbox->plan->limits_access) {
+        struct error ignored;
+
+        (void)mount_fresh("mqueue", QUEUE_DIRECTORY, MS_NODEV | MS_NOEXEC, NULL,
+                          &ignored);
+    }
     TRY(attach(&system, error));
     TRY(attach(&kept, error));
     /* The old working directory lies beneath the new mounts. */

@@ -1,27 +1,25 @@
 #include "tracer/uses.h"
 
+#include "lib/access/margin.h"
 #include "lib/util/file.h"
 #include "process/interpreter.h"
-#include "process/proc.h"
 
 #include <fcntl.h>
-#include <netinet/in.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-static const enum access_kind effect_kinds[] = {
-    [EFFECT_CREATE] = ACCESS_CREATE, [EFFECT_REMOVE] = ACCESS_REMOVE,
-    [EFFECT_WRITE] = ACCESS_WRITE,   [EFFECT_CONNECT] = ACCESS_CONNECT,
-    [EFFECT_BIND] = ACCESS_BIND,
-};
+bool use_log_has(const struct use_log *log, const struct access_rule *use)
+{
+    return lookup_find(&log->seen, use, access_compare);
+}
 
-static void add_use(struct use_log *log, const struct access_rule *use)
+void use_log_add(struct use_log *log, const struct access_rule *use)
 {
     struct access_set *uses = &log->workload->uses;
 
-    if (lookup_find(&log->seen, use, access_compare)) {
+    if (use_log_has(log, use)) {
         return;
     }
     if (uses->count == ACCESS_USE_LIMIT) {
@@ -38,13 +36,22 @@ static void add(struct use_log *log, enum access_kind kind, const char *path)
 {
     AUTO_ACCESS use = access_of_path(kind, path);
 
-    add_use(log, &use);
+    use_log_add(log, &use);
 }
 
-static bool is_engine_socket(enum access_kind kind, const char *path)
+static void add_pair(struct use_log *log, enum access_kind kind,
+                     const char *path, const char *destination)
+{
+    AUTO_ACCESS use = access_of_path(kind, path);
+
+    use.destination = string_copy(destination);
+    use_log_add(log, &use);
+}
+
+bool path_is_engine_socket(const char *path)
 {
     /* The slash makes a path of a bare name. */
-    AUTO_ACCESS use = {.kind = kind, .path = string_format("/%s", path)};
+    AUTO_ACCESS use = {.kind = ACCESS_UNIX, .path = string_format("/%s", path)};
 
     return access_is_engine_socket(&use);
 }
@@ -70,49 +77,65 @@ bool path_is_nscd_socket(const char *path)
 
 void use_log_note_streams(struct use_log *log)
 {
-    AUTO_ARRAY pid_list descriptors = {0};
-
-    proc_list_numbers("/proc/self/fd", &descriptors);
-    array_each(descriptor, &descriptors) {
-        AUTO_FREE char *link = string_format("/proc/self/fd/%d", *descriptor);
-        struct stat file;
-
-        if (fcntl(*descriptor, F_GETFD) == 0 &&
-            (fcntl(*descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY &&
-            fstat(*descriptor, &file) == 0 && S_ISREG(file.st_mode)) {
-            *array_push(&log->streams) = (struct output_stream){
-                file_resolve(link, true), file.st_dev, file.st_ino};
-        }
-    }
+    log->streams = streams_find();
 }
 
-/* Opening /dev/stdout with O_CREAT does not create the file behind it. The path
- * counts too, since a new file may be given a removed one's inode. */
-static bool is_output_stream(const struct use_log *log, const char *path)
+/* The path counts too, since a new file may be given a removed one's inode. */
+static bool is_stream(const struct use_log *log, const char *path,
+                      enum access_kind kind)
 {
     struct stat file;
 
     array_each(stream, &log->streams) {
-        if (string_equal(stream->path, path) && stat(path, &file) == 0 &&
-            file.st_dev == stream->device && file.st_ino == stream->inode) {
+        if ((kind == ACCESS_READ ? stream->reads : stream->writes) &&
+            string_equal(stream->path, path) &&
+            (stat(path, &file) < 0 ||
+             file_same_inode(&file, &stream->status))) {
             return true;
         }
     }
     return false;
 }
 
+/* Whether the file was reached through a descriptor that has this right
+ * already, and not by its own name. */
+static bool is_reopened(const struct use_log *log, const char *name,
+                        const char *path, enum access_kind kind)
+{
+    bool standard = kind == ACCESS_READ ? string_equal(name, "/dev/stdin")
+                                        : string_equal(name, "/dev/stdout") ||
+                                              string_equal(name, "/dev/stderr");
+    bool by_name = !path_is_self_relative(name) &&
+                   string_equal(string_basename(name), string_basename(path));
+
+    return standard || (!by_name && is_stream(log, path, kind));
+}
+
+static void log_opened(struct use_log *log, const char *name, const char *path,
+                       enum access_kind kind)
+{
+    if (is_reopened(log, name, path, kind)) {
+        return;
+    }
+    add(log, kind, path);
+    /* An ioctl opens a new terminal's other end. The first path may be a link
+     * to the second. */
+    if (string_equal(path, "/dev/ptmx") ||
+        string_equal(path, "/dev/pts/ptmx")) {
+        add(log, kind, "/dev/ptmx");
+        add(log, kind, "/dev/pts");
+    }
+}
+
 static void log_open(struct use_log *log, const struct operand_value *value)
 {
-    static const char deleted[] = " (deleted)";
     uint64_t flags = value->operand->index == NO_ARGUMENT ? O_WRONLY | O_CREAT
                                                           : value->flags;
-    AUTO_FREE char *path = string_copy(value->base);
-    size_t length = strlen(path);
+    bool queue = value->operand->effect == EFFECT_QUEUE;
+    const char *name = queue ? "" : value->bytes;
+    AUTO_FREE char *path = string_copy(queue ? QUEUE_DIRECTORY : value->base);
 
-    if (length > strlen(deleted) &&
-        string_equal(path + length - strlen(deleted), deleted)) {
-        path[length - strlen(deleted)] = '\0';
-    }
+    path_strip_deleted(path);
     /* No rule applies to a bare handle, a pipe or a file in memory. */
     if ((flags & O_PATH) || *path != '/' || string_starts(path, "/memfd:")) {
         return;
@@ -122,94 +145,130 @@ static void log_open(struct use_log *log, const struct operand_value *value)
         return;
     }
     if ((flags & O_ACCMODE) != O_WRONLY) {
-        add(log, ACCESS_READ, path);
+        log_opened(log, name, path, ACCESS_READ);
     }
     if ((flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC)) {
-        add(log, ACCESS_WRITE, path);
+        log_opened(log, name, path, ACCESS_WRITE);
     }
-    if (S_ISREG(value->mode) &&
-        ((flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE) &&
-        !is_output_stream(log, path)) {
-        add(log, ACCESS_CREATE, path);
+    if (string_equal(name, RESOLVER_FILE) && !string_equal(name, path)) {
+        add_pair(log, ACCESS_LINK, name, path);
+    }
+    if (queue || !S_ISREG(value->mode) ||
+        !((flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE) ||
+        is_stream(log, path, ACCESS_WRITE) ||
+        is_reopened(log, name, path, ACCESS_WRITE)) {
+        return;
+    }
+    add(log, ACCESS_CREATE, path);
+    /* Such a file is never there at the start, for a rule to bind to. */
+    if (flags & O_EXCL) {
+        add(log, ACCESS_VANISHED, path);
     }
 }
 
-static void log_name(struct use_log *log, enum access_kind kind,
-                     const char *base, const char *name)
+/* Returns a new string, or NULL if there is nothing to log. */
+static char *resolve_name(struct use_log *log, enum access_kind kind,
+                          const char *base, const char *name)
 {
     if (*name != '/' && !base) {
         use_log_unreadable(log);
-        return;
+        return NULL;
     }
     const char *last = string_basename(name);
     /* These name a descriptor's file, which was logged when it was opened. */
     if (!*name || (path_is_self_relative(name) &&
                    string_starts(last - strlen("/fd/"), "/fd/"))) {
-        return;
+        return NULL;
     }
     if (path_is_self_relative(name)) {
         use_log_unreadable(log);
-        return;
+        return NULL;
     }
     AUTO_FREE char *joined =
         string_format("%s/%s", *name == '/' ? "" : base, name);
     AUTO_FREE char *path = file_resolve(joined, kind < ACCESS_CREATE);
 
     /* An engine's socket is known by its name, which may be a link's. */
-    if (is_engine_socket(kind, joined) && !is_engine_socket(kind, path)) {
-        free(path);
-        path = file_resolve(joined, false);
+    if (kind == ACCESS_UNIX && path_is_engine_socket(joined) &&
+        !path_is_engine_socket(path)) {
+        return file_resolve(joined, false);
     }
-    add(log, kind, path);
+    return TAKE(path, NULL);
 }
 
-static void log_unix(struct use_log *log, const struct operand_value *value)
+void use_log_name(struct use_log *log, enum access_kind kind, const char *base,
+                  const char *name)
 {
-    const char *path = value->bytes + offsetof(struct sockaddr_un, sun_path);
-    bool abstract = !*path;
+    AUTO_FREE char *path = resolve_name(log, kind, base, name);
 
-    if (value->operand->effect == EFFECT_BIND) {
-        if (!abstract && value->result >= 0) {
-            log_name(log, ACCESS_CREATE, value->base, path);
+    if (path) {
+        add(log, kind, path);
+    }
+}
+
+static void log_move(struct use_log *log, const char *from, const char *to)
+{
+    AUTO_ACCESS source = access_of_path(ACCESS_WRITE, from);
+    AUTO_ACCESS target = access_of_path(ACCESS_WRITE, to);
+    struct stat moved;
+
+    access_go_up(&source);
+    access_go_up(&target);
+    /* What is gone already may have been a directory, which needs more. */
+    if (!string_equal(source.path, target.path)) {
+        add_pair(log,
+                 lstat(to, &moved) == 0 && !S_ISDIR(moved.st_mode)
+                     ? ACCESS_MOVE
+                     : ACCESS_MOVE_TREE,
+                 from, *target.path ? target.path : "/");
+    }
+}
+
+/* Another task's operand may come between the two of one call. Returns a new
+ * string, or NULL. */
+static char *take_leaving(struct use_log *log, uint32_t task)
+{
+    array_each(file, &log->leaving) {
+        if (file->task == task) {
+            char *path = file->path;
+
+            *file = log->leaving.items[--log->leaving.count];
+            return path;
         }
-    } else if (abstract && value->result >= 0) {
-        AUTO_ACCESS use = {.kind = ACCESS_UNIX,
-                           .base = BASE_ABSTRACT,
-                           .path = string_copy(path + 1)};
-
-        add_use(log, &use);
-    } else if (!abstract && !path_is_nscd_socket(path) &&
-               (value->result >= 0 || value->result == -EAGAIN ||
-                is_engine_socket(ACCESS_UNIX, path))) {
-        log_name(log, ACCESS_UNIX, value->base, path);
     }
+    return NULL;
 }
 
-/* Logs a port even if the call failed, since another run may be accepted. */
-static void log_address(struct use_log *log, const struct operand_value *value)
+static void log_path(struct use_log *log, const struct operand_value *value)
 {
-    struct sockaddr_in address = {0};
+    static const enum access_kind kinds[] = {
+        [EFFECT_CREATE] = ACCESS_CREATE,
+        [EFFECT_REMOVE] = ACCESS_REMOVE,
+        [EFFECT_WRITE] = ACCESS_WRITE,
+        [EFFECT_MOVE_FROM] = ACCESS_REMOVE,
+        [EFFECT_LINK_FROM] = ACCESS_CREATE,
+        [EFFECT_MOVE_TO] = ACCESS_CREATE,
+        [EFFECT_MOVE_OR_SWAP] = ACCESS_CREATE,
+    };
+    enum operand_effect effect = value->operand->effect;
+    uint32_t task = (uint32_t)(value->flags >> 32);
+    AUTO_FREE char *from = take_leaving(log, task);
+    AUTO_FREE char *path =
+        resolve_name(log, kinds[effect], value->base, value->bytes);
 
-    memcpy(&address, value->bytes,
-           value->size < sizeof address ? value->size : sizeof address);
-    if (address.sin_family == AF_UNIX &&
-        value->size > offsetof(struct sockaddr_un, sun_path) + 1) {
-        log_unix(log, value);
-    }
-    if (address.sin_family != AF_INET && address.sin_family != AF_INET6) {
+    if (!path) {
         return;
     }
-    if (!value->base) {
-        use_log_unreadable(log);
-        return;
-    }
-    const char *protocol = string_basename(value->base);
-    bool udp = string_starts(protocol, "UDP");
-    AUTO_ACCESS use = access_of_port(effect_kinds[value->operand->effect],
-                                     ntohs(address.sin_port),
-                                     udp ? IPPROTO_UDP : IPPROTO_TCP);
-    if (udp || strstr(protocol, "TCP")) {
-        add_use(log, &use);
+    add(log, kinds[effect], path);
+    if (effect == EFFECT_MOVE_FROM || effect == EFFECT_LINK_FROM) {
+        *array_push(&log->leaving) =
+            (struct leaving_file){task, TAKE(path, NULL)};
+    } else if (from &&
+               (effect == EFFECT_MOVE_TO || effect == EFFECT_MOVE_OR_SWAP)) {
+        log_move(log, from, path);
+        if (effect == EFFECT_MOVE_OR_SWAP && (value->flags & RENAME_EXCHANGE)) {
+            log_move(log, path, from);
+        }
     }
 }
 
@@ -218,14 +277,11 @@ void use_log_operand(struct use_log *log, const struct operand_value *value)
     enum operand_kind kind = value->operand->kind;
 
     if (kind >= OPERAND_ADDRESS && kind <= OPERAND_MESSAGES) {
-        if (value->result != -EBADF && value->result != -EFAULT) {
-            log_address(log, value);
-        }
+        use_log_address(log, value);
     } else if (value->result < 0) {
         return;
     } else if (kind == OPERAND_PATH && value->size) {
-        log_name(log, effect_kinds[value->operand->effect], value->base,
-                 value->bytes);
+        log_path(log, value);
     } else if (kind <= OPERAND_OPEN_HOW && value->base) {
         log_open(log, value);
     } else {
@@ -261,7 +317,8 @@ static void note_vanished(struct use_log *log, const char *used)
     struct stat status;
 
     while (*path == '/' && !string_starts(path, "/proc/") &&
-           !string_starts(path, "/dev/pts") && lstat(path, &status) < 0 &&
+           !string_starts(path, "/dev/pts") &&
+           !string_equal(path, QUEUE_DIRECTORY) && lstat(path, &status) < 0 &&
            errno == ENOENT) {
         missing = strrchr(path, '/');
         *missing = '\0';
@@ -287,9 +344,12 @@ void use_log_finish(struct use_log *log)
 
 void use_log_done(struct use_log *log)
 {
-    array_each(stream, &log->streams) {
-        free(stream->path);
+    array_each(file, &log->leaving) {
+        free(file->path);
     }
-    free(log->streams.items);
+    free(log->leaving.items);
+    streams_done(&log->streams);
+    lookup_done(&log->sockets.picked, free);
+    strset_done(&log->sockets.abstract);
     lookup_done(&log->seen, free);
 }

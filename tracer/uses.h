@@ -1,6 +1,7 @@
 /* What both back ends share for --access: from a finished call to its uses. */
 #pragma once
 
+#include "lib/access/streams.h"
 #include "lib/trace/trace.h"
 
 #include <sys/types.h>
@@ -8,13 +9,15 @@
 /* Such a path means something else to the tracer than to the workload. */
 bool path_is_self_relative(const char *path);
 bool path_is_nscd_socket(const char *path);
+bool path_is_engine_socket(const char *path);
 
 /* What a back end read of one operand, as the call returned. */
 struct operand_value {
     const struct operand *operand;
     int64_t result;
-    uint64_t flags; /* of an open */
-    uint32_t mode;  /* of the file opened */
+    /* Of an open. For a path, the next argument, below the task's id. */
+    uint64_t flags;
+    uint32_t mode; /* of the file opened */
     /* The file opened, the directory that a name starts from, or for an
      * Internet socket its protocol, such as "TCPv6". NULL if unreadable. */
     const char *base;
@@ -22,23 +25,37 @@ struct operand_value {
     size_t size;
 };
 
-/* A file that the command inherits open for writing. */
-struct output_stream {
+/* The first name of a rename or link, which waits for the second. */
+struct leaving_file {
+    uint32_t task;
     char *path;
-    dev_t device;
-    ino_t inode;
+};
+
+/* The addresses that may well be different in the next run. */
+struct socket_notes {
+    struct port_range kernel; /* zero until it is needed */
+    struct lookup picked;     /* ports that the kernel picked */
+    struct strset abstract;   /* names that the workload bound */
 };
 
 struct use_log {
     struct workload *workload;
-    ARRAY(struct output_stream) streams;
+    stream_list streams;
+    ARRAY(struct leaving_file) leaving;
+    struct socket_notes sockets;
     struct lookup seen; /* the workload's uses, whose paths it shares */
 };
 
-/* Lists the files that the command will inherit open for writing. Call it
+/* Lists the files that the command will inherit open. Call it
  * before the launch, which closes snug's own copies. */
 void use_log_note_streams(struct use_log *log);
 void use_log_operand(struct use_log *log, const struct operand_value *value);
+/* For the files that make up the log. */
+void use_log_add(struct use_log *log, const struct access_rule *use);
+bool use_log_has(const struct use_log *log, const struct access_rule *use);
+void use_log_name(struct use_log *log, enum access_kind kind, const char *base,
+                  const char *name);
+void use_log_address(struct use_log *log, const struct operand_value *value);
 /* Marks the trace incomplete. */
 void use_log_unreadable(struct use_log *log);
 /* Logs a program and each of its interpreters. */

@@ -7,17 +7,24 @@
 #include <netinet/in.h>
 #include <string.h>
 
-char *path_escape(const char *raw)
+/* Stands between the two paths of a move or link. */
+static const char arrow[] = " -> ";
+
+static char *escape(const char *raw, const char *special)
 {
     AUTO_STRBUF plain = {0};
     AUTO_STRBUF escaped = {0};
 
     for (; *raw; raw++) {
-        strbuf_add_bytes(&plain, *raw == '\\' ? "\\x5c" : raw,
-                         *raw == '\\' ? 4 : 1);
+        strbuf_add(&plain, strchr(special, *raw) ? "\\x%02x" : "%c", *raw);
     }
     strbuf_add_printable(&escaped, strbuf_string(&plain));
     return string_copy(strbuf_string(&escaped));
+}
+
+char *path_escape(const char *raw)
+{
+    return escape(raw, "\\");
 }
 
 char *path_unescape(const char *escaped)
@@ -41,16 +48,24 @@ char *path_unescape(const char *escaped)
 
 char *access_format_target(const struct access_rule *rule)
 {
-    AUTO_FREE char *path = path_escape(rule->path);
+    AUTO_FREE char *path = escape(rule->path, rule->destination ? "\\>" : "\\");
+    AUTO_STRBUF target = {0};
 
     if (rule->base == BASE_NONE) {
-        return string_format("%u%s", rule->port,
-                             rule->protocol == IPPROTO_UDP ? "/udp" : "");
+        strbuf_add(&target, "%u", rule->ports.first);
+    } else if (rule->base != BASE_ROOT || !*path) {
+        strbuf_add(&target, "%s", access_base_names[rule->base]);
     }
-    return string_format(
-        "%s%s",
-        rule->base == BASE_ROOT && *path ? "" : access_base_names[rule->base],
-        path);
+    if (access_is_range(rule)) {
+        strbuf_add(&target, "-%u", rule->ports.last);
+    }
+    strbuf_add(&target, "%s", rule->protocol == IPPROTO_UDP ? "/udp" : path);
+    if (rule->destination) {
+        AUTO_FREE char *destination = path_escape(rule->destination);
+
+        strbuf_add(&target, "%s%s", arrow, destination);
+    }
+    return strbuf_take(&target);
 }
 
 char *access_format(const struct access_rule *rule)
@@ -60,23 +75,27 @@ char *access_format(const struct access_rule *rule)
     return string_format("%s:%s", access_kind_names[rule->kind], target);
 }
 
-static int parse_port(enum access_kind kind, const char *target,
-                      struct access_set *set, struct error *error)
+static int parse_ports(enum access_kind kind, const char *target,
+                       struct access_set *set, struct error *error)
 {
     char *end = NULL;
-    unsigned long port = strtoul(target, &end, 10);
+    unsigned long first = strtoul(target, &end, 10);
+    unsigned long last = *end == '-' && isdigit((unsigned char)end[1])
+                             ? strtoul(end + 1, &end, 10)
+                             : first;
     bool udp = string_equal(end, "/udp");
 
-    if (!isdigit((unsigned char)*target) || port > UINT16_MAX ||
+    if (!isdigit((unsigned char)*target) || first > last || last > UINT16_MAX ||
         (*end && !udp && !string_equal(end, "/tcp"))) {
-        error_describe(error, 0, "'%s' is not a port", target);
-        error_advise(
-            error,
-            "give one such as 443 or 53/udp; a rule cannot name an address");
+        error_describe(error, 0,
+                       "'%s' is not a port or a rising range of ports", target);
+        error_advise(error, "give one such as 443, 53/udp or 8000-8099; a rule "
+                            "cannot name an address");
         return -EINVAL;
     }
-    *array_push(set) =
-        access_of_port(kind, (uint16_t)port, udp ? IPPROTO_UDP : IPPROTO_TCP);
+    *array_push(set) = access_of_ports(
+        kind, (struct port_range){(uint16_t)first, (uint16_t)last},
+        udp ? IPPROTO_UDP : IPPROTO_TCP);
     return 0;
 }
 
@@ -131,6 +150,25 @@ static int parse_path(enum access_kind kind, const char *target,
     return 0;
 }
 
+static int parse_pair(enum access_kind kind, const char *target,
+                      struct access_set *set, struct error *error)
+{
+    const char *middle = strstr(target, arrow);
+    AUTO_ACCESS_SET second = {0};
+
+    if (!middle || *target != '/' || middle[strlen(arrow)] != '/') {
+        return error_set(error, EINVAL, "'%s' is not of the form /PATH%s/PATH",
+                         target, arrow);
+    }
+    AUTO_FREE char *first =
+        string_format("%.*s", (int)(middle - target), target);
+    TRY(parse_path(kind, middle + strlen(arrow), &second, error));
+    TRY(parse_path(kind, first, set, error));
+    set->items[set->count - 1].destination =
+        string_copy(*second.items->path ? second.items->path : "/");
+    return 0;
+}
+
 static int parse(const char *given, enum access_kind kind_limit,
                  struct access_set *set, struct error *error)
 {
@@ -155,8 +193,11 @@ static int parse(const char *given, enum access_kind kind_limit,
                                  .path = path_unescape(target + 1)};
         return 0;
     }
+    if (kind >= ACCESS_MOVE) {
+        return parse_pair(kind, target, set, error);
+    }
     return kind == ACCESS_CONNECT || kind == ACCESS_BIND
-               ? parse_port(kind, target, set, error)
+               ? parse_ports(kind, target, set, error)
                : parse_path(kind, target, set, error);
 }
 
@@ -197,6 +238,16 @@ int access_read_json(const struct node *node, enum access_list list,
         error));
     access_set_sort(set);
     return 0;
+}
+
+bool access_needs_version_2(const struct access_set *set)
+{
+    array_each(rule, set) {
+        if (access_is_range(rule) || rule->destination) {
+            return true;
+        }
+    }
+    return false;
 }
 
 json_object *access_to_json(const struct access_set *set)

@@ -1,5 +1,5 @@
 /* File and network rules as people write them: "read:$PWD/src", "connect:443",
- * "bind:53/udp". */
+ * "bind:53/udp", "connect:8000-8099". */
 #pragma once
 
 #include "lib/access/set.h"
@@ -25,4 +25,6 @@ enum access_list {
 
 int access_read_json(const struct node *node, enum access_list list,
                      struct access_set *set, struct error *error);
+/* Whether version 1 of a profile or trace has no way to write some member. */
+bool access_needs_version_2(const struct access_set *set);
 json_object *access_to_json(const struct access_set *set);

@@ -1,12 +1,14 @@
 #include "lib/access/resolve.h"
 
 #include "lib/access/notation.h"
+#include "lib/access/streams.h"
 #include "lib/util/file.h"
 
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <netinet/in.h>
 #include <string.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -118,61 +120,43 @@ static void add_granted(const struct access_rule *rule,
     }
 }
 
+static void add_streams(struct access_set *granted)
+{
+    AUTO_STREAMS streams = streams_find();
+
+    array_each(stream, &streams) {
+        if (*stream->path == '/' && stream->reads) {
+            *array_push(granted) = access_of_path(ACCESS_READ, stream->path);
+        }
+        if (*stream->path == '/' && stream->writes) {
+            *array_push(granted) = access_of_path(ACCESS_WRITE, stream->path);
+        }
+    }
+}
+
 struct access_set access_resolve(const struct access_set *rules,
                                  const struct base_dirs *dirs, bool may_be_made)
 {
-    static const char *const streams[] = {"/dev/stdin", "/dev/stdout",
-                                          "/dev/stderr"};
     struct access_set granted = {0};
 
     array_each(rule, rules) {
         add_granted(rule, dirs, may_be_made, &granted);
         /* Sending from an unbound socket binds it. */
         if (rule->kind == ACCESS_CONNECT && rule->protocol == IPPROTO_UDP) {
-            *array_push(&granted) = access_of_port(ACCESS_BIND, 0, IPPROTO_UDP);
+            *array_push(&granted) = access_of_ports(
+                ACCESS_BIND, (struct port_range){0}, IPPROTO_UDP);
         }
     }
-    for (size_t i = 0; i < COUNT_OF(streams); i++) {
-        AUTO_ACCESS stream =
-            access_of_path(i ? ACCESS_WRITE : ACCESS_READ, streams[i]);
-
-        add_granted(&stream, dirs, false, &granted);
-    }
+    add_streams(&granted);
     access_set_sort(&granted);
     return granted;
 }
 
-/* O_CREAT on a file that has a rule of its own creates nothing, and Landlock
- * lets a tool reach a Unix socket that it made itself. */
-static bool needs_no_rule(const struct access_set *granted,
-                          const struct access_set *uses,
-                          const struct access_rule *use)
+bool access_reaches_queues(void)
 {
-    const struct access_rule writing = access_as(use, ACCESS_WRITE);
-    const struct access_rule making = access_as(use, ACCESS_CREATE);
+    const long queue_magic = 0x19800202;
+    struct statfs system;
 
-    if (use->kind == ACCESS_UNIX) {
-        return access_set_has(uses, &making);
-    }
-    return use->kind == ACCESS_CREATE && access_set_has(granted, &writing) &&
-           access_set_has(uses, &writing);
-}
-
-void access_find_denied(const struct access_set *granted,
-                        const struct access_set *uses,
-                        const struct base_dirs *dirs, struct strset *denied)
-{
-    array_each(use, uses) {
-        AUTO_ACCESS need = access_need(use);
-
-        if (use->kind != ACCESS_VANISHED &&
-            denied->list.count < ACCESS_RULE_LIMIT &&
-            !access_set_covers(granted, &need) &&
-            !needs_no_rule(granted, uses, use)) {
-            AUTO_ACCESS rule = access_abbreviate(&need, dirs);
-            AUTO_FREE char *name = access_format(&rule);
-
-            strset_add(denied, name);
-        }
-    }
+    return statfs(QUEUE_DIRECTORY, &system) == 0 &&
+           system.f_type == queue_magic;
 }

@@ -3,7 +3,6 @@
 
 #include "lib/access/set.h"
 #include "lib/util/error.h"
-#include "lib/util/strv.h"
 
 /* Fails if $PWD or $TMPDIR would here grant all of the home directory. */
 int access_check_base_dirs(const struct access_set *rules,
@@ -13,13 +12,15 @@ int access_check_base_dirs(const struct access_set *rules,
  * -EXDEV for a link that leads from $PWD to outside it. */
 int access_open(const struct access_rule *rule, const struct base_dirs *dirs);
 
-/* The rules and the standard streams, by their real paths. A path that is
+/* The rules and the inherited streams, by their real paths. A path that is
  * missing grants nothing, unless something may yet make it. */
 struct access_set access_resolve(const struct access_set *rules,
                                  const struct base_dirs *dirs,
                                  bool may_be_made);
 
-/* Names the rule that each use lacks, up to ACCESS_RULE_LIMIT of them. */
-void access_find_denied(const struct access_set *granted,
-                        const struct access_set *uses,
-                        const struct base_dirs *dirs, struct strset *denied);
+#define QUEUE_ADVICE                                                         \
+    "a rule reaches those only with --ephemeral, or after: mount -t mqueue " \
+    "none " QUEUE_DIRECTORY
+
+/* Whether the queues' file system is mounted where a rule can bind to it. */
+bool access_reaches_queues(void);

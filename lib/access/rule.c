@@ -2,6 +2,7 @@
 
 #include "lib/util/file.h"
 
+#include <fnmatch.h>
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +13,8 @@ const char *const access_kind_names[ACCESS_KIND_COUNT] = {
     [ACCESS_UNIX] = "unix",     [ACCESS_CONNECT] = "connect",
     [ACCESS_BIND] = "bind",     [ACCESS_CREATE] = "create",
     [ACCESS_REMOVE] = "remove", [ACCESS_VANISHED] = "vanished",
+    [ACCESS_MOVE] = "move",     [ACCESS_MOVE_TREE] = "move-tree",
+    [ACCESS_LINK] = "link",
 };
 
 const char *const access_base_names[BASE_COUNT] = {
@@ -55,11 +58,14 @@ struct access_rule access_of_path(enum access_kind kind, const char *absolute)
         .path = string_copy(string_equal(absolute, "/") ? "" : absolute)};
 }
 
-struct access_rule access_of_port(enum access_kind kind, uint16_t port,
-                                  uint8_t protocol)
+struct access_rule access_of_ports(enum access_kind kind,
+                                   struct port_range ports, uint8_t protocol)
 {
-    return (struct access_rule){kind, BASE_NONE, string_copy(""), port,
-                                protocol};
+    return (struct access_rule){.kind = kind,
+                                .base = BASE_NONE,
+                                .path = string_copy(""),
+                                .ports = ports,
+                                .protocol = protocol};
 }
 
 struct access_rule access_copy(const struct access_rule *rule)
@@ -67,6 +73,8 @@ struct access_rule access_copy(const struct access_rule *rule)
     struct access_rule copy = *rule;
 
     copy.path = string_copy(rule->path);
+    copy.destination =
+        rule->destination ? string_copy(rule->destination) : NULL;
     return copy;
 }
 
@@ -81,17 +89,27 @@ struct access_rule access_need(const struct access_rule *use)
     return need;
 }
 
+/* A working directory that holds the home directory is no project, unless both
+ * are temporary, and then its own name may be random. */
+static bool is_project(const struct base_dirs *dirs)
+{
+    const char *here = dirs->paths[BASE_PWD];
+    const char *home = dirs->paths[BASE_HOME];
+    const char *temporary = dirs->paths[BASE_TMPDIR];
+
+    return !home || !path_within(home, here) ||
+           (temporary && path_within(here, temporary) &&
+            !string_equal(here, temporary) && !string_equal(here, home));
+}
+
 struct access_rule access_abbreviate(const struct access_rule *rule,
                                      const struct base_dirs *dirs)
 {
-    const char *home = dirs->paths[BASE_HOME];
     struct access_rule shortest = *rule;
 
     for (size_t i = 0; rule->base == BASE_ROOT && i < VARIABLE_COUNT; i++) {
         const char *dir = dirs->paths[i];
-        /* A working directory that holds the home directory is no project. */
-        bool usable =
-            dir && dir[1] && !(i == BASE_PWD && home && path_within(home, dir));
+        bool usable = dir && dir[1] && (i != BASE_PWD || is_project(dirs));
 
         if (usable && path_within(rule->path, dir) &&
             rule->path + strlen(dir) > shortest.path) {
@@ -102,9 +120,18 @@ struct access_rule access_abbreviate(const struct access_rule *rule,
     return access_copy(&shortest);
 }
 
+struct access_rule access_expand(const struct access_rule *rule,
+                                 const struct base_dirs *dirs)
+{
+    AUTO_FREE char *path = access_path(rule, dirs);
+
+    return path ? access_of_path(rule->kind, path) : access_copy(rule);
+}
+
 void access_done(struct access_rule *rule)
 {
     free(TAKE(rule->path, NULL));
+    free(TAKE(rule->destination, NULL));
 }
 
 struct access_rule access_as(const struct access_rule *rule,
@@ -137,6 +164,21 @@ char *access_path(const struct access_rule *rule, const struct base_dirs *dirs)
                : NULL;
 }
 
+bool access_matches(const struct access_rule *rule, const char *glob)
+{
+    return rule->base == BASE_ROOT && fnmatch(glob, rule->path, 0) == 0;
+}
+
+bool access_is_use(const struct access_rule *rule)
+{
+    return rule->kind < ACCESS_VANISHED;
+}
+
+bool access_is_range(const struct access_rule *rule)
+{
+    return rule->ports.first != rule->ports.last;
+}
+
 bool access_is_engine_socket(const struct access_rule *rule)
 {
     static const char *const engines[] = {"docker", "containerd",  "podman",
@@ -159,5 +201,7 @@ int access_compare(const void *first, const void *second)
     return strcmp(access_kind_names[a->kind], access_kind_names[b->kind])
                ?: strcmp(access_base_names[a->base], access_base_names[b->base])
                ?: strcmp(a->path, b->path)
-               ?: ORDER(a->port, b->port) ?: ORDER(a->protocol, b->protocol);
+               ?: strcmp(a->destination ?: "", b->destination ?: "")
+               ?: ORDER(a->ports.first, b->ports.first)
+               ?: ORDER(a->ports.last, b->ports.last) ?: ORDER(a->protocol, b->protocol);
 }

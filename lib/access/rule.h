@@ -18,7 +18,11 @@ enum access_kind {
     /* Only in a trace. A rule allows these by writing to the directory. */
     ACCESS_CREATE,
     ACCESS_REMOVE,
-    ACCESS_VANISHED, /* it was gone when the workload ended */
+    /* Only in a trace, and no use in themselves. */
+    ACCESS_VANISHED,  /* a temporary name, such as one gone at the end */
+    ACCESS_MOVE,      /* a file was renamed or linked into another directory */
+    ACCESS_MOVE_TREE, /* so was a directory */
+    ACCESS_LINK,      /* a link whose target a daemon may replace */
     ACCESS_KIND_COUNT,
 };
 
@@ -39,15 +43,24 @@ enum {
     ACCESS_RULE_LIMIT = 4096,
 };
 
+/* A rule on this directory is one on all POSIX message queues. */
+#define QUEUE_DIRECTORY "/dev/mqueue"
+
 extern const char *const access_kind_names[ACCESS_KIND_COUNT];
 extern const char *const access_base_names[BASE_COUNT]; /* "$PWD" */
+
+struct port_range {
+    uint16_t first;
+    uint16_t last;
+};
 
 struct access_rule {
     enum access_kind kind;
     enum access_base base;
     /* Below the base: "/a/b", or "" for the base itself. Never NULL. */
     char *path;
-    uint16_t port;
+    char *destination; /* of a move or link: an absolute path; else NULL */
+    struct port_range ports;
     uint8_t protocol; /* IPPROTO_TCP or IPPROTO_UDP for a port, or zero */
 };
 
@@ -63,16 +76,19 @@ struct base_dirs {
 void base_dirs_find(struct base_dirs *ret_dirs, const char *home);
 void base_dirs_done(struct base_dirs *dirs);
 
-/* Each of these five makes a rule that the caller releases. */
+/* Each of these six makes a rule that the caller releases. */
 struct access_rule access_of_path(enum access_kind kind, const char *absolute);
-struct access_rule access_of_port(enum access_kind kind, uint16_t port,
-                                  uint8_t protocol);
+struct access_rule access_of_ports(enum access_kind kind,
+                                   struct port_range ports, uint8_t protocol);
 struct access_rule access_copy(const struct access_rule *rule);
 /* The least rule that allows a use. */
 struct access_rule access_need(const struct access_rule *use);
 /* The same rule, with a variable in place of its directory where one fits. */
 struct access_rule access_abbreviate(const struct access_rule *rule,
                                      const struct base_dirs *dirs);
+/* The reverse. It follows no link. */
+struct access_rule access_expand(const struct access_rule *rule,
+                                 const struct base_dirs *dirs);
 void access_done(struct access_rule *rule);
 
 /* A view of the rule with another kind. It shares the rule's path. */
@@ -84,6 +100,11 @@ bool access_go_up(struct access_rule *rule);
  * variable that has no value. */
 char *access_path(const struct access_rule *rule, const struct base_dirs *dirs);
 
+/* Whether its path is absolute and matches. A star may stand for slashes. */
+bool access_matches(const struct access_rule *rule, const char *glob);
+/* Whether a member of a trace's list asks for a right of its own. */
+bool access_is_use(const struct access_rule *rule);
+bool access_is_range(const struct access_rule *rule);
 bool access_is_engine_socket(const struct access_rule *rule);
 /* For qsort. The rules below a directory come together, after its own. */
 int access_compare(const void *first, const void *second);

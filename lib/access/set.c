@@ -1,5 +1,6 @@
 #include "lib/access/set.h"
 
+#include "lib/access/ports.h"
 #include "lib/util/bisect.h"
 #include "lib/util/strbuf.h"
 
@@ -97,7 +98,8 @@ static bool covers_as(const struct access_set *set,
     if (need.base == BASE_ABSTRACT) {
         return find_prefix(set, kind, BASE_ABSTRACT, "");
     }
-    return access_set_has(set, &need) || has_above(set, &need);
+    return access_set_has(set, &need) ||
+           (need.protocol ? ports_covered(set, &need) : has_above(set, &need));
 }
 
 bool access_set_covers(const struct access_set *set,
@@ -138,13 +140,32 @@ static const struct access_rule *find_within_as(const struct access_set *set,
 const struct access_rule *access_set_find_within(const struct access_set *set,
                                                  const struct access_rule *rule)
 {
+    if (rule->protocol) {
+        array_each(member, set) {
+            if (ports_overlap(member, rule)) {
+                return member;
+            }
+        }
+        return NULL;
+    }
     const struct access_rule *found = find_within_as(set, rule, rule->kind);
-
     if (found || (rule->kind != ACCESS_READ && rule->kind != ACCESS_EXEC)) {
         return found;
     }
     return find_within_as(
         set, rule, rule->kind == ACCESS_READ ? ACCESS_LIST : ACCESS_READ);
+}
+
+struct access_set access_set_expand(const struct access_set *set,
+                                    const struct base_dirs *dirs)
+{
+    struct access_set expanded = {0};
+
+    array_each(rule, set) {
+        *array_push(&expanded) = access_expand(rule, dirs);
+    }
+    access_set_sort(&expanded);
+    return expanded;
 }
 
 void access_set_reduce(struct access_set *set)
@@ -153,8 +174,11 @@ void access_set_reduce(struct access_set *set)
 
     access_set_sort(&all);
     array_each(rule, &all) {
-        if (!has_above(&all, rule) && !(rule->kind == ACCESS_LIST &&
-                                        covers_as(&all, rule, ACCESS_READ))) {
+        if (rule->protocol) {
+            ports_join(set, rule);
+        } else if (!has_above(&all, rule) &&
+                   !(rule->kind == ACCESS_LIST &&
+                     covers_as(&all, rule, ACCESS_READ))) {
             access_set_push(set, rule);
         }
     }

@@ -19,6 +19,9 @@ void access_set_append(struct access_set *set, const struct access_set *more);
 void access_set_sort(struct access_set *set);
 /* Sorts, and drops each member that a wider one makes needless. */
 void access_set_reduce(struct access_set *set);
+/* A new set, with each variable's value in its place. */
+struct access_set access_set_expand(const struct access_set *set,
+                                    const struct base_dirs *dirs);
 
 bool access_set_has(const struct access_set *set,
                     const struct access_rule *rule);
@@ -29,7 +32,7 @@ bool access_set_covers(const struct access_set *set,
  * other way round. */
 bool access_set_denies(const struct access_set *set,
                        const struct access_rule *rule);
-/* A member that the rule covers, or NULL. */
+/* A member that the rule covers, or that shares a port with it, or NULL. */
 const struct access_rule *
 access_set_find_within(const struct access_set *set,
                        const struct access_rule *rule);

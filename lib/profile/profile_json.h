@@ -5,7 +5,7 @@
 #include "lib/util/json_in.h"
 
 enum {
-    PROFILE_FORMAT_VERSION = 1
+    PROFILE_FORMAT_VERSION = 2 /* the newest */
 };
 
 /* Both fill an empty profile, which the caller releases even after a failure.

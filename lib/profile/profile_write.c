@@ -116,8 +116,11 @@ static json_object *new_entries(const struct profile *profile, bool snug_only)
 static json_object *new_extension(const struct profile *profile)
 {
     json_object *extension = json_new_object();
+    /* An older snug can go on reading a profile that uses nothing new. */
+    bool newer = access_needs_version_2(&profile->access.rules) ||
+                 access_needs_version_2(&profile->access.denied);
 
-    json_set(extension, "version", json_new_unsigned(PROFILE_FORMAT_VERSION));
+    json_set(extension, "version", json_new_unsigned(newer ? 2 : 1));
     if (profile->newest_known) {
         json_set(extension, "enosysAbove",
                  json_new_unsigned(profile->newest_known));

@@ -28,7 +28,7 @@ enum syscall_role {
 /* What the argument at an operand's index holds. */
 enum operand_kind {
     OPERAND_NONE,
-    OPERAND_OPEN,     /* open flags; the call's result names the file */
+    OPERAND_OPEN,     /* open flags, after the name; the result is the file */
     OPERAND_OPEN_HOW, /* a pointer to such flags */
     OPERAND_PATH,
     OPERAND_ADDRESS,  /* a socket address; the next argument is its size */
@@ -44,6 +44,14 @@ enum operand_effect {
     EFFECT_WRITE,
     EFFECT_CONNECT,
     EFFECT_BIND,
+    /* The kernel fills in the address, and its size is behind a pointer. */
+    EFFECT_REPORT,
+    /* The two names of a rename or link. */
+    EFFECT_MOVE_FROM,
+    EFFECT_LINK_FROM,
+    EFFECT_MOVE_TO,
+    EFFECT_MOVE_OR_SWAP, /* as the flags in the next argument say */
+    EFFECT_QUEUE,        /* what it opens is a message queue */
 };
 
 /* A file or an address that a call acts on, for snug trace --access. */

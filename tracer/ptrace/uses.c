@@ -27,7 +27,7 @@ static char *name_directory(pid_t task, const struct call *call, uint8_t index)
     return proc_link(task, link);
 }
 
-static char *read_opened(pid_t task, const struct call *call,
+static char *read_opened(pid_t task, const struct call *call, char *name,
                          struct operand_value *value)
 {
     const struct operand *operand = value->operand;
@@ -40,6 +40,10 @@ static char *read_opened(pid_t task, const struct call *call,
     if (operand->kind == OPERAND_OPEN_HOW) {
         value->flags = read_word(task, value->flags, sizeof value->flags);
     }
+    proc_read_memory(
+        task,
+        call->arguments[operand->index == NO_ARGUMENT ? 0 : operand->index - 1],
+        name, PATH_MAX);
     stat(path, &status);
     value->mode = status.st_mode;
     return proc_link(task, link);
@@ -59,10 +63,16 @@ static char *read_address(pid_t task, const struct call *call, char *bytes,
     if (operand->kind != OPERAND_ADDRESS) {
         size = read_word(task, address + word, sizeof(socklen_t));
         address = read_word(task, address, word);
+    } else if (address && operand->effect == EFFECT_REPORT) {
+        size = read_word(task, call->arguments[operand->index + 1],
+                         sizeof(socklen_t));
+    }
+    if (!address) {
+        return NULL;
     }
     size =
         size < sizeof(struct sockaddr_un) ? size : sizeof(struct sockaddr_un);
-    ssize_t length = address ? proc_read_memory(task, address, bytes, size) : 0;
+    ssize_t length = proc_read_memory(task, address, bytes, size);
     value->size = length > 0 ? (size_t)length : 0;
     if (length == -EPERM) {
         /* As an Internet address without its protocol, it marks the trace. */
@@ -116,9 +126,11 @@ static void log_operand(struct use_log *log, pid_t task,
     } else if (result >= 0 && operand->kind == OPERAND_PATH) {
         value.size = proc_read_memory(task, call->arguments[operand->index],
                                       bytes, PATH_MAX) > 0;
+        value.flags = (uint64_t)task << 32 |
+                      (uint32_t)call->arguments[operand->index + 1];
         base = name_directory(task, call, operand->descriptor);
     } else if (result >= 0) {
-        base = read_opened(task, call, &value);
+        base = read_opened(task, call, bytes, &value);
     }
     value.base = base;
     use_log_operand(log, &value);

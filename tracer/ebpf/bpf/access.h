@@ -21,7 +21,7 @@ struct use {
     __u64 kind;
     __u64 pointer; /* to the name or address */
     __u64 size;    /* of the address */
-    __u64 flags;   /* of an open */
+    __u64 flags;   /* as in struct operand_value */
     __u64 file;
     __u64 base; /* a struct path */
 };
@@ -66,14 +66,13 @@ INLINE __u32 copy_given(char *out, const struct use *use)
     const void *given = (const void *)use->pointer;
     __u64 size = use->size;
 
-    if (use->kind == OPERAND_PATH) {
+    if (use->kind == OPERAND_PATH || is_open(use->kind)) {
         size = bpf_probe_read_user_str(out, EBPF_PATH_BYTES, given);
         return size < EBPF_PATH_BYTES ? size : 0;
     }
     barrier_var(size);
     size = size < ADDRESS_BYTES ? size : ADDRESS_BYTES;
-    return is_open(use->kind) || bpf_probe_read_user(out, size, given) ? 0
-                                                                       : size;
+    return bpf_probe_read_user(out, size, given) ? 0 : size;
 }
 
 /* Returns whether the event was sent. */
@@ -123,6 +122,11 @@ INLINE __u64 identify(const struct finished_call *finished,
     __u64 hash = mix(finished->context, finished->call.number);
 
     if (is_open(use->kind)) {
+        /* Enough of the name to tell /dev/stderr from the file's own. */
+        __u64 name[2] = {0};
+
+        bpf_probe_read_user_str(name, sizeof name, (const void *)use->pointer);
+        hash = mix(mix(hash, name[0]), name[1]);
         hash = mix(hash, BPF_CORE_READ(file, f_inode, i_ino));
         return mix_path(mix(hash, (__u32)use->flags), use->base);
     }
@@ -134,6 +138,46 @@ INLINE __u64 identify(const struct finished_call *finished,
                       (__u64)BPF_CORE_READ(file, f_path.dentry, d_name.name));
 }
 
+INLINE const volatile struct ebpf_syscall *find_row(__u32 personality,
+                                                    __u32 number);
+
+INLINE bool is_reported(const struct finished_call *finished)
+{
+    return find_row(finished->call.personality, finished->call.number)
+               ->operands[0]
+               .effect == EFFECT_REPORT;
+}
+
+/* Follows the arguments as far as the name or address. */
+INLINE void read_operand(const struct finished_call *finished, __u64 index,
+                         struct use *use)
+{
+    const struct ebpf_call *call = &finished->call;
+    const void *given = (const void *)pick(call, index);
+    __u64 next = pick(call, index + 1);
+
+    use->pointer = (__u64)given;
+    if (is_open(use->kind)) {
+        use->flags = (__u64)given;
+        use->pointer = pick(call, index == NO_ARGUMENT ? 0 : index - 1);
+        if (use->kind == OPERAND_OPEN_HOW) {
+            bpf_probe_read_user(&use->flags, sizeof use->flags, given);
+        }
+    } else if (use->kind == OPERAND_PATH) {
+        use->flags = bpf_get_current_pid_tgid() << 32 | (__u32)next;
+    } else if (use->kind == OPERAND_MESSAGE || use->kind == OPERAND_MESSAGES) {
+        __u64 word = call->personality == EBPF_NATIVE ? 8 : 4;
+
+        use->pointer = 0;
+        bpf_probe_read_user(&use->pointer, word, given);
+        bpf_probe_read_user(&use->size, sizeof(__u32), given + word);
+    } else if (given && is_reported(finished)) {
+        bpf_probe_read_user(&use->size, sizeof(__u32), (const void *)next);
+    } else {
+        use->size = (__u32)next;
+    }
+}
+
 /* Tells user space of an operand, unless the cache knows it for a repeat. */
 __attribute__((noinline)) int offer_use(const struct finished_call *finished,
                                         __u64 kind, __u64 index,
@@ -142,33 +186,26 @@ __attribute__((noinline)) int offer_use(const struct finished_call *finished,
     if (!finished) {
         return 0;
     }
-    const struct ebpf_call *call = &finished->call;
     const struct task_struct *task = bpf_get_current_task_btf();
     bool socket = kind >= OPERAND_ADDRESS && kind <= OPERAND_MESSAGES;
-    struct use use = {.kind = kind,
-                      .pointer = pick(call, index),
-                      .size = (__u32)pick(call, index + 1)};
-    const void *given = (const void *)use.pointer;
-    int descriptor = is_open(kind) ? (int)finished->result
-                                   : (int)pick(call, descriptor_index);
+    struct use use = {.kind = kind};
+    int descriptor = is_open(kind)
+                         ? (int)finished->result
+                         : (int)pick(&finished->call, descriptor_index);
     __u32 family_and_port = 0;
 
-    use.flags = use.pointer;
-    if (kind == OPERAND_OPEN_HOW) {
-        bpf_probe_read_user(&use.flags, sizeof use.flags, given);
-    } else if (kind == OPERAND_MESSAGE || kind == OPERAND_MESSAGES) {
-        __u64 word = call->personality == EBPF_NATIVE ? 8 : 4;
-
-        use.pointer = use.size = 0;
-        bpf_probe_read_user(&use.pointer, word, given);
-        bpf_probe_read_user(&use.size, sizeof(__u32), given + word);
-    }
+    read_operand(finished, index, &use);
     if (socket ? !use.pointer : finished->result < 0) {
         return 0;
     }
     if (socket) {
         bpf_probe_read_user(&family_and_port, sizeof family_and_port,
                             (const void *)use.pointer);
+    }
+    /* A busy receiver would flood the ring with these, which tell nothing. */
+    if (is_reported(finished) && (finished->result < 0 || !use.size ||
+                                  (__u16)family_and_port == UNIX_FAMILY)) {
+        return 0;
     }
     use.file = (__u64)find_file(task, (__u32)descriptor);
     use.base = (__u64)((__u16)family_and_port == UNIX_FAMILY ||
