@@ -53,7 +53,8 @@ an *observed* entry grants one to a process rather than a thread.
 What only *snug run* applies.
 
 *version*
-	1. A later snug reads every earlier version, and refuses a newer one.
+	2 if a rule holds a range of ports, and otherwise 1. A later snug reads every
+	earlier version, and refuses a newer one.
 
 *enosysAbove*
 	A call with a higher x86-64 number than this, or with no name, gets ENOSYS,
@@ -86,11 +87,16 @@ What only *snug run* applies.
 :  connecting to a Unix socket; unix:@NAME allows every abstract one
 |  connect:PORT, bind:PORT
 :  that TCP port at any address; PORT/udp is UDP
+|  connect:FIRST-LAST, bind:FIRST-LAST
+:  each port of that range, also with /udp
 
 A rule for a directory covers everything below it. A path is absolute, or starts
 with $PWD, $HOME or $TMPDIR, which *snug run* fills in; a relative one is under
 $PWD. A backslash, or a byte that is not printable UTF-8, is written \\xNN. A path
 that does not exist when the tool starts grants nothing.
+
+A rule that covers /dev/mqueue covers all POSIX message queues, if their file
+system is mounted there.
 
 # FILTERED ARGUMENTS
 

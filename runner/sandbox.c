@@ -156,11 +156,9 @@ int sandbox_enter(const struct sandbox *sandbox, struct error *error)
     TRY(map_identity(sandbox, error));
     if (!sandbox->plan->sandbox.network) {
         copy_port_range(sandbox);
-    }
-    TRY(sandbox_mount(sandbox, error));
-    if (!sandbox->plan->sandbox.network) {
         TRY(raise_loopback(error));
     }
+    TRY(sandbox_mount(sandbox, error));
     if ((sandbox->plan->leaves_group && setpgid(0, 0) < 0) ||
         setenv("TMPDIR", "/tmp", 1) < 0 || prctl(PR_SET_DUMPABLE, 0L) < 0) {
         return error_system(error, "cannot prepare the sandbox");

@@ -1,10 +1,8 @@
 #include "tracer/uses.h"
 
-#include "lib/access/margin.h"
 #include "lib/util/file.h"
 #include "process/interpreter.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -32,15 +30,15 @@ void use_log_add(struct use_log *log, const struct access_rule *use)
                access_compare);
 }
 
-static void add(struct use_log *log, enum access_kind kind, const char *path)
+void use_log_path(struct use_log *log, enum access_kind kind, const char *path)
 {
     AUTO_ACCESS use = access_of_path(kind, path);
 
     use_log_add(log, &use);
 }
 
-static void add_pair(struct use_log *log, enum access_kind kind,
-                     const char *path, const char *destination)
+void use_log_pair(struct use_log *log, enum access_kind kind, const char *path,
+                  const char *destination)
 {
     AUTO_ACCESS use = access_of_path(kind, path);
 
@@ -80,92 +78,6 @@ void use_log_note_streams(struct use_log *log)
     log->streams = streams_find();
 }
 
-/* The path counts too, since a new file may be given a removed one's inode. */
-static bool is_stream(const struct use_log *log, const char *path,
-                      enum access_kind kind)
-{
-    struct stat file;
-
-    array_each(stream, &log->streams) {
-        if ((kind == ACCESS_READ ? stream->reads : stream->writes) &&
-            string_equal(stream->path, path) &&
-            (stat(path, &file) < 0 ||
-             file_same_inode(&file, &stream->status))) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Whether the file was reached through a descriptor that has this right
- * already, and not by its own name. */
-static bool is_reopened(const struct use_log *log, const char *name,
-                        const char *path, enum access_kind kind)
-{
-    bool standard = kind == ACCESS_READ ? string_equal(name, "/dev/stdin")
-                                        : string_equal(name, "/dev/stdout") ||
-                                              string_equal(name, "/dev/stderr");
-    bool by_name = !path_is_self_relative(name) &&
-                   string_equal(string_basename(name), string_basename(path));
-
-    return standard || (!by_name && is_stream(log, path, kind));
-}
-
-static void log_opened(struct use_log *log, const char *name, const char *path,
-                       enum access_kind kind)
-{
-    if (is_reopened(log, name, path, kind)) {
-        return;
-    }
-    add(log, kind, path);
-    /* An ioctl opens a new terminal's other end. The first path may be a link
-     * to the second. */
-    if (string_equal(path, "/dev/ptmx") ||
-        string_equal(path, "/dev/pts/ptmx")) {
-        add(log, kind, "/dev/ptmx");
-        add(log, kind, "/dev/pts");
-    }
-}
-
-static void log_open(struct use_log *log, const struct operand_value *value)
-{
-    uint64_t flags = value->operand->index == NO_ARGUMENT ? O_WRONLY | O_CREAT
-                                                          : value->flags;
-    bool queue = value->operand->effect == EFFECT_QUEUE;
-    const char *name = queue ? "" : value->bytes;
-    AUTO_FREE char *path = string_copy(queue ? QUEUE_DIRECTORY : value->base);
-
-    path_strip_deleted(path);
-    /* No rule applies to a bare handle, a pipe or a file in memory. */
-    if ((flags & O_PATH) || *path != '/' || string_starts(path, "/memfd:")) {
-        return;
-    }
-    if (S_ISDIR(value->mode)) {
-        add(log, ACCESS_LIST, path);
-        return;
-    }
-    if ((flags & O_ACCMODE) != O_WRONLY) {
-        log_opened(log, name, path, ACCESS_READ);
-    }
-    if ((flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC)) {
-        log_opened(log, name, path, ACCESS_WRITE);
-    }
-    if (string_equal(name, RESOLVER_FILE) && !string_equal(name, path)) {
-        add_pair(log, ACCESS_LINK, name, path);
-    }
-    if (queue || !S_ISREG(value->mode) ||
-        !((flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE) ||
-        is_stream(log, path, ACCESS_WRITE) ||
-        is_reopened(log, name, path, ACCESS_WRITE)) {
-        return;
-    }
-    add(log, ACCESS_CREATE, path);
-    /* Such a file is never there at the start, for a rule to bind to. */
-    if (flags & O_EXCL) {
-        add(log, ACCESS_VANISHED, path);
-    }
-}
-
 /* Returns a new string, or NULL if there is nothing to log. */
 static char *resolve_name(struct use_log *log, enum access_kind kind,
                           const char *base, const char *name)
@@ -202,7 +114,7 @@ void use_log_name(struct use_log *log, enum access_kind kind, const char *base,
     AUTO_FREE char *path = resolve_name(log, kind, base, name);
 
     if (path) {
-        add(log, kind, path);
+        use_log_path(log, kind, path);
     }
 }
 
@@ -216,11 +128,11 @@ static void log_move(struct use_log *log, const char *from, const char *to)
     access_go_up(&target);
     /* What is gone already may have been a directory, which needs more. */
     if (!string_equal(source.path, target.path)) {
-        add_pair(log,
-                 lstat(to, &moved) == 0 && !S_ISDIR(moved.st_mode)
-                     ? ACCESS_MOVE
-                     : ACCESS_MOVE_TREE,
-                 from, *target.path ? target.path : "/");
+        use_log_pair(log,
+                     lstat(to, &moved) == 0 && !S_ISDIR(moved.st_mode)
+                         ? ACCESS_MOVE
+                         : ACCESS_MOVE_TREE,
+                     from, *target.path ? target.path : "/");
     }
 }
 
@@ -256,10 +168,14 @@ static void log_path(struct use_log *log, const struct operand_value *value)
     AUTO_FREE char *path =
         resolve_name(log, kinds[effect], value->base, value->bytes);
 
+    /* Such a file is what programs link by descriptor. */
+    if (!path && effect == EFFECT_LINK_FROM && log->unnamed) {
+        path = string_copy(log->unnamed);
+    }
     if (!path) {
         return;
     }
-    add(log, kinds[effect], path);
+    use_log_path(log, kinds[effect], path);
     if (effect == EFFECT_MOVE_FROM || effect == EFFECT_LINK_FROM) {
         *array_push(&log->leaving) =
             (struct leaving_file){task, TAKE(path, NULL)};
@@ -283,7 +199,7 @@ void use_log_operand(struct use_log *log, const struct operand_value *value)
     } else if (kind == OPERAND_PATH && value->size) {
         log_path(log, value);
     } else if (kind <= OPERAND_OPEN_HOW && value->base) {
-        log_open(log, value);
+        use_log_open(log, value);
     } else {
         use_log_unreadable(log);
     }
@@ -301,7 +217,7 @@ void use_log_exec(struct use_log *log, const char *path)
 
         if (*resolved == '/' && !string_starts(resolved, "/memfd:") &&
             !string_starts(resolved, "/proc/")) {
-            add(log, ACCESS_EXEC, resolved);
+            use_log_path(log, ACCESS_EXEC, resolved);
         }
         free(next);
         next = interpreter_find(resolved);
@@ -325,7 +241,7 @@ static void note_vanished(struct use_log *log, const char *used)
     }
     if (missing) {
         *missing = '/';
-        add(log, ACCESS_VANISHED, path);
+        use_log_path(log, ACCESS_VANISHED, path);
     }
 }
 
@@ -348,6 +264,7 @@ void use_log_done(struct use_log *log)
         free(file->path);
     }
     free(log->leaving.items);
+    free(log->unnamed);
     streams_done(&log->streams);
     lookup_done(&log->sockets.picked, free);
     strset_done(&log->sockets.abstract);

@@ -42,6 +42,7 @@ struct use_log {
     struct workload *workload;
     stream_list streams;
     ARRAY(struct leaving_file) leaving;
+    char *unnamed; /* the last file made with O_TMPFILE */
     struct socket_notes sockets;
     struct lookup seen; /* the workload's uses, whose paths it shares */
 };
@@ -50,15 +51,20 @@ struct use_log {
  * before the launch, which closes snug's own copies. */
 void use_log_note_streams(struct use_log *log);
 void use_log_operand(struct use_log *log, const struct operand_value *value);
-/* For the files that make up the log. */
-void use_log_add(struct use_log *log, const struct access_rule *use);
-bool use_log_has(const struct use_log *log, const struct access_rule *use);
-void use_log_name(struct use_log *log, enum access_kind kind, const char *base,
-                  const char *name);
-void use_log_address(struct use_log *log, const struct operand_value *value);
 /* Marks the trace incomplete. */
 void use_log_unreadable(struct use_log *log);
 /* Logs a program and each of its interpreters. */
 void use_log_exec(struct use_log *log, const char *path);
 void use_log_finish(struct use_log *log);
 void use_log_done(struct use_log *log);
+
+/* The rest is shared by uses.c, open_uses.c and socket_uses.c. */
+bool use_log_has(const struct use_log *log, const struct access_rule *use);
+void use_log_add(struct use_log *log, const struct access_rule *use);
+void use_log_path(struct use_log *log, enum access_kind kind, const char *path);
+void use_log_pair(struct use_log *log, enum access_kind kind, const char *path,
+                  const char *destination);
+void use_log_name(struct use_log *log, enum access_kind kind, const char *base,
+                  const char *name);
+void use_log_open(struct use_log *log, const struct operand_value *value);
+void use_log_address(struct use_log *log, const struct operand_value *value);

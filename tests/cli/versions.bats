@@ -9,10 +9,11 @@ FORMATS=$ROOT/tests/fixtures/formats
 @test "a file of a newer version is refused by name, whatever else is new in it" {
     profile_of call run_call
     jq '.version = 2 | .novelty = 1' call.trace.json | tee old >newer.trace.json
-    jq '.["x-snug"] += {version: 2, novelty: 1} | .defaultAction = "NEW"' call.json >newer.json
+    jq '.["x-snug"] += {version: 3, novelty: 1} | .defaultAction = "NEW"' call.json >newer.json
     refused() {
         run "$1" snug "${@:3}"
-        contains "$output" "$2: format version 2 is newer than this snug"
+        contains "$output" "$2: format version "
+        contains "$output" " is newer than this snug"
         contains "$output" "upgrade snug"
     }
     refused -2 "newer.trace.json: version" gen newer.trace.json
@@ -47,4 +48,23 @@ FORMATS=$ROOT/tests/fixtures/formats
     run -159 confined getppid
     # clone3, openat2, and a call newer than the profile.
     [[ $(confined 435) == ENOSYS && $(confined 437) == ENOSYS && $(confined mseal) == ENOSYS ]]
+}
+
+@test "a version 2 profile means what it did" {
+    run -0 snug show "$FORMATS/v2.json" connect:8099
+    contains "$output" "connect:8099 is allowed"
+    run -0 snug show "$FORMATS/v2.json" connect:8100
+    contains "$output" "connect:8100 is not allowed"
+    run -0 --separate-stderr snug gen "$FORMATS/v2.json"
+    same "$(jq -c '.["x-snug"] | [.version, .access, .deniedAccess]' <<<"$output")" \
+        '[2,["bind:6000-6009/udp","connect:8000-8099","exec:/usr/bin/tool"],["connect:1-1023"]]'
+}
+
+@test "a profile is version 2 only while it holds a range" {
+    jq '.["x-snug"].access = ["connect:80", "connect:81"]' "$FORMATS/v1.json" >old.json
+    written() { snug gen "$@" old.json 2>/dev/null | jq -c '.["x-snug"] | [.version] + .access'; }
+    same "$(written)" '[1,"connect:80","connect:81"]'
+    same "$(written --allow connect:82-82)" '[1,"connect:80","connect:81","connect:82"]'
+    same "$(written --allow connect:81-90)" '[2,"connect:80","connect:81-90"]'
+    same "$(written --deny connect:81-90)" '[2,"connect:80"]'
 }

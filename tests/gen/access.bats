@@ -115,7 +115,7 @@ engine_socket() {
 @test "a bad rule is refused" {
     local rule
     trace true
-    for rule in connect:65536 connect:127.0.0.1:80 bind:53/sctp read: read:../x 'read:$OTHER' create:x; do
+    for rule in connect:65536 connect:9-1 connect:1- connect:1-65536 bind:1-2-3 move:/a connect:127.0.0.1:80 bind:53/sctp read: read:../x 'read:$OTHER' create:x; do
         run -2 generate --allow "$rule"
         [[ ! -e $PROFILE ]]
     done

@@ -48,15 +48,21 @@ for kind in SOCK_DGRAM, SOCK_STREAM: socket(AF_INET, kind).bind(("127.0.0.1", 0)
 
 inherited_streams() {
     trace sh -c 'echo >/dev/stdout; echo >/dev/stderr; echo >/dev/fd/7; echo >own' >out 2>err 7>log
-    used "write:$PWD/"{out,err,log}
-    same "$(uses | grep -o 'create:[^ ]*')" "create:$PWD/own"
+    same "$(uses | grep -o "[a-z]*:$PWD/[^ ]*" | xargs)" "create:$PWD/own write:$PWD/own"
+    ln -s /dev/stderr alias
+    trace sh -c 'cat /dev/stdin /proc/self/fd/0 >alias' <own 2>err
+    lacks "$(uses)" ":$PWD/"
+    # By its own name, or in the other direction, it is more than a stream.
+    # shellcheck disable=SC2094
+    trace sh -c 'echo >>/dev/stderr; echo >>err; : </dev/fd/7' 2>err 7>log
+    used "write:$PWD/err" "read:$PWD/log"
 }
 
-@test "reopening an inherited stream creates nothing: ptrace" {
+@test "reopening an inherited stream is no use of its file: ptrace" {
     inherited_streams
 }
 
-@test "reopening an inherited stream creates nothing: eBPF" {
+@test "reopening an inherited stream is no use of its file: eBPF" {
     inherited_streams
 }
 
@@ -103,7 +109,7 @@ narrow_calls() {
     touch file
     trace access_narrow file >ports
     mapfile -t ports <ports
-    used "write:$PWD/file" bind:0/udp "connect:"{"${ports[0]}","${ports[1]}","${ports[2]}"}/udp
+    used "write:$PWD/file" {bind,connect}:{"${ports[0]}","${ports[1]}","${ports[2]}"}/udp
 }
 
 @test "socketcall and truncate64 are recorded: ptrace" {

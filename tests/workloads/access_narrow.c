@@ -15,6 +15,8 @@
 enum {
     SOCKETCALL = 102,
     TRUNCATE64 = 193,
+    FIRST_PORT = 23400,
+    LAST_PORT = 23499,
 };
 
 static int call(int number, uint32_t first, uint32_t second)
@@ -45,9 +47,16 @@ static uint32_t open_port(void)
     socklen_t size = sizeof address;
     int udp = socket(AF_INET, SOCK_DGRAM, 0);
 
-    if (call(SOCKETCALL, SYS_BIND, WORDS(udp, low(&address, size), size)) < 0 ||
-        getsockname(udp, (struct sockaddr *)&address, &size) < 0) {
-        exit(1);
+    /* A port that the kernel picked would be recorded as a range. */
+    for (int port = FIRST_PORT;; port++) {
+        address.sin_port = htons(port);
+        if (call(SOCKETCALL, SYS_BIND, WORDS(udp, low(&address, size), size)) ==
+            0) {
+            break;
+        }
+        if (port == LAST_PORT) {
+            exit(1);
+        }
     }
     printf("%d\n", ntohs(address.sin_port));
     return low(&address, size);
