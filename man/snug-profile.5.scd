@@ -35,7 +35,8 @@ gen warns.
 	A workload made this call.
 
 *margin*
-	Not seen, but the same job needs it under other conditions.
+	Not seen. It is granted because it is harmless, or more of what was seen, or
+	refused because its callers cope with a failure.
 
 *runtime*
 	Only a container runtime needs it. *snug run* leaves these out, so a
@@ -53,12 +54,17 @@ an *observed* entry grants one to a process rather than a thread.
 What only *snug run* applies.
 
 *version*
-	2 if a rule holds a range of ports, and otherwise 1. A later snug reads every
-	earlier version, and refuses a newer one.
+	2 if the profile has *ownIds* or a range of ports, and otherwise 1. A later
+	snug reads every earlier version, and refuses a newer one.
 
 *enosysAbove*
 	A call with a higher x86-64 number than this, or with no name, gets ENOSYS,
 	so that a newer libc falls back.
+
+*ownIds*
+	If true, setuid and setgid are allowed for the ids that the tool starts with,
+	unless an entry names the call. BusyBox makes these calls whenever it is not
+	root, and they change nothing.
 
 *syscalls*
 	More entries, which engines must not see. These are the rules from *--deny*,
@@ -121,7 +127,7 @@ lengths, descriptors and process ids are never learned.
 |  ioctl, fcntl, prctl, arch_prctl, ptrace
 :  command
 |  futex
-:  operation, without its two flags
+:  operation, without its flags
 |  madvise, process_madvise
 :  advice
 |  mmap, mprotect, pkey_mprotect

@@ -46,7 +46,12 @@ environment. It does hold the paths of programs and source files, and with
 *directories*, *access*
 	With *--access*: the values of PWD, HOME and TMPDIR, and each use, resolved
 	and written like a rule in *snug-profile*(5). A use may also be *create:*,
-	*remove:*, or *vanished:* for a path that was gone at the end.
+	*remove:*, or *vanished:* for a temporary name.
+
+	Version 2 adds ranges, for a port that the kernel picked, and three notes of
+	the form _KIND_:_PATH_ -> _PATH_. *move:* and *move-tree:* say that a file or
+	a directory went to another directory, and *link:* that resolv.conf is a link.
+	A > in the first path is written \\x3e.
 
 # CALLS
 

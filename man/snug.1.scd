@@ -16,7 +16,7 @@ snug - make seccomp profiles that fit, and run tools under them
 
 *snug check -p* _profile_ [_option_...] *--* _command_...
 
-*snug show* _file_ [_syscall_]
+*snug show* _file_ [_syscall_|_rule_]
 
 *snug diff* [*--sites* _trace_]... _old_ _new_
 
@@ -211,15 +211,17 @@ through.
 These write to standard output, and take *--format* *text*|*json*|*markdown*.
 
 *show* summarises a trace or profile by what the tool can do, with the harmless
-calls set apart. Given a syscall or
-rule, it says why that is there: the workloads, the program and the call stack.
+calls set apart. Given a syscall, it says why that is there: the workloads, the
+program and the call stack. Given a file or network rule, it names the rule that
+allows it, or the uses that it would cover.
 
 *diff* compares the meaning of two profiles, under *snug run* and in a
 container. *--sites* _trace_ adds where that trace made each new call, and may be
 repeated.
 
-*audit* says what a profile leaves open, and which entry points of known kernel
-vulnerabilities it closes. *--fail-on* *low*|*medium*|*high* makes a finding at
+*audit* says what a profile leaves open, which of its file and network rules are
+too wide, and which entry points of known kernel vulnerabilities it closes.
+*--fail-on* *low*|*medium*|*high* makes a finding at
 that level or above fail.
 
 *scan* finds the syscalls that a program can reach, without running it. With
@@ -259,7 +261,8 @@ A read-only open is in @files, and any other in @file-changes. @children is
 everyday requests of ioctl.
 
 A file or network rule is *read:*, *list:*, *write:*, *exec:* or *unix:* with a
-path, or *connect:* or *bind:* with a port. See *snug-profile*(5).
+path, or *connect:* or *bind:* with a port or a range such as 8000-8099. See
+*snug-profile*(5).
 
 # REPORT
 

@@ -122,14 +122,15 @@ static int read_extension(const struct node *node, struct entry_reader reader,
     struct node newest = node_member(node, "enosysAbove");
     uint64_t number = 0;
 
-    TRY(node_object(
-        node,
-        KEYS("version", "enosysAbove", "syscalls", "access", "deniedAccess"),
-        error));
+    TRY(node_object(node,
+                    KEYS("version", "enosysAbove", "ownIds", "syscalls",
+                         "access", "deniedAccess"),
+                    error));
     if (newest.value) {
         TRY(node_unsigned(&newest, UINT32_MAX, &number, error));
     }
     reader.profile->newest_known = (uint32_t)number;
+    TRY(node_flag(MEMBER(node, "ownIds"), &reader.profile->own_ids, error));
     TRY(read_access(node, &reader.profile->access, error));
     reader.snug_only = true;
     return node_each(MEMBER(node, "syscalls"), PROFILE_RULE_LIMIT, entry_read,

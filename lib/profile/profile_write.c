@@ -117,13 +117,17 @@ static json_object *new_extension(const struct profile *profile)
 {
     json_object *extension = json_new_object();
     /* An older snug can go on reading a profile that uses nothing new. */
-    bool newer = access_needs_version_2(&profile->access.rules) ||
+    bool newer = profile->own_ids ||
+                 access_needs_version_2(&profile->access.rules) ||
                  access_needs_version_2(&profile->access.denied);
 
     json_set(extension, "version", json_new_unsigned(newer ? 2 : 1));
     if (profile->newest_known) {
         json_set(extension, "enosysAbove",
                  json_new_unsigned(profile->newest_known));
+    }
+    if (profile->own_ids) {
+        json_set(extension, "ownIds", json_new_flag(true));
     }
     json_set(extension, "syscalls", new_entries(profile, true));
     if (profile->access.enforced) {

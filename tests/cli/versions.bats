@@ -8,7 +8,7 @@ FORMATS=$ROOT/tests/fixtures/formats
 
 @test "a file of a newer version is refused by name, whatever else is new in it" {
     profile_of call run_call
-    jq '.version = 2 | .novelty = 1' call.trace.json | tee old >newer.trace.json
+    jq '.version = 3 | .novelty = 1' call.trace.json | tee old >newer.trace.json
     jq '.["x-snug"] += {version: 3, novelty: 1} | .defaultAction = "NEW"' call.json >newer.json
     refused() {
         run "$1" snug "${@:3}"
@@ -39,6 +39,15 @@ FORMATS=$ROOT/tests/fixtures/formats
     contains "$output" "dial (net.c:8)"
 }
 
+@test "a version 2 trace means what it did" {
+    run -0 --separate-stderr snug gen --runtime none "$FORMATS/v2.trace.json"
+    contains "$stderr" "chroot"
+    contains "$stderr" "EPERM"
+    jq -e '[.syscalls[] | select(.action == "SCMP_ACT_ALLOW").names[]] |
+        index("getrusage") and (index("times") | not)' <<<"$output"
+    jq -e '["connect:32768-60999", "read:$PWD/in", "read:/run/dns"] - .["x-snug"].access == []' <<<"$output"
+}
+
 @test "a version 1 profile means what it did" {
     ulimit -c 0
     confined() { snug run -p "$FORMATS/v1.json" -- run_call "$@"; }
@@ -56,8 +65,8 @@ FORMATS=$ROOT/tests/fixtures/formats
     run -0 snug show "$FORMATS/v2.json" connect:8100
     contains "$output" "connect:8100 is not allowed"
     run -0 --separate-stderr snug gen "$FORMATS/v2.json"
-    same "$(jq -c '.["x-snug"] | [.version, .access, .deniedAccess]' <<<"$output")" \
-        '[2,["bind:6000-6009/udp","connect:8000-8099","exec:/usr/bin/tool"],["connect:1-1023"]]'
+    same "$(jq -c '.["x-snug"] | [.version, .ownIds, .access, .deniedAccess]' <<<"$output")" \
+        '[2,true,["bind:6000-6009/udp","connect:8000-8099","exec:/usr/bin/tool"],["connect:1-1023"]]'
 }
 
 @test "a profile is version 2 only while it holds a range" {
