@@ -71,7 +71,7 @@ There is one for each distinct ABI, number and set of filtered argument values.
 	"nscd-probe", if libc was only looking for the name service cache.
 
 *failed*
-	Since version 2. If every such call failed, the errno of the last. Only the
+	Since version 2. If every such call failed, the name of the last errno. Only the
 	ptrace back end records it, and not for a harmless or optional call.
 
 *workloads*
