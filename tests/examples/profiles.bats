@@ -76,7 +76,7 @@ END
     does_its_workload ripgrep
     as_user touch text
     run -159 confined rg --pre rm needle text
-    reported pipe2 rg
+    reported 'clone(0)' rg
     [[ -e text ]]
 }
 
