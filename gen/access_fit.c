@@ -181,11 +181,13 @@ static void add_margin(const struct gen_request *request,
                        const struct access_set *denied,
                        struct access_set *rules)
 {
+    const struct access_set none = {0};
     AUTO_ACCESS_SET margin = {0};
 
     array_each(workload, &request->trace.workloads) {
         if (workload->access) {
-            access_add_margin(&workload->uses, &margin);
+            access_add_margin(request->fit.exact ? &none : &workload->uses,
+                              &margin);
         }
     }
     array_each(rule, &margin) {

@@ -118,7 +118,10 @@ static int add_pieces(struct profile *profile, struct rule rule,
 static enum rule_kinds kind_of(const struct rule *rule)
 {
     if (!action_permits(rule->action)) {
-        return RULES_REFUSALS;
+        return rule->origin == ORIGIN_MARGIN &&
+                       rule->action == ACTION_ERRNO(EACCES)
+                   ? RULES_PROBE_REFUSALS
+                   : RULES_OTHER_REFUSALS;
     }
     return rule->origin == ORIGIN_MARGIN ? RULES_MARGIN_GRANTS
                                          : RULES_OTHER_GRANTS;
@@ -235,4 +238,9 @@ int profile_flatten(const struct profile *profile, struct profile *flat,
         profile_add_unknown(flat, &unknown->rule, unknown->name, NULL);
     }
     return 0;
+}
+
+bool profile_meets_trigger(const struct pattern *pattern, const void *profile)
+{
+    return profile_allows_some(profile, pattern);
 }

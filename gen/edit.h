@@ -10,7 +10,11 @@
 enum rule_kinds {
     RULES_MARGIN_GRANTS = 1,
     RULES_OTHER_GRANTS = 2,
-    RULES_REFUSALS = 4,
+    /* The margin's EACCES for a probe, which a real use of the call gets too.
+     */
+    RULES_PROBE_REFUSALS = 4,
+    RULES_OTHER_REFUSALS = 8,
+    RULES_REFUSALS = RULES_PROBE_REFUSALS | RULES_OTHER_REFUSALS,
     RULES_GRANTS = RULES_MARGIN_GRANTS | RULES_OTHER_GRANTS,
     RULES_ALL = RULES_GRANTS | RULES_REFUSALS,
 };
@@ -33,3 +37,5 @@ int profile_withdraw(struct profile *profile, const struct rule *hole,
  * masks alone, and no grant overlaps a refusal. */
 int profile_flatten(const struct profile *profile, struct profile *flat,
                     struct error *error);
+/* A stanza_test_fn: whether the profile allows the tool any of the pattern. */
+bool profile_meets_trigger(const struct pattern *pattern, const void *profile);

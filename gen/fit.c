@@ -112,6 +112,8 @@ static int add_tool_rules(const struct gen_request *request,
     TRY(add_margin(margin, &sets, profile, error));
     TRY(refusals_record(&sets, profile, error));
     drop_wide_masks(profile, request->warn);
+    profile->own_ids = profile_admits_own_id(profile, own_id_calls[0]) ||
+                       profile_admits_own_id(profile, own_id_calls[1]);
     return 0;
 }
 

@@ -103,6 +103,7 @@ struct lesson {
     notify_fn *warn;
     struct access_set *rules;
     struct strset withheld;
+    struct strset made;
 };
 
 static bool add_if_narrow(const struct lesson *lesson,
@@ -137,6 +138,21 @@ static void withhold(struct lesson *lesson, const struct access_rule *need)
     }
 }
 
+static void warn_if_made(struct lesson *lesson, const struct access_rule *path)
+{
+    const struct workload *workload = lesson->workload;
+    AUTO_ACCESS rule = access_abbreviate(path, &workload->dirs);
+    AUTO_FREE char *name = access_format_target(&rule);
+
+    if (has_as(workload, path, ACCESS_CREATE) &&
+        strset_add(&lesson->made, name) &&
+        lesson->made.list.count <= WITHHELD_TO_NAME) {
+        lesson->warn("workload '%s' may have made %s, in a directory too wide "
+                     "to grant; its rule holds only while that name exists",
+                     workload->label, name);
+    }
+}
+
 /* Tries the widest rule that makes sense, and then each directory from there
  * down to the need, but no temporary name. */
 static void learn_path(struct lesson *lesson, const struct access_rule *need)
@@ -159,6 +175,7 @@ static void learn_path(struct lesson *lesson, const struct access_rule *need)
             return;
         }
         if (add_if_narrow(lesson, &above)) {
+            warn_if_made(lesson, &above);
             return;
         }
         if (!need->path[end]) {
@@ -218,6 +235,7 @@ static void finish(struct lesson *lesson)
             lesson->withheld.list.count - WITHHELD_TO_NAME);
     }
     strset_done(&lesson->withheld);
+    strset_done(&lesson->made);
 }
 
 void generalise_uses(const struct workload *workload,

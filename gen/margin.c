@@ -34,11 +34,6 @@ void margin_done(struct margin *margin)
     stanzas_done(&margin->engines);
 }
 
-static bool is_allowed(const struct pattern *pattern, const void *profile)
-{
-    return profile_allows_some(profile, pattern);
-}
-
 static void add_equivalents(const struct stanza *stanza,
                             struct profile *profile)
 {
@@ -73,13 +68,30 @@ static bool is_hidden_by_multiplexer(const struct profile *profile,
            syscall_multiplexer(pattern->syscall, &operation);
 }
 
+/* gen writes the runtime's set anew into a stored profile, which must not grow
+ * by the flags that a mask has come to ignore. */
+static void compare_spare_bits(struct pattern *pattern)
+{
+    for (size_t i = 0; i < syscall_filtered_count(pattern->syscall); i++) {
+        const struct argument *argument = &pattern->syscall->filtered[i];
+        struct condition *condition = &pattern->conditions[argument->index];
+
+        condition->mask |= condition->mask ? argument->spare : 0;
+    }
+}
+
 static void add_subject(const struct stanza *stanza,
                         const struct pattern *pattern, enum origin origin,
                         struct profile *profile)
 {
+    struct rule rule = {*pattern, stanza->action, origin,
+                        .comment = stanza->why};
+
+    if (origin == ORIGIN_RUNTIME) {
+        compare_spare_bits(&rule.pattern);
+    }
     if (!is_hidden_by_multiplexer(profile, pattern)) {
-        profile_merge(profile, &(struct rule){*pattern, stanza->action, origin,
-                                              .comment = stanza->why});
+        profile_merge(profile, &rule);
     }
 }
 
@@ -87,7 +99,8 @@ static void apply(const struct margin *margin, const stanza_list *stanzas,
                   enum origin origin, struct profile *profile)
 {
     array_each(stanza, stanzas) {
-        if (stanza_applies(stanza, &margin->facts, is_allowed, profile)) {
+        if (stanza_applies(stanza, &margin->facts, profile_meets_trigger,
+                           profile)) {
             add_equivalents(stanza, profile);
             array_each(pattern, &stanza->subjects) {
                 add_subject(stanza, pattern, origin, profile);
@@ -114,7 +127,8 @@ static void apply_reach(const struct margin *margin, enum reach reach,
 {
     array_each(stanza, reach_stanzas()) {
         if (stanza->reach != reach ||
-            !stanza_applies(stanza, &margin->facts, is_allowed, profile)) {
+            !stanza_applies(stanza, &margin->facts, profile_meets_trigger,
+                            profile)) {
             continue;
         }
         array_each(pattern, &stanza->subjects) {

@@ -154,6 +154,9 @@ int refusals_record(const struct rule_sets *sets, struct profile *profile,
             profile_merge(profile, rule);
         }
     }
+    array_each(rule, &sets->denied.rules) {
+        TRY(profile_subtract(profile, rule, RULES_PROBE_REFUSALS, error));
+    }
     profile_refuse_nscd_connect(profile);
     array_each(rule, &sets->denied.rules) {
         if (action_permits(profile->default_action)) {

@@ -1,5 +1,6 @@
 #include "gen/warnings.h"
 
+#include "gen/edit.h"
 #include "lib/plan/signals.h"
 #include "lib/profile/reach.h"
 #include "lib/syscall/classes.h"
@@ -184,10 +185,21 @@ int warnings_give(const struct gen_request *request, const struct plan *plan,
 {
     const struct profile *profile = plan_rules(plan);
     AUTO_STANZAS stanzas = {0};
+    AUTO_STRV facts = {0};
 
+    if (plan->limits_access) {
+        strv_add(&facts, "access-rules");
+    }
     TRY(stanzas_parse(data_warnings, "warnings", &stanzas, error));
     array_each(stanza, &stanzas) {
-        warn_of_flagged(request, profile, stanza);
+        if (stanza_applies(stanza, &facts, profile_meets_trigger, profile)) {
+            warn_of_flagged(request, profile, stanza);
+        }
+    }
+    if (request->fit.broad && !request->trace.imports_whole) {
+        request->warn("the inputs do not say what every program imports, so "
+                      "--fit broad grants siblings that the tool may have no "
+                      "use for; a new trace may give fewer");
     }
     warn_of_failures(request, profile);
     warn_of_denied_needs(profile, request->warn);

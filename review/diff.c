@@ -262,6 +262,22 @@ static int can_signal(const struct plan *plan, bool *ret_can,
     return 0;
 }
 
+static void list_own_ids(const struct plan *more, const struct plan *less,
+                         strv *excess)
+{
+    for (size_t i = 0; i < COUNT_OF(own_id_calls); i++) {
+        const char *name = own_id_calls[i];
+        const struct pattern whole = {.syscall = syscall_by_name(name)};
+
+        if (profile_admits_own_id(plan_rules(more), name) &&
+            !profile_admits_own_id(plan_rules(less), name) &&
+            !grants_include(less, &whole, UPPER_BITS_FREE)) {
+            *array_push(excess) =
+                string_format("%s to the id that the tool has", name);
+        }
+    }
+}
+
 /* Notes what the first allows and the second does not, beyond their filters. */
 static int note_excess(struct comparison_state *state,
                        const struct subject *more, const struct subject *less,
@@ -277,6 +293,9 @@ static int note_excess(struct comparison_state *state,
     }
     if (signals_out) {
         strv_push(&excess, "signals to processes outside the tree");
+    }
+    if (state->enforcer == ENFORCER_SNUG) {
+        list_own_ids(wider, narrower, &excess);
     }
     access_rules_list_excess(wider, narrower, &excess);
     TRY(elsewhere_list_excess(more, less, state->enforcer, &excess, error));

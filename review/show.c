@@ -287,9 +287,12 @@ static void show_profile(const struct subject *subject, struct page *page)
     }
     add_abilities(&runtime, page_add_table(page, &contained));
     add_refusals(in_snug, page);
-    if (subject->profile.own_ids) {
-        page_note(page, "Under snug run, setuid and setgid may repeat the ids "
-                        "that the tool has.");
+    for (size_t i = 0; i < COUNT_OF(own_id_calls); i++) {
+        if (profile_admits_own_id(&subject->profile, own_id_calls[i])) {
+            page_note(page,
+                      "Under snug run, %s may repeat the id that the tool has.",
+                      own_id_calls[i]);
+        }
     }
 }
 

@@ -36,7 +36,8 @@ static bool looks_up_users(const struct access_set *uses)
 }
 
 /* None is a unix: rule. That would reach a daemon, and keep the profile from
- * starting before Linux 7.1. */
+ * starting before Linux 7.1. /etc/userdb is left out for its password hashes.
+ */
 static const struct margin {
     bool (*applies)(const struct access_set *uses); /* NULL for always */
     const char *why;
@@ -54,8 +55,8 @@ static const struct margin {
      "read:/run/resolvconf read:/run/systemd/resolve"},
     {asks_dns, "a DNS answer too long for UDP", "connect:53"},
     {looks_up_users, "looking up a user",
-     "read:/etc/group read:/etc/passwd read:/etc/userdb read:/run/userdb "
-     "list:/run/systemd/userdb read:/var/lib/extrausers/group "
+     "read:/etc/group read:/etc/passwd list:/run/systemd/userdb "
+     "read:/var/lib/extrausers/group "
      "read:/var/lib/extrausers/passwd read:/var/lib/sss/mc"},
 };
 

@@ -27,20 +27,21 @@ static void add_override(struct profile *profile, const struct pattern *pattern)
         true;
 }
 
-/* Such a call changes nothing. Any rule of the profile's own on it prevails. */
-static void allow_own_id(struct profile *profile, const char *name, uint32_t id)
+/* Such a call changes nothing. */
+static void allow_own_ids(struct profile *profile, const struct host *host)
 {
-    const struct pattern pattern = {
-        .syscall = syscall_by_name(name),
-        .conditions = {{COMPARE_BITS, UINT32_MAX, id}}};
+    const uint32_t ids[COUNT_OF(own_id_calls)] = {host->uid, host->gid};
 
-    array_each(position, syscall_index_find(&profile->index, &pattern)) {
-        if (profile->rules.items[*position].origin != ORIGIN_RUNTIME) {
-            return;
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        const struct pattern pattern = {
+            .syscall = syscall_by_name(own_id_calls[i]),
+            .conditions = {{COMPARE_BITS, UINT32_MAX, ids[i]}}};
+
+        if (profile_admits_own_id(profile, own_id_calls[i])) {
+            profile_add(profile, &pattern, SECCOMP_RET_ALLOW, ORIGIN_MARGIN,
+                        "it sets an id to the one that it has");
         }
     }
-    profile_add(profile, &pattern, SECCOMP_RET_ALLOW, ORIGIN_MARGIN,
-                "it sets an id to the one that it has");
 }
 
 static int plan_syscalls(const struct plan_options *options, struct plan *plan,
@@ -59,9 +60,8 @@ static int plan_syscalls(const struct plan_options *options, struct plan *plan,
     array_each(pattern, &options->allowed) {
         add_override(&filter->source, pattern);
     }
-    if (filter->source.own_ids && plan->host.knows_ids) {
-        allow_own_id(&filter->source, "setuid", plan->host.uid);
-        allow_own_id(&filter->source, "setgid", plan->host.gid);
+    if (plan->host.knows_ids) {
+        allow_own_ids(&filter->source, &plan->host);
     }
     if (options->allowed.count) {
         profile_refuse_nscd_connect(&filter->source);

@@ -123,6 +123,20 @@ bool profile_allows_some(const struct profile *profile,
     return false;
 }
 
+const char *const own_id_calls[2] = {"setuid", "setgid"};
+
+bool profile_admits_own_id(const struct profile *profile, const char *name)
+{
+    const struct pattern whole = {.syscall = syscall_by_name(name)};
+
+    array_each(position, syscall_index_find(&profile->index, &whole)) {
+        if (profile->rules.items[*position].origin != ORIGIN_RUNTIME) {
+            return false;
+        }
+    }
+    return profile->own_ids;
+}
+
 void profile_refuse_nscd_connect(struct profile *profile)
 {
     const struct pattern probe = pattern_of_call(

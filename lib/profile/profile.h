@@ -89,6 +89,10 @@ bool profile_can_name(const struct profile *profile,
  * a selector does not count, lest it earn a margin that holds everywhere. */
 bool profile_allows_some(const struct profile *profile,
                          const struct pattern *pattern);
+/* The calls that own_ids concerns: setuid, and then setgid. */
+extern const char *const own_id_calls[2];
+/* Whether own_ids decides that call. Any rule for the tool on it prevails. */
+bool profile_admits_own_id(const struct profile *profile, const char *name);
 /* Once the user allows Unix sockets, libc's probe of nscd gets as far as
  * connect. This refuses that call, where it would otherwise be a violation. */
 void profile_refuse_nscd_connect(struct profile *profile);

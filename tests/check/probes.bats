@@ -37,6 +37,11 @@ load ../lib/margin
     run -1 snug run -p job.json -- python3 job.py more
     run -159 snug check -p job.json -- python3 job.py more
     grep -E 'outside the profile: mkdir.*"own"' <<<"$output"
+    snug gen -o strict.json --deny mkdir --deny mkdirat job.json
+    PYTHONDONTWRITEBYTECODE=1 run -159 snug run -p strict.json -- python3 job.py more
+    grep -E 'blocked mkdir.*"own"' <<<"$output"
+    snug gen -o strict.json strict.json job.trace.json
+    PYTHONDONTWRITEBYTECODE=1 run -159 snug run -p strict.json -- python3 job.py more
 }
 
 @test "a client's other address family is refused, and check says so" {

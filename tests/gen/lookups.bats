@@ -34,7 +34,9 @@ having_used() {
     learn getent passwd root
     contains "$(rules)" " read:/etc/group "
     contains "$(rules)" " read:/var/lib/sss/mc "
-    [[ ! $(rules) =~ unix:|shadow ]]
+    [[ ! $(rules) =~ unix:|shadow|read:/etc/userdb ]]
+    generate --fit exact
+    lacks "$(rules)" /var/lib/sss
 }
 
 @test "the directory behind resolv.conf is granted, unless it is too wide" {
@@ -54,4 +56,11 @@ having_used() {
     run -159 checked access_do send "$PORT"
     grant read:/etc
     run -159 checked access_do "${lookup[@]}" send "$PORT"
+}
+
+@test "gen warns of a rule on a name that the workload made in a directory too wide" {
+    run -0 having_used create:/var/lib/job.a1B2c3 create:/var/lib/job.a1B2c3/out
+    contains "$output" "may have made /var/lib/job.a1B2c3,"
+    run -0 having_used create:/var/lib/job/out
+    lacks "$output" "may have made"
 }

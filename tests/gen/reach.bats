@@ -83,6 +83,7 @@ while True: time.sleep(0.01)' 3>&- &
     later hints 0
     run -0 snug check -p hints.json -- ./hints later
     contains "$output" "sendfile failed, as it would under snug run"
+    contains "$output" "fadvise64 failed, as it would under snug run"
     later hints 159 --fit exact
 }
 
@@ -111,7 +112,8 @@ while True: time.sleep(0.01)' 3>&- &
     snug gen --fit portable --fit broad maker.trace.json | cmp - both.json
     same "$(snug run -p both.json -- run_call openat AT_FDCWD @made O_RDWR)" ok
     contains "$(allowed_names both.json)" " uname "
-    snug gen -o stored.json --fit broad maker.json
+    run -0 snug gen -o stored.json --fit broad maker.json
+    contains "$output" "do not say what every program imports"
     contains "$(allowed_names stored.json)" " mkdirat "
     snug gen stored.json | cmp - stored.json
     run -2 snug gen --fit exact,broad maker.trace.json
@@ -131,6 +133,23 @@ while True: time.sleep(0.01)' 3>&- &
     lacks "$output" "--fit broad"
     run -0 snug gen -o q.json plain.trace.json
     lacks "$output" "--fit broad"
+}
+
+@test "broad gives no TCP to a tool that sends datagrams and looks up a user" {
+    build logger <<<'struct sockaddr_in to = {AF_INET, htons(9), htonl(INADDR_LOOPBACK)}; getpwuid(0);
+        connect(socket(AF_INET, SOCK_DGRAM, 0), (void *)&to, sizeof to);
+        if (later) socket(AF_INET, SOCK_STREAM, 0);'
+    later logger 159 --fit broad
+    contains "$output" "blocked socket(AF_INET, SOCK_STREAM"
+}
+
+@test "gen warns that file rules do not limit what broad gives for modes" {
+    build maker <<<'close(open("f", O_WRONLY | O_CREAT, 0600)); if (later) chmod("f", 0644);'
+    snug trace --backend ptrace --access -o t.json -- ./maker
+    run -0 snug gen -o p.json t.json
+    lacks "$output" "file rules do not limit"
+    run -0 snug gen -o p.json --fit broad t.json
+    grep -E 'file rules do not limit these.*chmod' <<<"$output"
 }
 
 @test "a datagram socket that was only a probe cannot send" {
@@ -197,6 +216,8 @@ while True: time.sleep(0.01)' 3>&- &
     jq '(.syscalls[] | select(.names == ["futex"]).args[0].value) = 4294966911' plain.json >old.json
     run -0 snug show old.json futex
     contains "$output" "futex(FUTEX_WAKE)"
+    snug gen -o again.json old.json
+    snug diff old.json again.json
 }
 
 @test "gen of a stored profile alone leaves newer calls their ENOSYS" {
@@ -214,6 +235,9 @@ while True: time.sleep(0.01)' 3>&- &
     run -0 snug gen -o p.json t.json
     grep -E 'failed every time in the traces: mkdir(at)? with ENOENT;' <<<"$output"
     snug trace --backend ptrace --append -o t.json -- ./tries later
+    run -0 snug gen -o p.json t.json
+    lacks "$output" "failed every time"
+    snug trace --backend ptrace -o t.json -- ./tries later
     run -0 snug gen -o p.json t.json
     lacks "$output" "failed every time"
     rmdir made
@@ -252,7 +276,14 @@ while True: time.sleep(0.01)' 3>&- &
     snug check -p reset.json -- ./reset later
     run -159 snug run -p reset.json -- ./reset later another
     snug gen reset.json | cmp - reset.json
+    jq 'del(.["x-snug"].ownIds)' reset.json >without.json
+    run -1 snug diff without.json reset.json
+    contains "$output" "setuid to the id that the tool has"
     later reset 159 --deny setuid
+    run -0 snug show reset.json
+    [[ $output == *"setgid may repeat"* && $output != *"setuid may repeat"* ]]
+    later reset 159 --deny setuid --deny setgid
+    jq -e '.["x-snug"].version == 1' reset.json
     later reset 159 --fit exact
     jq -e '.["x-snug"].version == 1' reset.json
 }

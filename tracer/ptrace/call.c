@@ -81,13 +81,14 @@ static void note_call(struct recorder *recorder, struct traced_task *task,
     }
 }
 
-/* A call that is only slow or interrupted has not failed. */
+/* A call has not failed if it is only slow or interrupted, or finds its work
+ * done already. */
 static void note_result(struct sighting *sighting, bool is_error,
                         int64_t result)
 {
     bool failed = is_error && errno_name((unsigned)-result) &&
                   result != -EAGAIN && result != -EINTR &&
-                  result != -EINPROGRESS;
+                  result != -EINPROGRESS && result != -EEXIST;
 
     sighting->failure = sighting->failure && failed ? (int)-result : 0;
 }

@@ -2,6 +2,7 @@
 
 #include "lib/plan/bypass.h"
 #include "lib/plan/compile.h"
+#include "lib/profile/reach.h"
 #include "lib/syscall/notation.h"
 #include "process/unwind.h"
 #include "tracer/ptrace/call.h"
@@ -30,11 +31,13 @@ static const struct {
     {ROLE_CONNECT, 0, {0}},
 };
 
-/* ENOSYS is left out, since a tool then falls back to another call. */
+/* Only the refusal of a call's newer twin is not, since libc then falls back.
+ */
 static bool is_worth_noting(const struct rule *rule)
 {
     return rule->origin != ORIGIN_USER && action_is_errno(rule->action) &&
-           rule->action != ACTION_ERRNO(ENOSYS);
+           (rule->action != ACTION_ERRNO(ENOSYS) ||
+            reach_of(&rule->pattern) == REACH_OPTIONAL);
 }
 
 /* Lists the calls that must stop even where the profile allows them. A needless
