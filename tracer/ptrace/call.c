@@ -81,14 +81,15 @@ static void note_call(struct recorder *recorder, struct traced_task *task,
     }
 }
 
-/* A call has not failed if it is only slow or interrupted, or finds its work
- * done already. */
+/* A call has not failed if it is only slow or interrupted, finds its work done,
+ * or learns what kind of file it has. */
 static void note_result(struct sighting *sighting, bool is_error,
                         int64_t result)
 {
     bool failed = is_error && errno_name((unsigned)-result) &&
                   result != -EAGAIN && result != -EINTR &&
-                  result != -EINPROGRESS && result != -EEXIST;
+                  result != -EINPROGRESS && result != -EEXIST &&
+                  result != -ENOTTY;
 
     sighting->failure = sighting->failure && failed ? (int)-result : 0;
 }
