@@ -8,6 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    STANDARD_STREAMS = 3
+};
+
 void path_strip_deleted(char *path)
 {
     static const char mark[] = " (deleted)";
@@ -46,7 +50,7 @@ stream_list streams_find(void)
     stream_list streams = {0};
 
     /* These three are found even without /proc. */
-    for (int standard = 0; standard <= STDERR_FILENO; standard++) {
+    for (int standard = 0; standard < STANDARD_STREAMS; standard++) {
         add_stream(standard, &streams);
     }
     DIR *others = opendir("/proc/self/fd");
@@ -56,7 +60,7 @@ stream_list streams_find(void)
     for (const struct dirent *entry; (entry = readdir(others));) {
         int descriptor = (int)strtol(entry->d_name, NULL, 10);
 
-        if (descriptor > STDERR_FILENO) {
+        if (descriptor >= STANDARD_STREAMS) {
             add_stream(descriptor, &streams);
         }
     }

@@ -10,10 +10,11 @@ const stanza_list *reach_stanzas(void)
     static stanza_list stanzas;
     struct error error;
 
-    /* The file is part of the source, and a unit test reads it. */
+    /* A unit test reads the file. Without it, every call is a capability. */
     if (!stanzas.count &&
         stanzas_parse(data_reach, "reach", &stanzas, &error) < 0) {
-        abort();
+        stanzas_done(&stanzas);
+        stanzas = (stanza_list){0};
     }
     return &stanzas;
 }

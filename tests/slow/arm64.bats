@@ -116,9 +116,9 @@ names_the_stray_call() {
     contains "$stderr" "at phone_home (run_stray.c:$(line_of AF_INET)), main (run_stray.c:$(line_of 'phone_home();'))"
 }
 
-# A shell's count depends on when SIGCHLD comes, and eBPF copies only the top of
-# a deep stack.
-STEADY='del(.workloads[].calls, .calls[].site.stack[1:])'
+# A shell's count depends on when SIGCHLD comes. eBPF sees no failures, and copies
+# only the top of a deep stack.
+STEADY='del(.workloads[].calls, .calls[].failed, .calls[].site.stack[1:])'
 
 # Usage: agree SUFFIX FILTER
 agree() {

@@ -39,13 +39,13 @@ execve                  killed  bwrap=EFAULT oci=EFAULT systemd=EFAULT
 getcwd                  killed  oci=ERANGE
 openat2                 ENOSYS  oci=EINVAL gvisor=killed
 # runc answers for whatever lies above the highest call that it can name.
-cachestat               killed  old-runc=ENOSYS
+futex_wake              killed  old-runc=ENOSYS
 END
     [[ $HOSTTYPE != x86_64 ]] || grep -v '^#' <<END
-# Other ABIs. gVisor takes i386's getuid for the native call 24, sched_yield.
+# Other ABIs. gVisor takes i386's iopl for the native call 110, getppid.
 0x40000027              killed
-i386:24                 killed  gvisor=ok
-thread:i386:24          killed  oci=thread-killed systemd=thread-killed gvisor=ok
+i386:110                killed  gvisor=ok
+thread:i386:110         killed  oci=thread-killed systemd=thread-killed gvisor=ok
 END
 }
 

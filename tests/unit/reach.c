@@ -109,11 +109,12 @@ static void no_grant_opens_what_the_audit_reports(void **state)
         AUTO_STANZAS findings = stanzas_of(files[i]);
 
         array_each(finding, &findings) {
-            /* A sibling may repeat a lesser finding of its capability. */
-            enum reach least =
-                !finding->level || string_equal(finding->level, "high")
-                    ? REACH_SIBLING
-                    : REACH_HARMLESS;
+            /* A sibling may repeat a lesser finding of its capability, or earn
+             * a warning about file rules. */
+            bool grave = finding->level ? string_equal(finding->level, "high")
+                                        : files[i] != data_warnings ||
+                                              !finding->when.count;
+            enum reach least = grave ? REACH_SIBLING : REACH_HARMLESS;
 
             assert_never_granted(&finding->subjects, finding, least);
             array_each(trigger, &finding->when) {

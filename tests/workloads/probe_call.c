@@ -50,7 +50,7 @@ static long parse_number(const char *word)
         CALL(clone), CALL(clone3), CALL(execve), CALL(getcwd), CALL(getpgid),
         CALL(getppid), CALL(getsid), CALL(io_uring_setup), CALL(mkdirat),
         CALL(mprotect), CALL(openat2), CALL(personality), CALL(sched_yield),
-        CALL(socket), CALL(unshare), {"cachestat", 451}, {"mseal", 462},
+        CALL(socket), CALL(unshare), {"futex_wake", 454}, {"mseal", 462},
     };
     /* clang-format on */
     char *end = NULL;
