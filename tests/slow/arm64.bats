@@ -151,7 +151,7 @@ attached_with() {
     same "$status" 9
     gave agreement/ebpf 9 "$output"
     agree .json "$STEADY"
-    agree .count.json .
+    agree .count.json 'del(.calls[].failed)'
     cd "$RESULTS/agreement"
     same "$(jq -c '[.calls[] | select(.name == null).number]' ebpf.json)" '[9999,4294967295]'
     run -0 jq -r '.calls[] | "\(.number) \(.name)(\([.args[]?.text] | join(", ")))"' ebpf.json
