@@ -10,8 +10,7 @@
 enum rule_kinds {
     RULES_MARGIN_GRANTS = 1,
     RULES_OTHER_GRANTS = 2,
-    /* The margin's EACCES for a probe, which a real use of the call gets too.
-     */
+    /* The margin's EACCES for a probe, which a real use gets too. */
     RULES_PROBE_REFUSALS = 4,
     RULES_OTHER_REFUSALS = 8,
     RULES_REFUSALS = RULES_PROBE_REFUSALS | RULES_OTHER_REFUSALS,

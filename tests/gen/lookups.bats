@@ -42,6 +42,8 @@ having_used() {
 @test "the directory behind resolv.conf is granted, unless it is too wide" {
     having_used "link:/etc/resolv.conf -> /run/dns/stub"
     contains "$(rules)" " read:/run/dns "
+    generate --fit exact
+    contains "$(rules)" " read:/run/dns "
     having_used "link:/etc/resolv.conf -> /run/stub" "link:/etc/resolv.conf -> /tmp/stub"
     [[ ! $(rules) =~ :/run|:/tmp ]]
 }

@@ -31,8 +31,7 @@ static const struct {
     {ROLE_CONNECT, 0, {0}},
 };
 
-/* Only the refusal of a call's newer twin is not, since libc then falls back.
- */
+/* ENOSYS for a call's newer twin goes unsaid, since libc then falls back. */
 static bool is_worth_noting(const struct rule *rule)
 {
     return rule->origin != ORIGIN_USER && action_is_errno(rule->action) &&
