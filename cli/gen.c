@@ -26,30 +26,13 @@ struct arguments {
 
 static int parse_fit(const strv *options, struct fit *fit, struct error *error)
 {
-    bool safe = false;
+    AUTO_STRBUF list = {0};
 
     array_each(option, options) {
-        for (char *rest = *option; rest;) {
-            const char *name = strsep(&rest, ",");
-            bool *flag = string_equal(name, "exact")      ? &fit->exact
-                         : string_equal(name, "safe")     ? &safe
-                         : string_equal(name, "broad")    ? &fit->broad
-                         : string_equal(name, "portable") ? &fit->portable
-                                                          : NULL;
-
-            if (!flag) {
-                return error_set(
-                    error, EINVAL,
-                    "--fit takes exact|safe|broad|portable, not '%s'", name);
-            }
-            *flag = true;
-        }
+        strbuf_separate(&list, ",");
+        strbuf_add(&list, "%s", *option);
     }
-    if (fit->exact + safe + (fit->broad || fit->portable) > 1) {
-        return cli_misuse(&subcommand_gen, error,
-                          "of the fits, only broad and portable combine");
-    }
-    return 0;
+    return list.length ? fit_parse(list.data, fit, error) : 0;
 }
 
 static int parse(int argc, char **argv, struct arguments *arguments,

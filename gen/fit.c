@@ -25,12 +25,6 @@ const char *const on_violation_names[ON_VIOLATION_COUNT] = {
     [ON_VIOLATION_LOG] = "log",
 };
 
-const char *const runtime_names[RUNTIME_COUNT] = {
-    [RUNTIME_ANY] = "any",   [RUNTIME_RUNC] = "runc",
-    [RUNTIME_CRUN] = "crun", [RUNTIME_GVISOR] = "gvisor",
-    [RUNTIME_NONE] = "none",
-};
-
 static void merge_set(const struct profile *set, struct profile *profile)
 {
     array_each(rule, &set->rules) {

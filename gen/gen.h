@@ -4,22 +4,6 @@
 #include "lib/plan/plan.h"
 #include "lib/trace/trace.h"
 
-/* With none of these, the fit is the one called safe. */
-struct fit {
-    bool exact;
-    bool broad;
-    bool portable;
-};
-
-enum runtime {
-    RUNTIME_ANY,
-    RUNTIME_RUNC,
-    RUNTIME_CRUN,
-    RUNTIME_GVISOR,
-    RUNTIME_NONE,
-    RUNTIME_COUNT,
-};
-
 enum on_violation {
     ON_VIOLATION_KILL,
     ON_VIOLATION_ERRNO,
@@ -28,7 +12,6 @@ enum on_violation {
 };
 
 extern const char *const on_violation_names[ON_VIOLATION_COUNT];
-extern const char *const runtime_names[RUNTIME_COUNT];
 
 struct gen_request {
     struct trace trace;             /* every workload */

@@ -7,7 +7,7 @@ snug-profile - what a tool is allowed to call
 # DESCRIPTION
 
 A profile is Docker's seccomp JSON, so one file serves *snug run*, Docker,
-Podman, containerd and Kubernetes. snug adds two keys, which engines ignore.
+Podman, containerd and Kubernetes. Engines ignore the keys that snug adds.
 
 ```
 {
@@ -34,6 +34,10 @@ gen warns.
 *observed*
 	A workload made this call.
 
+*event*
+	It was denied or logged, and gen was given the event or the kernel's record.
+	A confined tool can provoke either, so such a rule earns no margin.
+
 *margin*
 	Not seen. It is granted because it is harmless, or more of what was seen, or
 	refused because its callers cope with a failure.
@@ -46,16 +50,16 @@ gen warns.
 	From *--allow* or *--deny*. So is an entry without the key.
 
 The origins also decide how far signals reach. *snug run* keeps them inside the
-tree if a *margin* entry grants a signal, unless a *user* entry grants one too, or
-an *observed* entry grants one to a process rather than a thread.
+tree if a *margin* or *event* entry grants a signal, unless a *user* entry grants
+one too, or an *observed* entry grants one to a process rather than a thread.
 
 # X-SNUG
 
 What only *snug run* applies.
 
 *version*
-	2 if the profile has *ownIds* or a range of ports, and otherwise 1. A later
-	snug reads every earlier version, and refuses a newer one.
+	2 if the profile has *ownIds*, a range of ports or a rule from an event, and
+	otherwise 1. A later snug reads every earlier version, and refuses a newer one.
 
 *enosysAbove*
 	A call with a higher x86-64 number than this, or with no name, gets ENOSYS,
@@ -74,8 +78,17 @@ What only *snug run* applies.
 *access*
 	If present, the only files, ports and Unix sockets that the tool may use.
 
+*eventAccess*
+	Those rules of *access* that came from events. It grants nothing itself.
+
 *deniedAccess*
 	Rules from *--deny*, which a later run of gen will not grant.
+
+# X-SNUG-OPTIONS
+
+The *fit*, *runtime* and *assumeNoNewPrivileges* with which gen made the profile,
+unless all were the defaults. gen keeps them when it mends the profile. They do
+not change what is enforced.
 
 # FILE AND NETWORK RULES
 

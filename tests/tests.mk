@@ -1,7 +1,7 @@
 TEST_PACKAGES = bats libcmocka-dev clang libclang-rt-dev musl-tools python3 \
 	git curl golang-go procps bubblewrap ripgrep sqlite3 nodejs nginx-light \
 	redis-server redis-tools openssl python3-yaml apparmor lld \
-	ca-certificates bsdutils
+	ca-certificates bsdutils strace
 SLOW_PACKAGES = docker.io runc crun podman conmon tini busybox-static runsc \
 	systemd default-jdk-headless containerd $(DEB_PACKAGES) lintian zsh fish \
 	qemu-system-arm cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross \

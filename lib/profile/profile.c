@@ -5,9 +5,8 @@
 #include <sys/syscall.h>
 
 const char *const origin_names[ORIGIN_COUNT] = {
-    [ORIGIN_OBSERVED] = "observed",
-    [ORIGIN_USER] = "user",
-    [ORIGIN_MARGIN] = "margin",
+    [ORIGIN_OBSERVED] = "observed", [ORIGIN_EVENT] = "event",
+    [ORIGIN_USER] = "user",         [ORIGIN_MARGIN] = "margin",
     [ORIGIN_RUNTIME] = "runtime",
 };
 
@@ -19,10 +18,12 @@ struct profile profile_copy_settings(const struct profile *profile)
                            .filter_flags = profile->filter_flags,
                            .newest_known = profile->newest_known,
                            .own_ids = profile->own_ids,
+                           .options = profile->options,
                            .access.enforced = profile->access.enforced};
 
     access_set_append(&copy.access.rules, &profile->access.rules);
     access_set_append(&copy.access.denied, &profile->access.denied);
+    access_set_append(&copy.access.from_events, &profile->access.from_events);
     return copy;
 }
 
@@ -41,6 +42,7 @@ void profile_done(struct profile *profile)
     syscall_index_done(&profile->index);
     access_set_done(&profile->access.rules);
     access_set_done(&profile->access.denied);
+    access_set_done(&profile->access.from_events);
     *profile = (struct profile){0};
 }
 

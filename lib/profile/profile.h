@@ -4,6 +4,7 @@
 
 #include "lib/access/set.h"
 #include "lib/profile/action.h"
+#include "lib/profile/options.h"
 #include "lib/profile/selector.h"
 #include "lib/syscall/index.h"
 
@@ -14,6 +15,7 @@ enum {
 /* In the order in which a profile lists them. */
 enum origin {
     ORIGIN_OBSERVED,
+    ORIGIN_EVENT,
     ORIGIN_USER,
     ORIGIN_MARGIN,
     ORIGIN_RUNTIME,
@@ -44,7 +46,8 @@ struct unknown_rule {
 struct profile_access {
     bool enforced;
     struct access_set rules;
-    struct access_set denied; /* what a later run of gen must not grant */
+    struct access_set denied;      /* what a later run of gen must not grant */
+    struct access_set from_events; /* those of the rules that events added */
 };
 
 struct profile {
@@ -58,6 +61,7 @@ struct profile {
     /* snug run admits setuid and setgid to the ids that the tool has already.
      */
     bool own_ids;
+    struct gen_options options;
     ARRAY(struct rule) rules;
     struct syscall_index index;
     ARRAY(struct unknown_rule) unknown;

@@ -112,6 +112,8 @@ static int read_access(const struct node *node, struct profile_access *access,
 
     access->enforced = rules.value != NULL;
     TRY(access_read_json(&rules, ACCESS_RULES, &access->rules, error));
+    TRY(access_read_json(MEMBER(node, "eventAccess"), ACCESS_RULES,
+                         &access->from_events, error));
     return access_read_json(MEMBER(node, "deniedAccess"), ACCESS_RULES,
                             &access->denied, error);
 }
@@ -124,7 +126,7 @@ static int read_extension(const struct node *node, struct entry_reader reader,
 
     TRY(node_object(node,
                     KEYS("version", "enosysAbove", "ownIds", "syscalls",
-                         "access", "deniedAccess"),
+                         "access", "eventAccess", "deniedAccess"),
                     error));
     if (newest.value) {
         TRY(node_unsigned(&newest, UINT32_MAX, &number, error));
@@ -182,10 +184,10 @@ static int check_kind(const struct node *root, const char *const *keys,
 int profile_read(json_object *document, const char *path, notify_fn *warn,
                  struct profile *profile, struct error *error)
 {
-    const char *const *keys =
-        KEYS("defaultAction", "defaultErrnoRet", "defaultErrno",
-             "architectures", "archMap", "flags", "listenerPath",
-             "listenerMetadata", "syscalls", "comment", "x-snug");
+    const char *const *keys = KEYS(
+        "defaultAction", "defaultErrnoRet", "defaultErrno", "architectures",
+        "archMap", "flags", "listenerPath", "listenerMetadata", "syscalls",
+        "comment", "x-snug", GEN_OPTIONS_KEY);
     struct entry_reader reader = {.profile = profile, .warn = warn};
     struct node root = node_root(document, path);
     struct node extension = node_member(&root, "x-snug");
@@ -197,6 +199,8 @@ int profile_read(json_object *document, const char *path, notify_fn *warn,
                   error));
     TRY(node_each(MEMBER(&root, "syscalls"), PROFILE_RULE_LIMIT, entry_read,
                   &reader, error));
+    TRY(gen_options_read(MEMBER(&root, GEN_OPTIONS_KEY), &profile->options,
+                         error));
     return extension.value ? read_extension(&extension, reader, error) : 0;
 }
 

@@ -113,15 +113,24 @@ static json_object *new_entries(const struct profile *profile, bool snug_only)
     return entries;
 }
 
-static json_object *new_extension(const struct profile *profile)
+/* An older snug can go on reading a profile that uses nothing new. */
+static unsigned oldest_version(const struct profile *profile)
 {
-    json_object *extension = json_new_object();
-    /* An older snug can go on reading a profile that uses nothing new. */
-    bool newer = profile->own_ids ||
+    bool newer = profile->own_ids || profile->access.from_events.count ||
                  access_needs_version_2(&profile->access.rules) ||
                  access_needs_version_2(&profile->access.denied);
 
-    json_set(extension, "version", json_new_unsigned(newer ? 2 : 1));
+    array_each(rule, &profile->rules) {
+        newer |= rule->origin == ORIGIN_EVENT;
+    }
+    return newer ? PROFILE_FORMAT_VERSION : 1;
+}
+
+static json_object *new_extension(const struct profile *profile)
+{
+    json_object *extension = json_new_object();
+
+    json_set(extension, "version", json_new_unsigned(oldest_version(profile)));
     if (profile->newest_known) {
         json_set(extension, "enosysAbove",
                  json_new_unsigned(profile->newest_known));
@@ -132,6 +141,10 @@ static json_object *new_extension(const struct profile *profile)
     json_set(extension, "syscalls", new_entries(profile, true));
     if (profile->access.enforced) {
         json_set(extension, "access", access_to_json(&profile->access.rules));
+    }
+    if (profile->access.from_events.count) {
+        json_set(extension, "eventAccess",
+                 access_to_json(&profile->access.from_events));
     }
     if (profile->access.denied.count) {
         json_set(extension, "deniedAccess",
@@ -154,5 +167,9 @@ void profile_write(const struct profile *profile, struct strbuf *out)
     }
     json_set(document, "syscalls", new_entries(profile, false));
     json_set(document, "x-snug", new_extension(profile));
+    json_object *options = gen_options_to_json(&profile->options);
+    if (options) {
+        json_set(document, GEN_OPTIONS_KEY, options);
+    }
     json_finish(document, out);
 }

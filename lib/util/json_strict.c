@@ -1,9 +1,9 @@
-/* Bytes to a JSON document: encodings, syntax, and what json-c lets pass. */
+/* Bytes to a JSON document: its syntax, and what json-c lets pass. */
 #include "lib/util/file.h"
 #include "lib/util/json_in.h"
+#include "lib/util/text.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <string.h>
 
 enum {
@@ -47,42 +47,6 @@ static int fail_at(const struct source *source, const char *at,
                    (size_t)(at - line_start) + 1, problem);
     error_advise(error, "correct the JSON there, or make the file again");
     return -EINVAL;
-}
-
-static const char *utf16_encoding(const struct strbuf *content)
-{
-    const unsigned char *bytes = (const unsigned char *)content->data;
-
-    if (content->length < 2) {
-        return NULL;
-    }
-    if ((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1])) {
-        return "UTF-16LE";
-    }
-    if ((bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1])) {
-        return "UTF-16BE";
-    }
-    return NULL;
-}
-
-static bool convert(const struct strbuf *content, const char *encoding,
-                    struct strbuf *out)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-
-    if ((intptr_t)converter == -1) {
-        return false;
-    }
-    size_t room = 2 * content->length;
-    size_t left = content->length;
-    AUTO_FREE char *converted = memory_zeroed(room, 1);
-    char *from = content->data;
-    char *to = converted;
-
-    (void)iconv(converter, &from, &left, &to, &room);
-    (void)iconv_close(converter);
-    strbuf_add_bytes(out, converted, (size_t)(to - converted));
-    return left == 0;
 }
 
 static const char *string_problem(struct span string)
@@ -246,22 +210,10 @@ static int parse_source(const struct source *source, json_object **ret_document,
 int json_parse(const struct strbuf *content, const char *path,
                json_object **ret_document, struct error *error)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    const char *encoding = utf16_encoding(content);
-    AUTO_STRBUF converted = {0};
+    AUTO_STRBUF text = {0};
 
-    if (encoding) {
-        if (!convert(content, encoding, &converted)) {
-            return error_set(error, EINVAL,
-                             "%s is neither UTF-8 nor whole UTF-16 text", path);
-        }
-        content = &converted;
-    }
-    struct source source = {path, strbuf_string(content),
-                            strbuf_string(content) + content->length};
-    if (string_starts(source.start, byte_order_mark)) {
-        source.start += strlen(byte_order_mark);
-    }
+    TRY(text_decode(content, path, &text, error));
+    const struct source source = {path, text.data, text.data + text.length};
     if (source.start + strspn(source.start, " \t\r\n") == source.end) {
         error_describe(error, 0, "%s is empty", path);
         error_advise(error, "make the file again");
