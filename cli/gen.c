@@ -1,9 +1,11 @@
 #include "gen/gen.h"
 
 #include "cli/cli.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/rules.h"
+#include "gen/events.h"
 #include "gen/formats/format.h"
 #include "gen/losses.h"
 #include "gen/summary.h"
@@ -11,13 +13,18 @@
 #include "lib/profile/profile_json.h"
 #include "lib/util/file.h"
 
-#include <string.h>
 #include <unistd.h>
+
+enum {
+    CALLS_SHOWN = 20
+};
 
 struct arguments {
     const char *path;
     int format;
-    int runtime;
+    const char *only;
+    bool has_fit;
+    int runtime; /* negative if it is not given */
     int on_violation;
     int architecture;
     char **inputs;
@@ -58,6 +65,8 @@ static int parse(int argc, char **argv, struct arguments *arguments,
          .help = "also allow a name, @class, 'call(VALUE)' or read:PATH"},
         {"deny", 0, OPTION_LIST, &denied, "RULE",
          .help = "take it out, whatever the traces hold"},
+        {"only", 0, OPTION_STRING, &arguments->only, "PROGRAM",
+         .help = "from a log, take just this program's part"},
         {"arch", 0, OPTION_CHOICE, &arguments->architecture, NULL,
          "translate the traces to this machine", architectures,
          COUNT_OF(architectures)},
@@ -86,33 +95,110 @@ static int parse(int argc, char **argv, struct arguments *arguments,
     request->keeps_selectors = arguments->format == FORMAT_DOCKER;
     request->one_machine = !formats[arguments->format].for_containers;
     TRY(parse_fit(&fits, &request->fit, error));
-    request->runtime = formats[arguments->format].for_containers
-                           ? (enum runtime)arguments->runtime
-                           : RUNTIME_NONE;
+    arguments->has_fit = fits.count > 0;
     return *arguments->inputs
                ? 0
                : cli_misuse(&subcommand_gen, error,
                             "name at least one trace or profile");
 }
 
+static int add_input(struct gen_request *request, struct input *input,
+                     const char *path, struct error *error)
+{
+    switch (input->kind) {
+    case INPUT_TRACE:
+        return gen_add_trace(request, &input->trace, path, error);
+    case INPUT_EVENTS:
+        return gen_add_events(request, &input->trace, path, error);
+    default:
+        return gen_add_profile(request, input->document, path, error);
+    }
+}
+
 static int read_inputs(struct arguments *arguments, struct gen_request *request,
                        struct error *error)
 {
-    for (char **input = arguments->inputs; *input; input++) {
-        size_t before = request->trace.workloads.count;
+    bool has_log = false;
 
-        progress_show("reading file %td", input - arguments->inputs + 1);
-        TRY(gen_add_input(request, *input, error));
-        bool same = arguments->path && file_same(arguments->path, *input);
+    for (char **path = arguments->inputs; *path; path++) {
+        AUTO_INPUT input = {0};
+
+        progress_show("reading file %td", path - arguments->inputs + 1);
+        TRY(input_load(*path, arguments->only, &input, error));
+        TRY(add_input(request, &input, *path, error));
+        bool same = arguments->path && file_same(arguments->path, *path);
         arguments->in_place |= same;
-        if (same && request->trace.workloads.count > before) {
-            error_describe(error, 0, "-o would overwrite the trace %s", *input);
+        has_log |= input.is_log;
+        if (same && input.kind != INPUT_PROFILE) {
+            error_describe(error, 0, "-o would overwrite the %s %s",
+                           input.is_log ? "log" : "trace", *path);
             error_advise(error, "give the profile another name");
             return -EINVAL;
         }
     }
+    if (arguments->only && !has_log) {
+        return cli_misuse(&subcommand_gen, error,
+                          "--only picks from a log, and no input is one");
+    }
+    if (!request->machines && !request->events.sightings.count) {
+        error_describe(error, 0, "%s names no call", *arguments->inputs);
+        error_advise(error, "give a trace too, or the profile to mend");
+        return -ENODATA;
+    }
     trace_sort(&request->trace);
+    trace_sort(&request->events);
     return 0;
+}
+
+/* An option that is not given is the one that made the input profiles. Their
+ * margin is in them already, so their fit is only for new workloads. */
+static void choose_options(const struct arguments *arguments,
+                           struct gen_request *request)
+{
+    struct gen_options *options = &request->remembered;
+    struct gen_options kept = gen_inherit_options(request);
+    const bool for_containers = formats[arguments->format].for_containers;
+    AUTO_STRBUF words = {0};
+
+    if (arguments->has_fit) {
+        kept.fit = (struct fit){0};
+    }
+    if (arguments->runtime >= 0 || !for_containers) {
+        kept = (struct gen_options){.fit = kept.fit};
+    }
+    *options = (struct gen_options){
+        arguments->has_fit ? request->fit : kept.fit,
+        arguments->runtime >= 0 ? (enum runtime)arguments->runtime
+                                : kept.runtime,
+        request->no_new_privileges || kept.no_new_privileges};
+    if (request->trace.workloads.count) {
+        request->fit = options->fit;
+    }
+    request->runtime = for_containers ? options->runtime : RUNTIME_NONE;
+    request->no_new_privileges = options->no_new_privileges;
+    gen_options_format(&kept, &words);
+    if (words.length) {
+        cli_say("keeping the profile's own options:%s", words.data);
+    }
+}
+
+static void list_additions(const struct gen_request *request,
+                           const struct profile *profile)
+{
+    AUTO_ADDITIONS additions = {0};
+
+    additions_find(request, profile, &additions);
+    strv_notify(cli_warn, "events ask for ", &additions.refused, CALLS_SHOWN,
+                ", which your own rule refuses; --allow lifts it");
+    if (additions.capabilities.count) {
+        cli_say("events add these capabilities; a tool can provoke any event, "
+                "so review each:");
+    }
+    array_each(line, &additions.capabilities) {
+        cli_detail("%s", *line);
+    }
+    strv_notify(cli_say, "events add harmless calls: ", &additions.harmless,
+                additions.harmless.count, "");
 }
 
 static void summarise(const struct profile *profile,
@@ -181,8 +267,8 @@ static int run(int argc, char **argv, struct outcome *outcome,
 {
     CLEANUP(gen_request_done)
     struct gen_request request = {.warn = cli_warn};
-    struct arguments arguments = {.architecture = -1,
-                                  .on_violation = ON_VIOLATION_COUNT};
+    struct arguments arguments = {
+        .architecture = -1, .runtime = -1, .on_violation = ON_VIOLATION_COUNT};
     AUTO_OUTPUT output = OUTPUT_UNOPENED;
     AUTO_PROFILE profile = {0};
     AUTO_PLAN plan = {0};
@@ -193,6 +279,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
     TRY(parse(argc, argv, &arguments, &request, error));
     TRY(read_inputs(&arguments, &request, error));
     progress_clear();
+    choose_options(&arguments, &request);
     TRY(output_open(&output, arguments.path, error));
     if (formats[arguments.format].binary && isatty(output.stream)) {
         return cli_misuse(&subcommand_gen, error,
@@ -207,6 +294,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
     }
     TRY(formats[arguments.format].write(&job, error));
     TRY(save(&arguments, &profile, &content, &output, error));
+    list_additions(&request, &profile);
     summarise(plan_rules(&plan), &formats[arguments.format], &output);
     suggest_broad(&request);
     outcome->status = 0;
@@ -215,10 +303,11 @@ static int run(int argc, char **argv, struct outcome *outcome,
 
 const struct subcommand subcommand_gen = {
     .name = "gen",
-    .summary = "Make a profile from traces and other profiles",
+    .summary = "Make a profile from traces, logs and other profiles",
     .usage = "  snug gen [OPTION...] FILE...\n",
     .examples = "  snug gen -o jq.json jq.trace.json\n"
                 "  snug gen --fit broad,portable -o web.json web.trace.json\n"
+                "  snug gen -o web.json web.json events.jsonl\n"
                 "  snug gen --format c -o jq-seccomp.c jq.trace.json\n"
                 "  snug gen --fit exact --runtime none jq.trace.json\n"
                 "  snug gen -o jq.json --allow 'ioctl(FIONREAD)' --deny "

@@ -129,6 +129,7 @@ static void guard_home(enum access_kind kind, const struct base_dirs *dirs,
 
 /* The rules that the user gave must be there already, and sorted. */
 static void add_learned(const struct gen_request *request,
+                        const struct trace *trace,
                         const struct access_set *denied,
                         struct access_set *rules)
 {
@@ -139,7 +140,7 @@ static void add_learned(const struct gen_request *request,
     const struct port_range kernel = ports_of_kernel();
 
     access_set_append(&guarded, denied);
-    array_each(workload, &request->trace.workloads) {
+    array_each(workload, &trace->workloads) {
         const char *home = workload->dirs.paths[BASE_HOME];
 
         for (enum access_kind kind = 0; home && kind <= ACCESS_WRITE; kind++) {
@@ -147,7 +148,7 @@ static void add_learned(const struct gen_request *request,
         }
         if (workload->access) {
             generalise_uses(workload, &given, denied, request->warn, &learned);
-        } else {
+        } else if (trace != &request->events) {
             request->warn("workload '%s' was traced without --access, so its "
                           "files and ports are unknown",
                           workload->label);
@@ -199,6 +200,7 @@ static void add_margin(const struct gen_request *request,
 
 /* A right that one move needs may be a gain for the move before it. */
 static void add_for_moves(const struct gen_request *request,
+                          const struct trace *trace,
                           const struct access_set *denied,
                           struct access_set *rules)
 {
@@ -207,7 +209,7 @@ static void add_for_moves(const struct gen_request *request,
 
     do {
         before = warnings.list.count;
-        array_each(workload, &request->trace.workloads) {
+        array_each(workload, &trace->workloads) {
             generalise_moves(workload, denied, rules, &warnings);
         }
     } while (warnings.list.count > before);
@@ -279,6 +281,40 @@ static int apply_denials(const struct access_set *denied,
     return 0;
 }
 
+/* Last, so that it shows which rules are owed to events alone. */
+static int add_for_events(const struct gen_request *request,
+                          const struct access_set *denied,
+                          struct profile_access *access, struct error *error)
+{
+    AUTO_ACCESS_SET before = {0};
+    AUTO_ACCESS_SET marked = {0};
+
+    access_set_append(&before, &access->rules);
+    add_learned(request, &request->events, denied, &access->rules);
+    TRY(apply_denials(denied, &access->rules, error));
+    add_for_moves(request, &request->events, denied, &access->rules);
+    array_each(input, &request->profiles) {
+        access_set_append(&marked, &input->access.from_events);
+    }
+    access_set_sort(&marked);
+    array_each(rule, &access->rules) {
+        if (!access_set_has(&before, rule) || access_set_has(&marked, rule)) {
+            access_set_push(&access->from_events, rule);
+        }
+    }
+    return 0;
+}
+
+static bool has_access(const struct trace *trace)
+{
+    array_each(workload, &trace->workloads) {
+        if (workload->access) {
+            return true;
+        }
+    }
+    return false;
+}
+
 int access_fit(const struct gen_request *request, struct profile *profile,
                struct error *error)
 {
@@ -288,9 +324,12 @@ int access_fit(const struct gen_request *request, struct profile *profile,
 
     gather_denials(request, &access->denied);
     array_each(workload, &request->trace.workloads) {
-        access->enforced |= workload->access;
         spell_denials(&access->denied, &workload->dirs, &denied);
     }
+    array_each(workload, &request->events.workloads) {
+        spell_denials(&access->denied, &workload->dirs, &denied);
+    }
+    access->enforced = has_access(&request->trace);
     if (access->denied.count && !request->trace.workloads.count) {
         base_dirs_find(&own, NULL);
         spell_denials(&access->denied, &own, &denied);
@@ -301,7 +340,8 @@ int access_fit(const struct gen_request *request, struct profile *profile,
         access_set_append(&access->rules, &input->access.rules);
     }
     if (!access->enforced &&
-        (request->access_allowed.count || request->access_denied.count)) {
+        (request->access_allowed.count || request->access_denied.count ||
+         has_access(&request->events))) {
         error_describe(error, 0,
                        "no input has file or network rules to change");
         error_advise(error, "trace with --access first");
@@ -312,10 +352,11 @@ int access_fit(const struct gen_request *request, struct profile *profile,
     }
     access_set_append(&access->rules, &request->access_allowed);
     pin_allowed(request, &access->rules);
-    add_learned(request, &denied, &access->rules);
+    add_learned(request, &request->trace, &denied, &access->rules);
     add_margin(request, &denied, &access->rules);
     TRY(apply_denials(&denied, &access->rules, error));
-    add_for_moves(request, &denied, &access->rules);
+    add_for_moves(request, &request->trace, &denied, &access->rules);
+    TRY(add_for_events(request, &denied, access, error));
     if (access->rules.count > ACCESS_RULE_LIMIT) {
         error_describe(error, 0, "the workloads need more than %d file rules",
                        ACCESS_RULE_LIMIT);

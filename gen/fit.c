@@ -6,6 +6,7 @@
  *   observed   what the workloads did
  *   granted    the inputs' grants, and --allow
  *   margin     what gen/margin.c adds, and the inputs' margins
+ *   events     what events name, and what they added to the inputs
  *   fallbacks  errno rules that an earlier gen wrote
  *
  * --allow first lifts its part of the inputs' denials and refusals. The
@@ -13,6 +14,7 @@
  * run never reads it. */
 #include "gen/access_fit.h"
 #include "gen/edit.h"
+#include "gen/events.h"
 #include "gen/gvisor.h"
 #include "gen/observed.h"
 #include "gen/refusals.h"
@@ -80,6 +82,9 @@ static int add_margin(const struct margin *margin, const struct rule_sets *sets,
     margin_add(margin, profile);
     merge_set(&sets->margin, profile);
     margin_add_portable(margin, profile);
+    /* After the margin, so that they earn none. */
+    merge_set(&sets->events, profile);
+    events_add(margin->request, profile);
     TRY(refusals_withdraw(sets, margin, profile, error));
     merge_set(&sets->fallbacks, profile);
     profile->default_action = chosen;
@@ -174,12 +179,14 @@ static uint32_t choose_newest_known(const struct gen_request *request)
 static void choose_abis(const struct gen_request *request,
                         struct profile *profile)
 {
-    profile->machine = request->machines & ABI_BIT(ABI_NATIVE)
-                           ? ABI_NATIVE
-                           : ABI_OTHER_MACHINE;
+    const unsigned machines =
+        request->machines ?: ABI_BIT(request->events.architecture);
+
+    profile->machine =
+        machines & ABI_BIT(ABI_NATIVE) ? ABI_NATIVE : ABI_OTHER_MACHINE;
     profile->machine =
         request->target == ABI_COUNT ? profile->machine : request->target;
-    profile->abis = request->machines;
+    profile->abis = machines;
     array_each(sighting, &request->trace.sightings) {
         profile->abis |= ABI_BIT(sighting->key.abi);
     }
@@ -215,6 +222,7 @@ int gen_fit(const struct gen_request *request, struct profile *profile,
     choose_abis(request, profile);
     profile->default_action = choose_default_action(request);
     profile->newest_known = choose_newest_known(request);
+    profile->options = request->remembered;
     TRY(margin_prepare(request, profile->abis, &margin, error));
     TRY(add_tool_rules(request, &margin, profile, error));
     copy_unknown(request, profile);

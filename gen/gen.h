@@ -14,7 +14,8 @@ enum on_violation {
 extern const char *const on_violation_names[ON_VIOLATION_COUNT];
 
 struct gen_request {
-    struct trace trace;             /* every workload */
+    struct trace trace;  /* every workload */
+    struct trace events; /* what was denied or logged, which earns no margin */
     ARRAY(struct profile) profiles; /* flat allowlists */
     unsigned machines;    /* the machines of the inputs: a set of ABI_BIT */
     enum abi target;      /* the one machine wanted, or ABI_COUNT */
@@ -29,13 +30,21 @@ struct gen_request {
     struct fit fit;
     enum runtime runtime;
     bool no_new_privileges;
+    struct gen_options
+        remembered; /* what the profile is to say of those three */
     notify_fn *warn;
 };
 
 void gen_request_done(struct gen_request *request);
-/* Takes in one trace or profile. */
-int gen_add_input(struct gen_request *request, const char *path,
-                  struct error *error);
+/* Each takes in one input. The first two empty the trace. */
+int gen_add_trace(struct gen_request *request, struct trace *trace,
+                  const char *path, struct error *error);
+int gen_add_events(struct gen_request *request, struct trace *trace,
+                   const char *path, struct error *error);
+int gen_add_profile(struct gen_request *request, json_object *document,
+                    const char *path, struct error *error);
+/* The options that made the input profiles, or the defaults if they differ. */
+struct gen_options gen_inherit_options(const struct gen_request *request);
 /* Fills an empty profile, and the plan that snug run would make of it. The
  * caller releases both even after a failure. */
 int gen_fit(const struct gen_request *request, struct profile *profile,

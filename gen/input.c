@@ -2,7 +2,6 @@
 #include "gen/gen.h"
 #include "gen/translate.h"
 #include "lib/profile/profile_json.h"
-#include "lib/trace/trace_json.h"
 #include "process/host.h"
 
 void gen_request_done(struct gen_request *request)
@@ -17,6 +16,7 @@ void gen_request_done(struct gen_request *request)
     access_set_done(&request->access_allowed);
     access_set_done(&request->access_denied);
     trace_done(&request->trace);
+    trace_done(&request->events);
 }
 
 static int check_workloads(const struct gen_request *request,
@@ -41,18 +41,42 @@ static int check_workloads(const struct gen_request *request,
     return 0;
 }
 
-static int take_trace(struct gen_request *request, struct trace *trace,
-                      const char *path, struct error *error)
+static int name_failure(const char *path, int result, struct error *error)
+{
+    if (result < 0) {
+        error_prefix(error, "%s", path);
+    }
+    return result;
+}
+
+static int take_trace(const struct gen_request *request, struct trace *trace,
+                      const char *path, struct trace *whole,
+                      struct error *error)
 {
     if (request->target != ABI_COUNT &&
         trace->architecture != request->target) {
         TRY(translate_trace(trace, request->target, path, request->warn,
                             error));
     }
-    request->machines |= ABI_BIT(trace->architecture);
     /* Each call says its own ABI, so traces from both machines can merge. */
-    request->trace.architecture = trace->architecture;
-    return trace_absorb(&request->trace, trace, error);
+    whole->architecture = trace->architecture;
+    return trace_absorb(whole, trace, error);
+}
+
+int gen_add_trace(struct gen_request *request, struct trace *trace,
+                  const char *path, struct error *error)
+{
+    TRY(check_workloads(request, trace, path, error));
+    int result = take_trace(request, trace, path, &request->trace, error);
+    request->machines |= ABI_BIT(trace->architecture);
+    return name_failure(path, result, error);
+}
+
+int gen_add_events(struct gen_request *request, struct trace *trace,
+                   const char *path, struct error *error)
+{
+    return name_failure(
+        path, take_trace(request, trace, path, &request->events, error), error);
 }
 
 static int invert_deny_list(struct profile *flat, struct error *error)
@@ -159,35 +183,37 @@ static int take_profile(struct gen_request *request,
                : 0;
 }
 
-int gen_add_input(struct gen_request *request, const char *path,
-                  struct error *error)
+int gen_add_profile(struct gen_request *request, json_object *document,
+                    const char *path, struct error *error)
 {
-    AUTO_JSON *document = NULL;
+    const struct plan_options options = {.name = path, .warn = request->warn};
     AUTO_PROFILE profile = {0};
-    AUTO_TRACE trace = {0};
     AUTO_PLAN plan = {0};
-    int result = 0;
 
-    TRY(json_load(path, &document, error));
-    if (trace_recognise(document)) {
-        TRY(trace_read(document, path, &trace, error));
-        TRY(check_workloads(request, &trace, path, error));
-        result = take_trace(request, &trace, path, error);
-    } else {
-        TRY(profile_read(document, path, request->warn, &profile, error));
-        const struct host host = host_assume(profile.machine);
-        /* What snug run would reject, gen does too. */
-        TRY(plan_build(
-            &profile, &host,
-            &(struct plan_options){.name = path, .warn = request->warn}, &plan,
-            error));
-        warn_of_changes(request, &profile, path);
-        result = take_profile(
-            request, request->keeps_selectors ? &profile : plan_rules(&plan),
-            error);
+    TRY(profile_read(document, path, request->warn, &profile, error));
+    const struct host host = host_assume(profile.machine);
+    /* What snug run would reject, gen does too. */
+    TRY(plan_build(&profile, &host, &options, &plan, error));
+    warn_of_changes(request, &profile, path);
+    int result = take_profile(
+        request, request->keeps_selectors ? &profile : plan_rules(&plan),
+        error);
+    return name_failure(path, result, error);
+}
+
+/* A profile that gen did not write has no say. */
+struct gen_options gen_inherit_options(const struct gen_request *request)
+{
+    struct gen_options options = {0};
+    AUTO_STRV distinct = {0};
+
+    array_each(input, &request->profiles) {
+        AUTO_STRBUF given = {0};
+
+        gen_options_format(&input->options, &given);
+        if (input->newest_known && strv_add(&distinct, strbuf_string(&given))) {
+            options = input->options;
+        }
     }
-    if (result < 0) {
-        error_prefix(error, "%s", path);
-    }
-    return result;
+    return distinct.count == 1 ? options : (struct gen_options){0};
 }

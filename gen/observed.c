@@ -36,27 +36,25 @@ static void warn_of_opaque(const struct syscall *syscall, notify_fn *warn)
     }
 }
 
-static void add_opaque(const struct gen_request *request,
-                       const struct pattern *pattern, struct profile *profile)
+void observed_add_opaque(const struct pattern *pattern, enum origin origin,
+                         notify_fn *warn, struct profile *profile)
 {
     const struct syscall *syscall = pattern->syscall;
     const struct pattern whole = {.syscall = syscall};
     AUTO_FREE char *comment = explain_opaque(syscall);
     size_t before = profile->rules.count;
 
-    profile_merge(profile, &(struct rule){whole, ACTION_ERRNO(ENOSYS),
-                                          ORIGIN_OBSERVED, .comment = comment});
+    profile_merge(profile, &(struct rule){whole, ACTION_ERRNO(ENOSYS), origin,
+                                          .comment = comment});
     if (profile->rules.count > before) {
-        warn_of_opaque(syscall, request->warn);
+        warn_of_opaque(syscall, warn);
     }
-    if (syscall->fall_back && pattern_is_conditional(pattern)) {
-        struct pattern older = {.syscall = syscall_by_name(syscall->fall_back)};
+    struct pattern older;
+    if (trace_fall_back(pattern, &older)) {
         AUTO_FREE char *reason =
             string_format("a workload made this call as %s", syscall->name);
 
-        older.conditions[older.syscall->filtered[0].index] =
-            pattern->conditions[syscall->filtered[0].index];
-        profile_grant(profile, &older, ORIGIN_OBSERVED, reason);
+        profile_grant(profile, &older, origin, reason);
     }
 }
 
@@ -129,7 +127,8 @@ int observed_add(const struct gen_request *request, struct profile *profile,
     }
     array_each(sighting, &request->trace.sightings) {
         if (is_opaque(&sighting->key.pattern)) {
-            add_opaque(request, &sighting->key.pattern, profile);
+            observed_add_opaque(&sighting->key.pattern, ORIGIN_OBSERVED,
+                                request->warn, profile);
         }
     }
     add_nscd_probes(request, profile);

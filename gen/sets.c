@@ -39,8 +39,9 @@ static int sort_rule(const struct gen_request *request,
     }
     if (action_permits(rule.action)) {
         rule.action = SECCOMP_RET_ALLOW;
-        profile_add_rule(rule.origin == ORIGIN_MARGIN ? &sets->margin
-                                                      : &sets->granted,
+        profile_add_rule(rule.origin == ORIGIN_MARGIN  ? &sets->margin
+                         : rule.origin == ORIGIN_EVENT ? &sets->events
+                                                       : &sets->granted,
                          &rule);
     } else if (rule.origin != ORIGIN_USER) {
         profile_add_rule(&sets->fallbacks, &rule);
@@ -82,6 +83,7 @@ void rule_sets_done(struct rule_sets *sets)
     profile_done(&sets->denied);
     profile_done(&sets->refused);
     profile_done(&sets->granted);
+    profile_done(&sets->events);
     profile_done(&sets->margin);
     profile_done(&sets->fallbacks);
 }

@@ -8,6 +8,7 @@ struct rule_sets {
     struct profile denied;    /* --deny, and the inputs' denials */
     struct profile refused;   /* errno rules written by hand */
     struct profile granted;   /* the inputs' grants, then --allow */
+    struct profile events;    /* the grants that events added to the inputs */
     struct profile margin;    /* the grants of the inputs' margins */
     struct profile fallbacks; /* errno rules that an earlier gen wrote */
 };

@@ -7,8 +7,11 @@
 #include <sys/types.h>
 
 enum {
-    VIOLATION_LIMIT = 4096
+    VIOLATION_LIMIT = 4096,
+    EVENT_FORMAT_VERSION = 1,
 };
+
+#define EVENT_FORMAT_NAME "snug-event"
 
 struct violation {
     bool known; /* false if the task vanished before its call could be read */

@@ -1,3 +1,4 @@
+#include "lib/access/notation.h"
 #include "lib/profile/reach.h"
 #include "lib/syscall/notation.h"
 #include "lib/syscall/region.h"
@@ -261,6 +262,31 @@ static void add_refusals(const struct section *section, struct page *page)
     }
 }
 
+static void add_from_events(const struct subject *subject, struct page *page)
+{
+    static const struct column columns[] = {{"rule", "Rule", COLUMN_PLAIN},
+                                            {0}};
+    static const struct table table = {
+        "fromEvents", "What came from events, which a tool can provoke", NULL,
+        columns};
+    json_object *rows = page_add_table(page, &table);
+
+    array_each(clause, &section_of(subject, ENFORCER_SNUG)->clauses) {
+        AUTO_STRBUF call = {0};
+
+        if (action_permits(clause->action) &&
+            clause->rule->origin == ORIGIN_EVENT) {
+            notation_format(&clause->pattern, &call);
+            page_add_row(rows, "rule", call.data);
+        }
+    }
+    array_each(rule, &subject->profile.access.from_events) {
+        AUTO_FREE char *name = access_format(rule);
+
+        page_add_row(rows, "rule", name);
+    }
+}
+
 static void show_profile(const struct subject *subject, struct page *page)
 {
     static const struct table own = {"capabilities", "What the tool can do",
@@ -279,6 +305,7 @@ static void show_profile(const struct subject *subject, struct page *page)
         }
     }
     add_split(&groups, &own, page);
+    add_from_events(subject, page);
     array_each(clause, &in_engine->clauses) {
         if (action_permits(clause->action) &&
             clause->rule->origin == ORIGIN_RUNTIME) {

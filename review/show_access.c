@@ -41,7 +41,7 @@ static void add_rules(const struct profile_access *access,
                 rule->base == BASE_ABSTRACT
                     ? "connecting to every abstract socket"
                     : meanings[rule->kind],
-                "reason", access_margin_reason(rule) ?: "traced or given");
+                "reason", access_set_has(&access->from_events, rule) ? "an event named it" : access_margin_reason(rule) ?: "traced or given");
         }
     }
     array_each(denial, &access->denied) {

@@ -7,7 +7,8 @@ static bool grants_signal(const struct rule *rule)
 }
 
 /* A tool that was seen to signal a process may need to reach outside. One
- * that only signals threads, or only may because of the margin, does not. */
+ * that only signals threads, or only may because of the margin or an event,
+ * does not. */
 static const struct rule *find_outward(const struct profile *profile)
 {
     array_each(rule, &profile->rules) {
@@ -24,7 +25,8 @@ static const struct rule *find_outward(const struct profile *profile)
 bool signals_stay_inside(const struct profile *profile)
 {
     array_each(rule, &profile->rules) {
-        if (rule->origin == ORIGIN_MARGIN && grants_signal(rule)) {
+        if ((rule->origin == ORIGIN_MARGIN || rule->origin == ORIGIN_EVENT) &&
+            grants_signal(rule)) {
             return !find_outward(profile);
         }
     }

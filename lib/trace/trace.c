@@ -160,6 +160,20 @@ size_t trace_count_syscalls(const struct trace *trace)
     return count;
 }
 
+bool trace_fall_back(const struct pattern *pattern, struct pattern *ret_older)
+{
+    const struct syscall *syscall = pattern->syscall;
+
+    if (!syscall || !syscall->fall_back || !pattern_is_conditional(pattern)) {
+        return false;
+    }
+    *ret_older =
+        (struct pattern){.syscall = syscall_by_name(syscall->fall_back)};
+    ret_older->conditions[ret_older->syscall->filtered[0].index] =
+        pattern->conditions[syscall->filtered[0].index];
+    return true;
+}
+
 void trace_find_uses(const struct trace *trace, const struct pattern *pattern,
                      position_list *uses)
 {

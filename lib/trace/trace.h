@@ -72,6 +72,9 @@ int trace_absorb(struct trace *trace, struct trace *other, struct error *error);
 void trace_sort(struct trace *trace);
 /* For a sorted trace. */
 size_t trace_count_syscalls(const struct trace *trace);
+/* The older call that stands in for a sighting of clone3 or openat2. Returns
+ * false if there is none, or if the flags are unknown. */
+bool trace_fall_back(const struct pattern *pattern, struct pattern *ret_older);
 /* Adds the sightings of the pattern's calls that were not probes of nscd. */
 void trace_find_uses(const struct trace *trace, const struct pattern *pattern,
                      position_list *uses);

@@ -41,19 +41,12 @@ static int read_program(const struct node *node, void *context,
     return node_strv(MEMBER(node, "traits"), &program->traits, error);
 }
 
-static int read_access(const struct node *node, struct workload *workload,
-                       struct error *error)
+int trace_read_dirs(const struct node *node, struct base_dirs *dirs,
+                    struct error *error)
 {
-    struct node uses = node_member(node, "access");
-    struct node dirs = node_member(node, "directories");
-
-    workload->access = uses.value != NULL;
-    if (!uses.value) {
-        return 0;
-    }
-    TRY(node_object(&dirs, KEYS("PWD", "HOME", "TMPDIR"), error));
+    TRY(node_object(node, KEYS("PWD", "HOME", "TMPDIR"), error));
     for (size_t i = 0; i < VARIABLE_COUNT; i++) {
-        struct node dir = node_member(&dirs, access_base_names[i] + 1);
+        struct node dir = node_member(node, access_base_names[i] + 1);
         const char *path = NULL;
 
         if (!dir.value) {
@@ -63,8 +56,21 @@ static int read_access(const struct node *node, struct workload *workload,
         if (*path != '/') {
             return node_fail(&dir, error, "expected an absolute path");
         }
-        workload->dirs.paths[i] = path_unescape(path);
+        dirs->paths[i] = path_unescape(path);
     }
+    return 0;
+}
+
+static int read_access(const struct node *node, struct workload *workload,
+                       struct error *error)
+{
+    struct node uses = node_member(node, "access");
+
+    workload->access = uses.value != NULL;
+    if (!uses.value) {
+        return 0;
+    }
+    TRY(trace_read_dirs(MEMBER(node, "directories"), &workload->dirs, error));
     return access_read_json(&uses, ACCESS_USES, &workload->uses, error);
 }
 
@@ -117,8 +123,8 @@ static int read_argument(const struct node *node, void *context,
 
 /* The number decides, so that a call which had no name when it was traced gets
  * one when the table learns it. */
-static int read_identity(const struct node *node, struct sighting_key *key,
-                         struct error *error)
+int trace_read_identity(const struct node *node, struct sighting_key *key,
+                        struct error *error)
 {
     struct node name = node_member(node, "name");
     const char *spelling = NULL;
@@ -150,7 +156,7 @@ static int read_key(const struct node *node, struct sighting_key *key,
     struct node purpose = node_member(node, "purpose");
     size_t choice = 0;
 
-    TRY(read_identity(node, key, error));
+    TRY(trace_read_identity(node, key, error));
     TRY(node_each(MEMBER(node, "args"), SYSCALL_ARGUMENTS, read_argument,
                   &key->pattern, error));
     if (!key->pattern.syscall && pattern_is_conditional(&key->pattern)) {

@@ -3,6 +3,19 @@
 #include "lib/trace/trace_json.h"
 #include "lib/util/json_out.h"
 
+json_object *trace_dirs_to_json(const struct base_dirs *dirs)
+{
+    json_object *object = json_new_object();
+
+    for (size_t i = 0; i < VARIABLE_COUNT; i++) {
+        const char *raw = dirs->paths[i];
+        AUTO_FREE char *path = raw ? path_escape(raw) : NULL;
+
+        json_set(object, access_base_names[i] + 1, json_new_string(path));
+    }
+    return object;
+}
+
 static json_object *new_workload(const struct workload *workload)
 {
     json_object *object = json_new_object();
@@ -24,14 +37,7 @@ static json_object *new_workload(const struct workload *workload)
         json_set(item, "traits", json_new_strv(&program->traits));
     }
     if (workload->access) {
-        json_object *dirs = json_set(object, "directories", json_new_object());
-
-        for (size_t i = 0; i < VARIABLE_COUNT; i++) {
-            const char *raw = workload->dirs.paths[i];
-            AUTO_FREE char *path = raw ? path_escape(raw) : NULL;
-
-            json_set(dirs, access_base_names[i] + 1, json_new_string(path));
-        }
+        json_set(object, "directories", trace_dirs_to_json(&workload->dirs));
         json_set(object, "access", access_to_json(&workload->uses));
     }
     return object;
