@@ -1,18 +1,36 @@
+#include "cli/check_access.h"
 #include "cli/cli.h"
+#include "cli/event_file.h"
+#include "cli/input.h"
 #include "cli/report.h"
 #include "cli/trace_store.h"
 
-#include "lib/access/needs.h"
 #include "lib/access/resolve.h"
 #include "lib/profile/profile_json.h"
 #include "lib/util/file.h"
 #include "process/host.h"
+#include "review/replay.h"
 #include "tracer/tracer.h"
+
+#include <unistd.h>
 
 struct arguments {
     const char *profile;
     const char *output;
+    const char *events;
+    const char *trace; /* in place of a command */
 };
+
+/* A command need not come after --, so a trace is what cannot be one. */
+static bool names_trace(char **operands)
+{
+    AUTO_FREE char *program = NULL;
+
+    return !operands[1] && !string_equal(operands[-1], "--") &&
+           access(*operands, F_OK) == 0 &&
+           (exec_find_program(*operands, &program) < 0 ||
+            eaccess(program, X_OK) < 0);
+}
 
 static int parse(int argc, char **argv, struct arguments *arguments,
                  struct trace_request *request, struct error *error)
@@ -22,6 +40,8 @@ static int parse(int argc, char **argv, struct arguments *arguments,
          .help = "the profile to check against"},
         {"output", 'o', OPTION_STRING, &arguments->output, "TRACE",
          .help = "save the calls outside it as a trace"},
+        {"events", 0, OPTION_STRING, &arguments->events, "FILE",
+         .help = "add a JSON line there for each, as it happens"},
         {"only", 0, OPTION_STRING, &request->only, "PROGRAM",
          .help = "judge just this program and its descendants"},
         {"linger", 0, OPTION_SECONDS, &request->job.linger_ms, "SECONDS",
@@ -33,74 +53,61 @@ static int parse(int argc, char **argv, struct arguments *arguments,
     TRY(cli_parse(&subcommand_check, options, argc, argv, &command, error));
     if (!arguments->profile || !*command) {
         return cli_misuse(&subcommand_check, error, "name a %s",
-                          arguments->profile ? "command to check"
+                          arguments->profile ? "command to check, or a trace"
                                              : "profile with -p");
     }
     if (arguments->output && file_same(arguments->output, arguments->profile)) {
         return cli_misuse(&subcommand_check, error,
                           "-o would overwrite the profile");
     }
+    arguments->trace = names_trace(command) ? *command : NULL;
+    if (arguments->trace && (arguments->output || arguments->events ||
+                             request->only || request->job.linger_ms >= 0)) {
+        return cli_misuse(&subcommand_check, error,
+                          "%s is not executable, and with a trace check takes "
+                          "no option but -p",
+                          *command);
+    }
     request->command = command;
     request->label = string_basename(request->only ?: *command);
     return 0;
 }
 
-static void suggest_mending(const struct arguments *arguments)
+static void suggest_mending(const struct arguments *arguments,
+                            const struct profile *rules)
 {
+    const char *source = arguments->trace ?: arguments->output ?: arguments->events;
+    const struct gen_options options = profile_guess_options(rules);
+    AUTO_STRBUF command = {0};
     AUTO_STRBUF profile = {0};
-    AUTO_STRBUF trace = {0};
 
-    if (!arguments->output) {
+    if (!source) {
         cli_detail("to mend the profile, check again with -o TRACE, and give "
                    "that to snug gen");
         return;
     }
     strbuf_add_shell_word(&profile, arguments->profile);
-    strbuf_add_shell_word(&trace, arguments->output);
-    cli_detail("to allow them: snug gen -o %s %s %s", profile.data,
-               profile.data, trace.data);
+    gen_options_format(&options, &command);
+    strbuf_add(&command, " -o %s %s ", profile.data, profile.data);
+    strbuf_add_shell_word(&command, source);
+    cli_detail("to allow them: snug gen%s", command.data);
 }
 
-/* Returns how many calls, files and ports the profile would stop. */
-static size_t list_outside(const violation_list *violations,
-                           const struct workload *workload,
-                           const struct access_set *granted)
-{
-    AUTO_SHORTFALL lacking = {0};
-
-    array_each(violation, violations) {
-        report_say("outside the profile:", violation);
-    }
-    shortfall_find(granted, &workload->uses, &workload->dirs, &lacking);
-    array_each(warning, &lacking.warnings.list) {
-        cli_warn("the tool %s", *warning);
-    }
-    array_each(rule, &lacking.denied.list) {
-        cli_say("outside the profile: %s", *rule);
-    }
-    if (violations->count == VIOLATION_LIMIT ||
-        lacking.denied.list.count == ACCESS_RULE_LIMIT) {
-        cli_warn("the list is full, so more may be outside the profile; -o "
-                 "saves them all");
-    }
-    return violations->count + lacking.denied.list.count;
-}
-
-static void summarise(const struct arguments *arguments, size_t outside,
+static void summarise(const struct arguments *arguments,
+                      const struct plan *plan, size_t outside,
                       struct outcome own)
 {
-    AUTO_STRBUF failure = {0};
+    AUTO_STRBUF rest = {0};
 
-    cli_describe_failure(own, outside ? ", and " : ", but ", &failure);
+    cli_describe_failure(own, outside ? ", and " : ", but ", &rest);
+    strbuf_add(&rest, "%s", arguments->trace ? "" : "; check does not confine");
     if (outside == 0) {
-        cli_say("every call fits %s%s; check does not confine",
-                arguments->profile, strbuf_string(&failure));
+        cli_say("every call fits %s%s", arguments->profile, rest.data);
         return;
     }
-    cli_say("%zu distinct call%s outside %s%s; check does not confine", outside,
-            string_plural(outside), arguments->profile,
-            strbuf_string(&failure));
-    suggest_mending(arguments);
+    cli_say("%zu distinct call%s outside %s%s", outside, string_plural(outside),
+            arguments->profile, rest.data);
+    suggest_mending(arguments, plan_rules(plan));
 }
 
 /* These depend on where the check runs, so they are no finding. */
@@ -117,72 +124,177 @@ static void warn_if_run_would_refuse(const struct plan *plan)
     }
 }
 
-static int load(const char *path, struct plan *plan, struct error *error)
+static int load(const struct arguments *arguments, const struct trace *trace,
+                struct plan *plan, struct error *error)
 {
     const struct plan_options options = {
-        .name = path, .warn = cli_warn, .best_effort = true};
-    const struct host host = host_find();
+        .name = arguments->profile, .warn = cli_warn, .best_effort = true};
+    struct host host = host_find();
     AUTO_PROFILE profile = {0};
 
-    TRY(profile_load(path, cli_warn, &profile, error));
+    TRY(profile_load(arguments->profile, cli_warn, &profile, error));
+    if (trace && trace->architecture != host.machine &&
+        (profile.abis & ABI_BIT(trace->architecture))) {
+        host = host_assume(profile.machine = trace->architecture);
+    }
     TRY(plan_build(&profile, &host, &options, plan, error));
     /* A profile that run cannot load must not pass. */
     return plan_compile(plan, error);
 }
 
-static int run(int argc, char **argv, struct outcome *outcome,
-               struct error *error)
+static int conclude(const struct arguments *arguments, const struct plan *plan,
+                    const struct trace *trace, size_t outside,
+                    struct outcome own, struct error *error)
+{
+    const char *incomplete = NULL;
+
+    array_each(workload, &trace->workloads) {
+        if (workload->incomplete.count) {
+            incomplete = workload->incomplete.items[0];
+        }
+    }
+    if (outside || !incomplete) {
+        summarise(arguments, plan, outside, own);
+    }
+    return incomplete ? error_set(error, EIO, "the check is incomplete: %s",
+                                  incomplete)
+                      : 0;
+}
+
+static size_t list_misfits(const struct plan *plan, const struct trace *trace)
+{
+    AUTO_REPLAY replay = {0};
+
+    replay_trace(plan, trace, &replay);
+    array_each(warning, &replay.warnings.list) {
+        cli_warn("%s", *warning);
+    }
+    array_each(misfit, &replay.misfits) {
+        const struct sighting *sighting = misfit->sighting;
+
+        cli_say("outside the profile: %s in %s", misfit->call,
+                string_basename(sighting->program ?: "the trace"));
+        report_say_why(misfit->reason, &sighting->stack);
+    }
+    return replay.misfits.count;
+}
+
+static int check_trace(const struct arguments *arguments,
+                       struct outcome *outcome, struct error *error)
+{
+    AUTO_INPUT input = {0};
+    AUTO_PLAN plan = {0};
+    AUTO_STRSET said = {0};
+
+    TRY(input_load(arguments->trace, NULL, &input, error));
+    if (input.kind != INPUT_TRACE) {
+        return cli_misuse(&subcommand_check, error,
+                          "%s is neither a trace nor a command",
+                          arguments->trace);
+    }
+    TRY(load(arguments, &input.trace, &plan, error));
+    size_t outside = list_misfits(&plan, &input.trace);
+    array_each(workload, &input.trace.workloads) {
+        if (plan.limits_access && workload->access) {
+            AUTO_ACCESS_SET granted =
+                access_resolve(&plan.access, &workload->dirs, true);
+
+            check_access_list(&plan, workload, &granted, &said);
+        } else if (plan.limits_access) {
+            cli_warn("workload '%s' was traced without --access, so its files "
+                     "and ports are not checked",
+                     workload->label);
+        }
+    }
+    outside += said.list.count;
+    TRY(conclude(arguments, &plan, &input.trace, outside, (struct outcome){0},
+                 error));
+    outcome->status = outside ? STATUS_VIOLATION : 0;
+    return 0;
+}
+
+/* Returns how many calls, files and ports the profile would stop. */
+static size_t list_outside(const struct trace_request *request,
+                           const struct workload *workload,
+                           const struct access_set *granted)
+{
+    AUTO_STRSET said = {0};
+
+    warn_if_run_would_refuse(request->plan);
+    array_each(sentence, &request->refused->list) {
+        cli_warn("%s", *sentence);
+    }
+    array_each(violation, request->violations) {
+        report_say("outside the profile:", violation);
+    }
+    if (request->violations->count == VIOLATION_LIMIT) {
+        cli_warn("the list is full, so more may be outside the profile; -o "
+                 "saves them all");
+    }
+    check_access_list(request->plan, workload, granted, &said);
+    return request->violations->count + said.list.count;
+}
+
+static int check_command(const struct arguments *arguments,
+                         struct trace_request request, struct outcome *outcome,
+                         struct error *error)
 {
     CLEANUP(violations_done) violation_list violations = {0};
     AUTO_STORE store = STORE_UNOPENED;
-    struct arguments arguments = {0};
+    AUTO_EVENT_FILE events = EVENT_FILE_UNOPENED;
+    AUTO_EVENT_LOG log = {.announce = event_file_write, .context = &events};
     AUTO_PLAN plan = {0};
-    AUTO_BASE_DIRS dirs = {0};
     AUTO_STRSET refused = {0};
     AUTO_TRACE trace = {0};
-    struct trace_request request = {
-        .backend = BACKEND_PTRACE,
-        .plan = &plan,
-        .violations = &violations,
-        .refused = &refused,
-        .job = {.notify = cli_say, .interruptible = true, .linger_ms = -1}};
 
-    TRY(parse(argc, argv, &arguments, &request, error));
-    TRY(load(arguments.profile, &plan, error));
-    if (arguments.output) {
-        TRY(trace_store_open(&store, arguments.output, error));
+    TRY(load(arguments, NULL, &plan, error));
+    if (arguments->output) {
+        TRY(trace_store_open(&store, arguments->output, error));
     }
-    request.access = plan.limits_access;
-    base_dirs_find(&dirs, NULL);
+    TRY(event_file_open(&events, arguments->events, error));
     /* A driver may make a path before it starts the program that is judged. */
-    AUTO_ACCESS_SET granted = access_resolve(&plan.access, &dirs, request.only);
+    event_log_start(&log, &plan, request.only);
+    request.access = plan.limits_access;
+    request.plan = &plan;
+    request.violations = &violations;
+    request.refused = &refused;
+    request.events = arguments->events ? &log : NULL;
     TRY(tracer_run(&request, &trace, outcome, error));
     struct outcome own = TAKE(*outcome, ((struct outcome){STATUS_FAILED, 0}));
-    const strv *incomplete = &trace.workloads.items[0].incomplete;
-    warn_if_run_would_refuse(&plan);
-    array_each(sentence, &refused.list) {
-        cli_warn("%s", *sentence);
-    }
     size_t outside =
-        list_outside(&violations, &trace.workloads.items[0], &granted);
-    if (outside || !incomplete->count) {
-        summarise(&arguments, outside, own);
-    }
-    if (arguments.output) {
+        list_outside(&request, &trace.workloads.items[0], &log.granted);
+    struct error incomplete;
+    int concluded =
+        conclude(arguments, &plan, &trace, outside, own, &incomplete);
+    if (arguments->output) {
         TRY(trace_store_save(&store, &trace, error));
     }
-    if (incomplete->count) {
-        return error_set(error, EIO, "the check is incomplete: %s",
-                         incomplete->items[0]);
+    if (concluded < 0) {
+        *error = incomplete;
+        return concluded;
     }
     *outcome = outside ? (struct outcome){STATUS_VIOLATION, 0} : own;
     return 0;
 }
 
+static int run(int argc, char **argv, struct outcome *outcome,
+               struct error *error)
+{
+    struct arguments arguments = {0};
+    struct trace_request request = {
+        .backend = BACKEND_PTRACE,
+        .job = {.notify = cli_say, .interruptible = true, .linger_ms = -1}};
+
+    TRY(parse(argc, argv, &arguments, &request, error));
+    return arguments.trace ? check_trace(&arguments, outcome, error)
+                           : check_command(&arguments, request, outcome, error);
+}
+
 const struct subcommand subcommand_check = {
     .name = "check",
     .summary = "List the calls that a profile would block, without confining",
-    .usage = "  snug check -p PROFILE [OPTION...] -- COMMAND...\n",
+    .usage = "  snug check -p PROFILE [OPTION...] -- COMMAND...\n"
+             "  snug check -p PROFILE TRACE\n",
     .examples = "  snug check -p mytool.json --only ./mytool -- make test\n"
                 "  snug check -p jq.json -o new.trace.json -- jq . big.json\n"
                 "  snug gen -o jq.json jq.json new.trace.json\n",

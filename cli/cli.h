@@ -72,6 +72,9 @@ void cli_say(const char *format, ...) PRINTF_LIKE(1);
 void cli_warn(const char *format, ...) PRINTF_LIKE(1);
 void cli_detail(const char *format, ...) PRINTF_LIKE(1);
 void cli_fail(const struct error *error);
+/* From the first of these on, no message waits for its reader; see spool.h. */
+void cli_spool_messages(void);
+void cli_drain_messages(void);
 /* Adds nothing for a command that succeeded. */
 void cli_describe_failure(struct outcome outcome, const char *before,
                           struct strbuf *out);

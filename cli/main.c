@@ -69,6 +69,7 @@ run(const struct subcommand *subcommand, int argc, char **argv)
     if (subcommand->run(argc, argv, &outcome, &error) < 0) {
         cli_fail(&error);
     }
+    cli_drain_messages();
     job_exit(outcome);
 }
 

@@ -1,9 +1,12 @@
 #include "cli/cli.h"
 
 #include "cli/progress.h"
+#include "cli/spool.h"
 
 #include <poll.h>
 #include <unistd.h>
+
+static struct spool *messages;
 
 int cli_write(int fd, const struct strbuf *content)
 {
@@ -37,7 +40,21 @@ static void print_line(const char *prefix, const struct strbuf *raw)
     strbuf_add(&line, "%s", prefix);
     strbuf_add_printable(&line, strbuf_string(raw));
     strbuf_add(&line, "\n");
-    (void)cli_write(STDERR_FILENO, &line);
+    if (messages) {
+        spool_add(messages, &line);
+    } else {
+        (void)cli_write(STDERR_FILENO, &line);
+    }
+}
+
+void cli_spool_messages(void)
+{
+    messages = messages ?: spool_create(STDERR_FILENO);
+}
+
+void cli_drain_messages(void)
+{
+    (void)spool_drain(messages);
 }
 
 #define DEFINE_MESSAGE(name, prefix)      \

@@ -3,37 +3,50 @@
 #include "cli/cli.h"
 #include "lib/util/json_out.h"
 
-enum {
-    REPORT_VERSION = 1
-};
-
-void report_say(const char *verb, const struct violation *violation)
+void report_say_why(const char *reason, const frame_list *frames)
 {
-    AUTO_STRBUF call = {0};
     AUTO_STRBUF stack = {0};
 
-    violation_describe(violation, &call);
-    stack_describe(&violation->stack, &stack);
-    cli_say("%s %s", verb, call.data);
-    cli_detail("%s", violation->reason);
+    stack_describe(frames, &stack);
+    cli_detail("%s", reason);
     if (stack.length) {
         cli_detail("at %s", stack.data);
     }
 }
 
+void report_say(const char *verb, const struct violation *violation)
+{
+    AUTO_STRBUF call = {0};
+
+    violation_describe(violation, &call);
+    cli_say("%s %s", verb, call.data);
+    report_say_why(violation->reason, &violation->stack);
+}
+
+const struct event *report_find_fatal(const event_list *events)
+{
+    const struct event *last =
+        events->count ? &events->items[events->count - 1] : NULL;
+
+    return last && action_is_fatal(last->action) ? last : NULL;
+}
+
 int report_write(struct output *output, struct outcome outcome,
-                 const violation_list *violations, const struct error *failure,
+                 const event_list *events, const struct error *failure,
                  struct error *error)
 {
     json_object *document = json_new_object();
     const char *result = outcome.signal ? "signalled" : "exited";
+    const bool fatal = report_find_fatal(events);
+    /* In version 1, a violation is always the end of the run. */
+    const unsigned version = events->count > fatal ? 2 : 1;
     AUTO_STRBUF content = {0};
 
-    if (violations->count || failure) {
-        result = violations->count ? "violation" : "failed";
+    if (fatal || failure) {
+        result = fatal ? "violation" : "failed";
     }
     json_set(document, "format", json_new_string("snug-report"));
-    json_set(document, "version", json_new_unsigned(REPORT_VERSION));
+    json_set(document, "version", json_new_unsigned(version));
     json_set(document, "result", json_new_string(result));
     json_set(document, "status",
              json_new_signed(outcome.signal ? 128 + outcome.signal
@@ -43,8 +56,15 @@ int report_write(struct output *output, struct outcome outcome,
     json_set(document, "error",
              json_new_string(failure ? failure->message : NULL));
     json_object *list = json_set(document, "violations", json_new_array());
-    array_each(violation, violations) {
-        json_append(list, violation_to_json(violation));
+    array_each(event, events) {
+        json_object *item = json_append(list, json_new_object());
+
+        if (version == 1) {
+            violation_to_json(&event->violation, item);
+        } else {
+            event_to_json(event, item);
+            json_set(item, "count", json_new_unsigned(event->count));
+        }
     }
     json_finish(document, &content);
     TRY(output_reopen(output, error));

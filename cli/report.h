@@ -2,12 +2,15 @@
 #pragma once
 
 #include "cli/output.h"
+#include "process/event.h"
 #include "process/outcome.h"
-#include "process/violation.h"
 
 /* "VERB socket(...) in mytool (pid 4242)", then why and where. */
 void report_say(const char *verb, const struct violation *violation);
+void report_say_why(const char *reason, const frame_list *frames);
+/* The event that ended the run, or NULL. */
+const struct event *report_find_fatal(const event_list *events);
 /* The failure is NULL if the command started. */
 int report_write(struct output *output, struct outcome outcome,
-                 const violation_list *violations, const struct error *failure,
+                 const event_list *events, const struct error *failure,
                  struct error *error);

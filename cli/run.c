@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "cli/event_file.h"
 #include "cli/report.h"
 #include "cli/rules.h"
 
@@ -7,9 +8,15 @@
 #include "process/host.h"
 #include "runner/runner.h"
 
+static const char *const action_names[] = {"kill", "errno"};
+static const uint32_t actions[COUNT_OF(action_names)] = {
+    SECCOMP_RET_KILL_PROCESS, ACTION_ERRNO(EPERM)};
+
 struct arguments {
     const char *profile;
     const char *report;
+    const char *events;
+    int on_violation; /* negative if it is not given */
     bool unsupervised;
     struct plan_options options;
     strv allowed;
@@ -23,12 +30,47 @@ static void arguments_done(struct arguments *arguments)
     access_set_done(&arguments->options.access_allowed);
 }
 
+static int check_arguments(const struct arguments *arguments,
+                           struct error *error)
+{
+    if (!arguments->profile || !*arguments->command) {
+        return cli_misuse(&subcommand_run, error, "name a %s",
+                          arguments->profile ? "command to run"
+                                             : "profile with -p");
+    }
+    if (arguments->options.sandbox.enabled
+            ? arguments->unsupervised
+            : arguments->options.sandbox.keep ||
+                  arguments->options.sandbox.network) {
+        return cli_misuse(
+            &subcommand_run, error, "%s",
+            arguments->options.sandbox.enabled
+                ? "--ephemeral needs a supervisor, to destroy the sandbox"
+                : "--keep and --network need --ephemeral");
+    }
+    if ((arguments->report || arguments->events) && arguments->unsupervised) {
+        return cli_misuse(&subcommand_run, error,
+                          "with --no-supervise nothing is left to write --%s",
+                          arguments->report ? "report" : "events");
+    }
+    if (arguments->report && file_same(arguments->report, arguments->profile)) {
+        return cli_misuse(&subcommand_run, error,
+                          "--report would overwrite the profile");
+    }
+    return 0;
+}
+
 static int parse(int argc, char **argv, struct arguments *arguments,
                  struct error *error)
 {
     const struct cli_option options[] = {
         {"profile", 'p', OPTION_STRING, &arguments->profile, "PROFILE",
          .help = "the profile to enforce"},
+        {"on-violation", 0, OPTION_CHOICE, &arguments->on_violation, NULL,
+         "what any other call gets (default: as the profile says)",
+         action_names, COUNT_OF(action_names)},
+        {"events", 0, OPTION_STRING, &arguments->events, "FILE",
+         .help = "add a JSON line there for each new denial"},
         {"report", 0, OPTION_STRING, &arguments->report, "FILE",
          .help = "write the result there as JSON"},
         {"allow", 0, OPTION_LIST, &arguments->allowed, "RULE",
@@ -48,92 +90,104 @@ static int parse(int argc, char **argv, struct arguments *arguments,
 
     TRY(cli_parse(&subcommand_run, options, argc, argv, &arguments->command,
                   error));
-    if (!arguments->profile || !*arguments->command) {
-        return cli_misuse(&subcommand_run, error, "name a %s",
-                          arguments->profile ? "command to run"
-                                             : "profile with -p");
-    }
-    if (arguments->options.sandbox.enabled
-            ? arguments->unsupervised
-            : arguments->options.sandbox.keep ||
-                  arguments->options.sandbox.network) {
-        return cli_misuse(
-            &subcommand_run, error, "%s",
-            arguments->options.sandbox.enabled
-                ? "--ephemeral needs a supervisor, to destroy the sandbox"
-                : "--keep and --network need --ephemeral");
-    }
-    if (arguments->report && arguments->unsupervised) {
-        return cli_misuse(&subcommand_run, error,
-                          "with --no-supervise nothing is left to write "
-                          "--report");
-    }
-    if (arguments->report && file_same(arguments->report, arguments->profile)) {
-        return cli_misuse(&subcommand_run, error,
-                          "--report would overwrite the profile");
-    }
-    return 0;
+    return check_arguments(arguments, error);
 }
 
-static int confine(struct arguments *arguments, struct run_result *result,
-                   struct error *error)
+static int make_plan(struct arguments *arguments, struct plan *plan,
+                     struct error *error)
 {
     struct plan_options *options = &arguments->options;
-    const struct host host = host_find();
+    struct host host = host_find();
     AUTO_PROFILE profile = {0};
+
+    options->name = arguments->profile;
+    options->warn = cli_warn;
+    if (arguments->on_violation >= 0) {
+        options->on_violation = actions[arguments->on_violation];
+    }
+    options->reporting = (struct reporting){
+        .calls = arguments->events || (!arguments->unsupervised &&
+                                       action_is_errno(options->on_violation)),
+        .access = arguments->events};
+    host.has_listener = options->reporting.calls && host_may_have_listener();
+    TRY(profile_load(arguments->profile, cli_warn, &profile, error));
+    TRY(cli_parse_rules("--allow", &arguments->allowed, &options->allowed,
+                        &options->access_allowed, error));
+    TRY(plan_build(&profile, &host, options, plan, error));
+    return plan_compile(plan, error);
+}
+
+static void announce(const struct event *event, void *file)
+{
+    event_file_write(event, file);
+    if (action_is_fatal(event->action)) {
+        return;
+    }
+    cli_spool_messages();
+    report_say(action_permits(event->action) ? "logged" : "denied",
+               &event->violation);
+    if (event->full) {
+        cli_detail("there are many of this kind, so no more are reported");
+    }
+}
+
+static int confine(struct arguments *arguments, struct event_log *log,
+                   struct outcome *outcome, struct error *error)
+{
     AUTO_PLAN plan = {0};
     const struct run_request request = {.argv = arguments->command,
                                         .plan = &plan,
                                         .supervised = !arguments->unsupervised,
-                                        .notify = cli_say};
+                                        .notify = cli_say,
+                                        .log = log};
 
-    options->name = arguments->profile;
-    options->warn = cli_warn;
-    TRY(profile_load(arguments->profile, cli_warn, &profile, error));
-    TRY(cli_parse_rules("--allow", &arguments->allowed, &options->allowed,
-                        &options->access_allowed, error));
-    TRY(plan_build(&profile, &host, options, &plan, error));
-    TRY(plan_compile(&plan, error));
-    return runner_run(&request, result, error);
+    TRY(make_plan(arguments, &plan, error));
+    return runner_run(&request, outcome, error);
 }
 
-static void suggest_check(const char *profile)
+static void conclude(const char *profile, const struct event_log *log)
 {
+    const struct event *fatal = report_find_fatal(&log->events);
     AUTO_STRBUF quoted = {0};
 
-    strbuf_add_shell_word(&quoted, profile);
-    cli_detail("to list every missing call, without confining the tool:");
-    cli_detail("  snug check -p %s -o new.trace.json -- ...", quoted.data);
+    if (log->unreadable) {
+        cli_warn("some denied paths or addresses have no event, since the "
+                 "tool's memory is closed to snug");
+    }
+    if (fatal) {
+        strbuf_add_shell_word(&quoted, profile);
+        report_say("blocked", &fatal->violation);
+        cli_detail("to list every missing call, without confining the tool:");
+        cli_detail("  snug check -p %s -o new.trace.json -- ...", quoted.data);
+    }
 }
 
 static int run(int argc, char **argv, struct outcome *outcome,
                struct error *error)
 {
-    struct run_result result = {.outcome = *outcome};
+    struct outcome ended = *outcome;
     AUTO_OUTPUT report = OUTPUT_UNOPENED;
-    CLEANUP(arguments_done) struct arguments arguments = {0};
+    AUTO_EVENT_FILE events = EVENT_FILE_UNOPENED;
+    AUTO_EVENT_LOG log = {.announce = announce, .context = &events};
+    CLEANUP(arguments_done) struct arguments arguments = {.on_violation = -1};
     struct error failure;
 
     TRY(parse(argc, argv, &arguments, error));
     TRY(arguments.report ? output_open(&report, arguments.report, error) : 0);
-    bool failed = confine(&arguments, &result, &failure) < 0;
+    TRY(event_file_open(&events, arguments.events, error));
+    bool failed = confine(&arguments, &log, &ended, &failure) < 0;
     if (failed) {
         cli_fail(&failure);
     }
-    array_each(violation, &result.violations) {
-        report_say("blocked", violation);
-        suggest_check(arguments.profile);
-    }
-    int reported =
-        arguments.report
-            ? report_write(&report, result.outcome, &result.violations,
-                           failed ? &failure : NULL, error)
-            : 0;
+    conclude(arguments.profile, &log);
+    int reported = arguments.report
+                       ? report_write(&report, ended, &log.events,
+                                      failed ? &failure : NULL, error)
+                       : 0;
     /* A violation's status outranks a failure to report it. */
-    if (reported == 0 || result.violations.count) {
-        *outcome = result.outcome;
+    if (reported == 0 || report_find_fatal(&log.events)) {
+        *outcome = ended;
     }
-    violations_done(&result.violations);
     return reported;
 }
 
@@ -143,7 +197,9 @@ const struct subcommand subcommand_run = {
     .usage = "  snug run -p PROFILE [OPTION...] -- COMMAND...\n",
     .examples =
         "  snug run -p jq.json -- jq . other.json\n"
-        "  snug run -p jq.json --report result.json -- jq . other.json\n",
+        "  snug run -p jq.json --report result.json -- jq . other.json\n"
+        "  snug run -p web.json --on-violation errno --events web.jsonl -- "
+        "web\n",
     .wraps = true,
     .run = run,
 };

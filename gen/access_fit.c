@@ -305,6 +305,21 @@ static int add_for_events(const struct gen_request *request,
     return 0;
 }
 
+struct access_set access_fit_preview(const struct workload *workload,
+                                     const struct access_set *denied)
+{
+    const struct gen_request quiet = {
+        .trace.workloads = {(struct workload *)workload, 1},
+        .warn = notify_nobody};
+    AUTO_ACCESS_SET spellings = {0};
+    struct access_set rules = {0};
+
+    spell_denials(denied, &workload->dirs, &spellings);
+    access_set_sort(&spellings);
+    add_learned(&quiet, &quiet.trace, &spellings, &rules);
+    return rules;
+}
+
 static bool has_access(const struct trace *trace)
 {
     array_each(workload, &trace->workloads) {

@@ -33,6 +33,10 @@ enum {
      * it is attached. */
     TREE_POLL_MS = 30,
 
+    /* No stopped task is served while an event's stack is unwound. After this
+     * much time in all, events go without. */
+    EVENT_UNWINDING_MS = 20000,
+
     /* How often snug looks for what no descriptor announces: under eBPF a
      * survivor's exit or a container's id, and signals if signalfd fails. */
     JOB_POLL_MS = 10,

@@ -192,10 +192,8 @@ static json_object *new_call(const struct violation *violation)
     return object;
 }
 
-json_object *violation_to_json(const struct violation *violation)
+void violation_to_json(const struct violation *violation, json_object *object)
 {
-    json_object *object = json_new_object();
-
     json_set(object, "call", violation->known ? new_call(violation) : NULL);
     json_set(object, "reason", json_new_string(violation->reason));
     json_set(object, "pid", json_new_signed(violation->process));
@@ -203,5 +201,4 @@ json_object *violation_to_json(const struct violation *violation)
     json_set(object, "process", json_new_string(violation->name));
     json_set(object, "program", json_new_string(violation->program));
     json_set(object, "stack", stack_to_json(&violation->stack));
-    return object;
 }

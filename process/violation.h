@@ -7,11 +7,8 @@
 #include <sys/types.h>
 
 enum {
-    VIOLATION_LIMIT = 4096,
-    EVENT_FORMAT_VERSION = 1,
+    VIOLATION_LIMIT = 4096
 };
-
-#define EVENT_FORMAT_NAME "snug-event"
 
 struct violation {
     bool known; /* false if the task vanished before its call could be read */
@@ -38,4 +35,5 @@ void violation_explain(struct violation *violation,
                        const struct policy *policy);
 /* "socket(AF_INET, SOCK_STREAM, 0) in mytool (pid 4242)" */
 void violation_describe(const struct violation *violation, struct strbuf *out);
-json_object *violation_to_json(const struct violation *violation);
+/* Adds its keys to the object. */
+void violation_to_json(const struct violation *violation, json_object *object);

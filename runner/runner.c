@@ -75,8 +75,8 @@ static int LOADS_FILTER confine_and_exec(const struct run_request *request,
 }
 
 static int run_in_child(const struct run_request *request,
-                        const struct sandbox *sandbox,
-                        struct run_result *result, struct error *error)
+                        const struct sandbox *sandbox, struct outcome *outcome,
+                        struct error *error)
 {
     AUTO_LAUNCH launch = {0};
     int status = launch_fork(&launch, sandbox->namespaces, error);
@@ -91,7 +91,7 @@ static int run_in_child(const struct run_request *request,
         confine_and_exec(request, sandbox, &exec);
         launch_exit(&launch);
     }
-    status = supervisor_run(request, &launch, result, error);
+    status = supervisor_run(request, &launch, outcome, error);
     if (status < 0 && launch.failure->cause == EACCES) {
         AUTO_FREE char *advice =
             exec_advice_find(request->plan, *request->argv);
@@ -102,8 +102,8 @@ static int run_in_child(const struct run_request *request,
 }
 
 static int run_in_place(const struct run_request *request,
-                        const struct sandbox *sandbox,
-                        struct run_result *result, struct error *error)
+                        const struct sandbox *sandbox, struct outcome *outcome,
+                        struct error *error)
 {
     /* Once the filter is loaded it is too late to find out. */
     AUTO_FREE char *advice = exec_advice_find(request->plan, *request->argv);
@@ -114,7 +114,7 @@ static int run_in_place(const struct run_request *request,
                       .advice = advice};
     int status = confine_and_exec(request, sandbox, &exec);
 
-    result->outcome.status = failure.status;
+    outcome->status = failure.status;
     *error = failure.error;
     return status;
 }
@@ -147,18 +147,34 @@ static void warn_of_old_kernel(const struct plan *plan, notify_fn *notify)
     }
 }
 
-int runner_run(const struct run_request *request, struct run_result *result,
+static void warn_if_unreported(const struct plan *plan, notify_fn *notify)
+{
+    if (plan->errnos_unreported &&
+        action_is_errno(plan->on_violation
+                            ?: plan_policy(plan)->default_action)) {
+        notify("warning: events are off for denied calls, since %s, which "
+               "could let one through; the kernel still denies them",
+               plan->errnos_unreported);
+    }
+}
+
+int runner_run(const struct run_request *request, struct outcome *outcome,
                struct error *error)
 {
     struct sandbox sandbox = {0};
 
-    result->outcome = (struct outcome){.status = STATUS_FAILED};
+    *outcome = (struct outcome){.status = STATUS_FAILED};
     TRY(check_kernel(error));
     TRY(plan_check_base_dirs(request->plan, error));
     warn_of_old_kernel(request->plan, request->notify);
+    warn_if_unreported(request->plan, request->notify);
     if (request->plan->sandbox.enabled) {
         TRY(sandbox_prepare(request->plan, &sandbox, error));
     }
-    return request->supervised ? run_in_child(request, &sandbox, result, error)
-                               : run_in_place(request, &sandbox, result, error);
+    if (request->plan->reporting.calls) {
+        event_log_start(request->log, request->plan, false);
+    }
+    return request->supervised
+               ? run_in_child(request, &sandbox, outcome, error)
+               : run_in_place(request, &sandbox, outcome, error);
 }

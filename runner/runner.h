@@ -2,23 +2,18 @@
 #pragma once
 
 #include "lib/plan/plan.h"
+#include "process/event_log.h"
 #include "process/outcome.h"
-#include "process/violation.h"
 
 struct run_request {
     char *const *argv;
     const struct plan *plan; /* compiled */
     bool supervised;
     notify_fn *notify;
-};
-
-struct run_result {
-    struct outcome outcome;
-    violation_list violations;
+    struct event_log *log; /* gets each violation; the runner starts it */
 };
 
 /* Supervised, it runs the command to the end of its whole tree. Otherwise it
- * becomes the command, and returns only with a failure. The caller releases the
- * violations even after a failure. */
-int runner_run(const struct run_request *request, struct run_result *result,
+ * becomes the command, and returns only with a failure. */
+int runner_run(const struct run_request *request, struct outcome *outcome,
                struct error *error);

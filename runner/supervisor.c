@@ -3,6 +3,7 @@
 #include "process/proc.h"
 #include "process/tree.h"
 #include "process/unwind.h"
+#include "runner/stops.h"
 
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -23,6 +24,7 @@ enum evidence {
 struct supervised_task {
     struct task task;
     bool killed_by_own_filter;
+    struct call watched;
 };
 
 struct supervisor {
@@ -31,6 +33,9 @@ struct supervisor {
     enum evidence evidence;
     struct violation violation;
     struct stack_samples samples;
+    struct event_log *log;
+    int failure;
+    struct error *error;
 };
 
 static bool is_seccomp_dead(const struct task *task)
@@ -94,19 +99,40 @@ static void on_end(struct tree *tree, struct task *task, const siginfo_t *end)
     }
 }
 
-int supervisor_run(const struct run_request *request, struct launch *launch,
-                   struct run_result *result, struct error *error)
+static void on_call(struct tree *tree, struct task *task)
 {
-    static const struct tree_hooks hooks = {.task_size =
-                                                sizeof(struct supervised_task),
-                                            .exiting = on_exiting,
-                                            .ended = on_end};
+    struct supervisor *supervisor = (struct supervisor *)tree;
+    int result = stops_serve(supervisor->log, task,
+                             &((struct supervised_task *)task)->watched,
+                             supervisor->error);
+
+    if (result < 0) {
+        supervisor->failure = result;
+        tree_kill(tree);
+    }
+}
+
+int supervisor_run(const struct run_request *request, struct launch *launch,
+                   struct outcome *outcome, struct error *error)
+{
+    const struct reporting reporting = request->plan->reporting;
+    const struct tree_hooks hooks = {.task_size =
+                                         sizeof(struct supervised_task),
+                                     .called = reporting.calls ? on_call : NULL,
+                                     .exiting = on_exiting,
+                                     .ended = on_end};
     struct supervisor supervisor = {
         .tree = {.hooks = &hooks,
-                 .options = {.notify = request->notify, .linger_ms = -1}},
-        .plan = request->plan};
-    int ran = tree_run(&supervisor.tree, launch, &result->outcome, error);
+                 .options = {.notify = request->notify, .linger_ms = -1},
+                 .spinning = reporting.access},
+        .plan = request->plan,
+        .log = request->log,
+        .error = error};
+    int ran = tree_run(&supervisor.tree, launch, outcome, error);
 
+    if (supervisor.failure) {
+        *outcome = (struct outcome){.status = STATUS_FAILED};
+    }
     if (supervisor.tree.forbidden) {
         error_advise(error, "--no-supervise confines the command without it, "
                             "but cannot explain a violation");
@@ -114,9 +140,10 @@ int supervisor_run(const struct run_request *request, struct launch *launch,
     if (supervisor.evidence != EVIDENCE_NONE) {
         unwind_samples(&supervisor.samples, &supervisor.violation.stack);
         violation_explain(&supervisor.violation, plan_policy(request->plan));
-        *array_push(&result->violations) = supervisor.violation;
-        result->outcome = (struct outcome){.status = STATUS_VIOLATION};
+        event_log_violation(request->log, &supervisor.violation,
+                            SECCOMP_RET_KILL_PROCESS);
+        *outcome = (struct outcome){.status = STATUS_VIOLATION};
     }
     stack_samples_done(&supervisor.samples);
-    return ran;
+    return ran ?: supervisor.failure;
 }

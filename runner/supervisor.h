@@ -1,5 +1,5 @@
-/* The kernel enforces. The supervisor only explains a violation, and ends the
- * tree. */
+/* The kernel enforces. The supervisor explains a violation, and ends the tree
+ * or, at a stop, fails the call. */
 #pragma once
 
 #include "process/launch.h"
@@ -7,4 +7,4 @@
 
 /* Releases the child, and follows its tree until no task is left. */
 int supervisor_run(const struct run_request *request, struct launch *launch,
-                   struct run_result *result, struct error *error);
+                   struct outcome *outcome, struct error *error);

@@ -24,6 +24,7 @@ void recorder_start(struct recorder *recorder,
     recorder->workload->attached = !request->command;
     recorder->workload->access = request->access;
     recorder->log.workload = recorder->workload;
+    recorder->log.keeps_recent = request->events;
     if (request->access) {
         use_log_note_streams(&recorder->log);
         base_dirs_find(&recorder->workload->dirs,

@@ -3,8 +3,7 @@
 
 #include "lib/plan/plan.h"
 #include "lib/trace/trace.h"
-#include "process/job.h"
-#include "process/violation.h"
+#include "process/event_log.h"
 
 enum backend {
     BACKEND_AUTO,
@@ -38,7 +37,8 @@ struct trace_request {
     /* For a check, which records only the calls outside this plan. */
     const struct plan *plan;
     violation_list *violations;
-    struct strset *refused; /* a sentence on each refusal worth knowing */
+    struct strset *refused;   /* a sentence on each refusal worth knowing */
+    struct event_log *events; /* started; may be NULL */
 };
 
 /* Fills an empty trace with one workload, and says how the command ended. The

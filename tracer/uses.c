@@ -15,8 +15,14 @@ bool use_log_has(const struct use_log *log, const struct access_rule *use)
 
 void use_log_add(struct use_log *log, const struct access_rule *use)
 {
+    const struct access_rule making = access_as(use, ACCESS_CREATE);
     struct access_set *uses = &log->workload->uses;
 
+    /* Landlock lets a tool reach a Unix socket that it made itself. */
+    if (log->keeps_recent &&
+        !(use->kind == ACCESS_UNIX && use_log_has(log, &making))) {
+        access_set_push(&log->recent, use);
+    }
     if (use_log_has(log, use)) {
         return;
     }
@@ -65,12 +71,6 @@ bool path_is_self_relative(const char *path)
     return string_starts(path, "/proc/self/") ||
            string_starts(path, "/proc/thread-self/") ||
            string_starts(path, "/dev/fd/");
-}
-
-bool path_is_nscd_socket(const char *path)
-{
-    return string_equal(path, "/var/run/nscd/socket") ||
-           string_equal(path, "/run/nscd/socket");
 }
 
 void use_log_note_streams(struct use_log *log)
@@ -269,4 +269,5 @@ void use_log_done(struct use_log *log)
     lookup_done(&log->sockets.picked, free);
     strset_done(&log->sockets.abstract);
     lookup_done(&log->seen, free);
+    access_set_done(&log->recent);
 }

@@ -8,7 +8,6 @@
 
 /* Such a path means something else to the tracer than to the workload. */
 bool path_is_self_relative(const char *path);
-bool path_is_nscd_socket(const char *path);
 bool path_is_engine_socket(const char *path);
 
 /* What a back end read of one operand, as the call returned. */
@@ -45,6 +44,8 @@ struct use_log {
     char *unnamed; /* the last file made with O_TMPFILE */
     struct socket_notes sockets;
     struct lookup seen; /* the workload's uses, whose paths it shares */
+    bool keeps_recent;
+    struct access_set recent; /* each use, new or not, until it is taken */
 };
 
 /* Lists the files that the command will inherit open. Call it

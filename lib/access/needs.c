@@ -67,10 +67,7 @@ static bool refreshes_bytecode(const struct access_rule *use)
              access_matches(use, "*/__pycache__/*.pyc")));
 }
 
-/* To rank a name's addresses, libc connects a UDP socket to each and sends
- * nothing. The port is the service's, or else 0 in glibc and 65535 in musl. */
-static bool may_rank_addresses(const struct access_set *granted,
-                               const struct access_set *uses,
+bool access_may_rank_addresses(const struct access_set *granted,
                                const struct access_rule *use)
 {
     struct access_rule service = *use;
@@ -78,7 +75,6 @@ static bool may_rank_addresses(const struct access_set *granted,
     service.protocol = IPPROTO_TCP;
     return use->kind == ACCESS_CONNECT && use->protocol == IPPROTO_UDP &&
            use->ports.first != DNS_PORT && !access_is_range(use) &&
-           access_looks_up_hosts(uses) &&
            (use->ports.first == 0 || use->ports.first == UINT16_MAX ||
             access_set_covers(granted, &service));
 }
@@ -110,7 +106,8 @@ static void judge(const struct access_set *granted,
         return;
     } else if (access_names_thread(uses, use)) {
         strbuf_add(&warning, "%s", thread_name_warning);
-    } else if (may_rank_addresses(granted, uses, use)) {
+    } else if (access_looks_up_hosts(uses) &&
+               access_may_rank_addresses(granted, use)) {
         strbuf_add(
             &warning,
             "is refused connect:%u/udp under snug run; that does no harm "

@@ -12,6 +12,11 @@ extern const char thread_name_warning[];
 bool access_names_thread(const struct access_set *uses,
                          const struct access_rule *use);
 
+/* To rank a name's addresses, libc connects a UDP socket to each and sends
+ * nothing. The port is the service's, or else 0 in glibc and 65535 in musl. */
+bool access_may_rank_addresses(const struct access_set *granted,
+                               const struct access_rule *use);
+
 /* Landlock refuses a move by which a file would gain a right. This appends each
  * such right, as a rule for the directory that the file leaves. The granted
  * rules have absolute paths. */

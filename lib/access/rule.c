@@ -205,3 +205,9 @@ int access_compare(const void *first, const void *second)
                ?: ORDER(a->ports.first, b->ports.first)
                ?: ORDER(a->ports.last, b->ports.last) ?: ORDER(a->protocol, b->protocol);
 }
+
+bool path_is_nscd_socket(const char *path)
+{
+    return string_equal(path, "/var/run/nscd/socket") ||
+           string_equal(path, "/run/nscd/socket");
+}

@@ -106,5 +106,6 @@ bool access_matches(const struct access_rule *rule, const char *glob);
 bool access_is_use(const struct access_rule *rule);
 bool access_is_range(const struct access_rule *rule);
 bool access_is_engine_socket(const struct access_rule *rule);
+bool path_is_nscd_socket(const char *path);
 /* For qsort. The rules below a directory come together, after its own. */
 int access_compare(const void *first, const void *second);

@@ -20,6 +20,7 @@ struct host {
     uint16_t kernel;  /* a KERNEL_RELEASE, or zero if it is unknown */
     int landlock_abi; /* zero where there is no Landlock */
     bool has_terminal;
+    bool has_listener; /* a seccomp filter around snug may have one */
     /* Those that the tool will have, if its real and effective ones agree. */
     bool knows_ids;
     uint32_t uid;

@@ -6,6 +6,7 @@
 #include "lib/plan/compile.h"
 #include "lib/plan/select.h"
 #include "lib/plan/signals.h"
+#include "lib/plan/stops.h"
 
 #include <sys/socket.h>
 
@@ -127,6 +128,8 @@ static int plan_confinement(const struct plan_options *options,
     TRY(plan_access(options, plan, error));
     plan_isolation(options, plan);
     TRY(bypass_build(plan, error));
+    plan->on_violation = options->on_violation;
+    TRY(stops_choose(plan, options->reporting, error));
     if (plan->dropped.count && !options->best_effort) {
         error_describe(error, 0, "this kernel cannot limit %s",
                        plan->dropped.items[0]);
@@ -168,9 +171,10 @@ int plan_compile(struct plan *plan, struct error *error)
         struct plan_filter *filter = &plan->filters[role];
 
         if (role == FILTER_PROFILE || filter->source.rules.count) {
+            AUTO_POLICY loaded = stops_derive_policy(plan, role);
+
             TRY(name_failure(
-                plan, filter_compile(&filter->policy, &filter->program, error),
-                error));
+                plan, filter_compile(&loaded, &filter->program, error), error));
             filter->program.flags = filter->source.filter_flags;
         }
     }
@@ -208,5 +212,8 @@ uint32_t plan_verdict(const struct plan *plan, const struct call *call)
     const struct rule *refusal = bypass_find(plan, call);
     uint32_t verdict = policy_verdict(plan_policy(plan), call);
 
+    if (plan->on_violation && policy_is_violation(plan_policy(plan), call)) {
+        verdict = plan->on_violation;
+    }
     return refusal && action_permits(verdict) ? refusal->action : verdict;
 }

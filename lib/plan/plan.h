@@ -14,6 +14,12 @@ struct sandbox_options {
     const char *keep; /* a directory that stays writable; may be NULL */
 };
 
+/* What the supervisor is to learn of, beside a violation that kills. */
+struct reporting {
+    bool calls;  /* violations that get an errno, or are logged */
+    bool access; /* files, ports and sockets that Landlock denies, too */
+};
+
 struct plan_options {
     enum enforcer enforcer;
     const char *name; /* the profile's, for errors */
@@ -23,6 +29,8 @@ struct plan_options {
     struct access_set access_allowed;
     struct sandbox_options sandbox;
     bool best_effort; /* rules that the kernel cannot enforce may be dropped */
+    uint32_t on_violation; /* an action, or zero for the profile's own */
+    struct reporting reporting;
 };
 
 /* In the order in which they are loaded. */
@@ -43,6 +51,12 @@ struct plan {
     const char *name;
     struct host host;
     struct plan_filter filters[FILTER_COUNT];
+
+    uint32_t on_violation; /* an action, or zero for the profile's own */
+    /* The filters stop the tool for these; see stops.h. */
+    struct reporting reporting;
+    /* If not NULL, why the kernel gives each errno itself, unreported. */
+    const char *errnos_unreported;
 
     bool limits_access; /* only these files, ports and sockets may be used */
     struct access_set access;
@@ -68,7 +82,7 @@ int plan_compile(struct plan *plan, struct error *error);
 int plan_check_base_dirs(const struct plan *plan, struct error *error);
 void plan_done(struct plan *plan);
 
-/* What the kernel does with the call, under all of the filters. */
+/* What becomes of the call, under all of the filters. It is never a stop. */
 uint32_t plan_verdict(const struct plan *plan, const struct call *call);
 
 static inline const struct policy *plan_policy(const struct plan *plan)

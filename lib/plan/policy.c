@@ -45,15 +45,15 @@ bool policy_multiplex(struct pattern *pattern)
 }
 
 static void add_clauses(struct section *section, enum abi abi,
-                        const struct rule *rule)
+                        const struct rule *rule, enum clause_rank rank)
 {
     const struct syscall *syscall = rule->pattern.syscall;
-    struct clause clause = {
-        .number = syscall ? syscall_number(syscall, abi) : rule->pattern.number,
-        .pattern = rule->pattern,
-        .action = rule->action,
-        .rule = rule,
-        .rank = rule->overrides ? RANK_OVERRIDE : RANK_FILE};
+    struct clause clause = {.number = syscall ? syscall_number(syscall, abi)
+                                              : rule->pattern.number,
+                            .pattern = rule->pattern,
+                            .action = rule->action,
+                            .rule = rule,
+                            .rank = rank};
 
     if (abis[abi].compat) {
         cut_to_32_bits(&clause.pattern);
@@ -178,16 +178,27 @@ static uint32_t find_enosys_stub(const struct profile *profile, enum abi abi)
     return highest ?: UINT32_MAX;
 }
 
+/* Engines skip an entry that repeats the default action. One of gen's changes
+ * no verdict either, but says that the refusal is no violation. */
+static bool is_skipped(const struct profile *profile, const struct rule *rule)
+{
+    return rule->action == profile->default_action && !rule->overrides &&
+           !(rule->snug_only && rule->origin != ORIGIN_USER &&
+             action_is_errno(rule->action));
+}
+
 static int build_section(const struct profile *profile, enum enforcer enforcer,
                          enum abi abi, struct section *section,
                          struct error *error)
 {
     section->enosys_above = find_enosys_stub(profile, abi);
     array_each(rule, &profile->rules) {
-        /* Engines skip an entry that repeats the default action. */
         if (policy_includes(profile, rule, enforcer) &&
-            (rule->action != profile->default_action || rule->overrides)) {
-            add_clauses(section, abi, rule);
+            !is_skipped(profile, rule)) {
+            add_clauses(section, abi, rule,
+                        rule->overrides ? RANK_OVERRIDE
+                        : rule->action == profile->default_action ? RANK_LAST
+                                                                  : RANK_FILE);
         }
     }
     array_sort(&section->clauses, compare_clauses);

@@ -162,6 +162,23 @@ void profile_refuse_nscd_connect(struct profile *profile)
     }
 }
 
+struct gen_options profile_guess_options(const struct profile *profile)
+{
+    bool has[ORIGIN_COUNT] = {0};
+    AUTO_STRBUF recorded = {0};
+
+    array_each(rule, &profile->rules) {
+        has[rule->origin] = true;
+    }
+    gen_options_format(&profile->options, &recorded);
+    if (recorded.length || !has[ORIGIN_OBSERVED]) {
+        return (struct gen_options){0};
+    }
+    return (struct gen_options){.fit.exact = !has[ORIGIN_MARGIN],
+                                .runtime = has[ORIGIN_RUNTIME] ? RUNTIME_ANY
+                                                               : RUNTIME_NONE};
+}
+
 bool rules_overlap(const struct rule *a, const struct rule *b)
 {
     return selector_overlaps(&a->selector, &b->selector) &&

@@ -28,3 +28,11 @@ enum reach reach_of(const struct pattern *pattern)
     }
     return REACH_CAPABILITY;
 }
+
+/* ENOSYS for a call's newer twin goes unsaid, since libc then falls back. */
+bool refusal_is_worth_noting(const struct rule *rule)
+{
+    return rule->origin != ORIGIN_USER && action_is_errno(rule->action) &&
+           (rule->action != ACTION_ERRNO(ENOSYS) ||
+            reach_of(&rule->pattern) == REACH_OPTIONAL);
+}

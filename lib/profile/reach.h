@@ -8,3 +8,5 @@
 const stanza_list *reach_stanzas(void);
 /* A pattern that no one row holds whole is a capability. */
 enum reach reach_of(const struct pattern *pattern);
+/* Whether it is a refusal of gen's that a tool might not survive. */
+bool refusal_is_worth_noting(const struct rule *rule);

@@ -123,8 +123,8 @@ static int read_argument(const struct node *node, void *context,
 
 /* The number decides, so that a call which had no name when it was traced gets
  * one when the table learns it. */
-int trace_read_identity(const struct node *node, struct sighting_key *key,
-                        struct error *error)
+static int read_identity(const struct node *node, struct sighting_key *key,
+                         struct error *error)
 {
     struct node name = node_member(node, "name");
     const char *spelling = NULL;
@@ -150,13 +150,13 @@ int trace_read_identity(const struct node *node, struct sighting_key *key,
     return 0;
 }
 
-static int read_key(const struct node *node, struct sighting_key *key,
-                    struct error *error)
+int trace_read_key(const struct node *node, struct sighting_key *key,
+                   struct error *error)
 {
     struct node purpose = node_member(node, "purpose");
     size_t choice = 0;
 
-    TRY(trace_read_identity(node, key, error));
+    TRY(read_identity(node, key, error));
     TRY(node_each(MEMBER(node, "args"), SYSCALL_ARGUMENTS, read_argument,
                   &key->pattern, error));
     if (!key->pattern.syscall && pattern_is_conditional(&key->pattern)) {
@@ -199,7 +199,7 @@ static int read_sighting(const struct node *node, void *context,
                     KEYS("abi", "name", "number", "args", "purpose", "failed",
                          "workloads", "site"),
                     error));
-    TRY(read_key(node, &key, error));
+    TRY(trace_read_key(node, &key, error));
     if (abis[key.abi].machine != trace->architecture) {
         return node_fail(node, error, "%s does not run %s calls",
                          abi_names[trace->architecture], abi_names[key.abi]);

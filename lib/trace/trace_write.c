@@ -43,7 +43,7 @@ static json_object *new_workload(const struct workload *workload)
     return object;
 }
 
-static json_object *new_arguments(const struct pattern *pattern)
+json_object *trace_args_to_json(const struct pattern *pattern)
 {
     json_object *array = json_new_array();
 
@@ -79,7 +79,7 @@ static json_object *new_sighting(const struct sighting *sighting)
              json_new_unsigned(syscall ? syscall_number(syscall, key->abi)
                                        : key->pattern.number));
     if (pattern_is_conditional(&key->pattern)) {
-        json_set(object, "args", new_arguments(&key->pattern));
+        json_set(object, "args", trace_args_to_json(&key->pattern));
     }
     if (key->nscd_probe) {
         json_set(object, "purpose", json_new_string(TRACE_PURPOSE_NSCD));

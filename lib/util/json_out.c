@@ -149,3 +149,14 @@ void json_finish(json_object *document, struct strbuf *out)
     strbuf_add(out, "\n");
     json_object_put(document);
 }
+
+void json_finish_line(json_object *document, struct strbuf *out)
+{
+    const char *line = json_object_to_json_string_ext(
+        document, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+
+    memory_checked(line ? out : NULL);
+    add_inert(line ?: "", out);
+    strbuf_add(out, "\n");
+    json_object_put(document);
+}

@@ -19,5 +19,6 @@ json_object *json_new_strv(const strv *strings);
 json_object *json_set(json_object *object, const char *key, json_object *value);
 json_object *json_append(json_object *array, json_object *value);
 
-/* Writes the document and releases it. */
+/* Each writes the document and releases it, the first as one line. */
+void json_finish_line(json_object *document, struct strbuf *out);
 void json_finish(json_object *document, struct strbuf *out);

@@ -2,7 +2,7 @@
 
 #include "lib/access/notation.h"
 #include "lib/trace/trace_json.h"
-#include "process/violation.h"
+#include "process/event.h"
 
 #include <string.h>
 
@@ -67,48 +67,12 @@ static int read_access(const struct reader *reader, const struct node *node,
                : 0;
 }
 
-static int read_key(const struct node *node, struct sighting_key *key,
-                    struct error *error)
-{
-    const struct node arguments = node_member(node, "args");
-    const struct node flags = node_member(node, "pointedFlags");
-    size_t count = 0;
-
-    TRY(trace_read_identity(node, key, error));
-    TRY(node_array(&arguments, &count, error));
-    const struct syscall *syscall = key->pattern.syscall;
-    struct call call = {key->abi,
-                        syscall ? syscall_number(syscall, key->abi)
-                                : key->pattern.number,
-                        {0}};
-    for (size_t i = 0; i < syscall_filtered_count(syscall); i++) {
-        const size_t index = syscall->filtered[i].index;
-
-        if (index >= count) {
-            return node_fail(&arguments, error, "argument %zu is missing",
-                             index);
-        }
-        const struct node item = node_item(&arguments, index);
-        TRY(node_unsigned(MEMBER(&item, "value"), UINT64_MAX,
-                          &call.arguments[index], error));
-    }
-    key->pattern = pattern_of_call(&call);
-    if (flags.value && syscall &&
-        syscall->filtered[0].kind == ARGUMENT_POINTED) {
-        uint64_t value = 0;
-
-        TRY(node_unsigned(&flags, UINT64_MAX, &value, error));
-        pattern_set_pointed(&key->pattern, value);
-    }
-    return 0;
-}
-
 static int read_call(const struct reader *reader, const struct node *event,
                      const char *program, struct error *error)
 {
     struct sighting_key key = {0};
 
-    TRY(read_key(MEMBER(event, "call"), &key, error));
+    TRY(trace_read_key(MEMBER(event, "call"), &key, error));
     reader->trace->architecture = abis[key.abi].machine;
     struct sighting *sighting = trace_note(reader->trace, &key, 0, program);
     if (!sighting) {

@@ -1,6 +1,7 @@
 #include "tracer/ptrace/call.h"
 
 #include "lib/profile/reach.h"
+#include "process/operands.h"
 #include "process/proc.h"
 #include "process/registers.h"
 #include "tracer/ptrace/probes.h"
@@ -21,7 +22,7 @@ void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
 {
     /* A check records only what is outside the profile. */
     if (ptracer->check &&
-        check_settle(ptracer->check, &task->suspect, nscd_probe)) {
+        check_settle(ptracer->check, &task->task, &task->suspect, nscd_probe)) {
         task->deferred = false;
         stack_sample_done(&task->deferred_sample);
     }
@@ -43,19 +44,13 @@ void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
 static int read_pointed_flags(pid_t task, const struct call *call,
                               struct pattern *pattern)
 {
-    const struct argument *argument =
-        pattern->syscall ? &pattern->syscall->filtered[0] : NULL;
     uint64_t flags = 0;
+    int result = operand_pointed_flags(task, call, &flags);
 
-    if (!argument || argument->kind != ARGUMENT_POINTED) {
-        return 0;
-    }
-    ssize_t length = proc_read_memory(task, call->arguments[argument->index],
-                                      &flags, sizeof flags);
-    if (length == sizeof flags) {
+    if (result > 0) {
         pattern_set_pointed(pattern, flags);
     }
-    return length == -EPERM ? -EPERM : 0;
+    return result == -EPERM ? -EPERM : 0;
 }
 
 /* Stopping as a call returns is costly. So that is done only for a capability,
@@ -253,6 +248,7 @@ static void leave_call(struct ptracer *ptracer, struct traced_task *task,
     if (TAKE(task->logging, false) && !task->refusal) {
         ptrace_log_uses(&ptracer->recorder->log, task->task.id,
                         &task->leaving_call, result);
+        ptrace_judge_uses(ptracer, &task->task, &task->leaving_call);
     }
     /* A filter around snug may have changed the refused call's errno. */
     if (task->refusal) {

@@ -35,6 +35,10 @@ struct ptracer {
 
 void ptrace_log_uses(struct use_log *log, pid_t task, const struct call *call,
                      int64_t result);
+/* For check --events: holds the uses that were just logged against the plan.
+ * The call may be NULL. */
+void ptrace_judge_uses(const struct ptracer *ptracer, const struct task *task,
+                       const struct call *call);
 /* Whether the call would signal a process, but none that is being recorded. */
 bool ptrace_signals_outside(const struct tree *tree, const struct task *task,
                             const struct call *call);

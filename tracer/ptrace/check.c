@@ -31,14 +31,6 @@ static const struct {
     {ROLE_CONNECT, 0, {0}},
 };
 
-/* ENOSYS for a call's newer twin goes unsaid, since libc then falls back. */
-static bool is_worth_noting(const struct rule *rule)
-{
-    return rule->origin != ORIGIN_USER && action_is_errno(rule->action) &&
-           (rule->action != ACTION_ERRNO(ENOSYS) ||
-            reach_of(&rule->pattern) == REACH_OPTIONAL);
-}
-
 /* Lists the calls that must stop even where the profile allows them. A needless
  * stop costs only time. */
 static void list_watched(const struct plan *plan, pattern_list *watched)
@@ -62,7 +54,7 @@ static void list_watched(const struct plan *plan, pattern_list *watched)
         *array_push(watched) = rule->pattern;
     }
     array_each(rule, &plan_rules(plan)->rules) {
-        if (is_worth_noting(rule)) {
+        if (refusal_is_worth_noting(rule)) {
             *array_push(watched) = rule->pattern;
         }
     }
@@ -151,22 +143,39 @@ static void capture(struct check *check, const struct task *task,
     }
 }
 
-bool check_settle(struct check *check, struct suspect *suspect, bool nscd_probe)
+static void list_suspect(struct check *check, struct suspect *suspect)
 {
     const struct call call = suspect->violation.call;
     const struct distinct_call key = {call.abi, pattern_of_call(&call)};
 
+    lookup_add(&check->listed, &key, sizeof key, compare_calls);
+    *array_push(check->violations) =
+        TAKE(suspect->violation, (struct violation){0});
+    if (check->samples.list.count < STACK_LIMIT) {
+        *array_push(&check->samples.list) =
+            TAKE(suspect->sample, (struct stack_sample){0});
+    }
+}
+
+static void log_event(const struct check *check, const struct task *task,
+                      const struct call *call)
+{
+    if (check->events) {
+        event_log_call(check->events, task, call, SECCOMP_RET_ALLOW);
+    }
+}
+
+bool check_settle(struct check *check, const struct task *task,
+                  struct suspect *suspect, bool nscd_probe)
+{
     if (!suspect->violation.known) {
         return false;
     }
-    if (!nscd_probe && is_new(check, &call)) {
-        lookup_add(&check->listed, &key, sizeof key, compare_calls);
-        *array_push(check->violations) =
-            TAKE(suspect->violation, (struct violation){0});
-        if (check->samples.list.count < STACK_LIMIT) {
-            *array_push(&check->samples.list) =
-                TAKE(suspect->sample, (struct stack_sample){0});
-        }
+    if (!nscd_probe) {
+        log_event(check, task, &suspect->violation.call);
+    }
+    if (!nscd_probe && is_new(check, &suspect->violation.call)) {
+        list_suspect(check, suspect);
     }
     violation_done(&suspect->violation);
     stack_sample_done(&suspect->sample);
@@ -181,7 +190,7 @@ static void note(struct check *check, const struct task *task,
 
     if (is_new(check, call)) {
         capture(check, task, call, &suspect);
-        check_settle(check, &suspect, false);
+        list_suspect(check, &suspect);
     }
 }
 
@@ -203,6 +212,7 @@ static bool judge_refusal(struct check *check, const struct task *task,
 {
     switch (probe_judge(rule, task->id, call)) {
     case PROBE_REAL:
+        log_event(check, task, call);
         note(check, task, call);
         return true;
     case PROBE_UNDECIDED:
@@ -243,13 +253,17 @@ uint32_t check_judge(struct check *check, const struct tree *tree,
     const struct clause *clause = policy_match(plan_policy(plan), call);
     uint32_t verdict = plan_verdict(plan, call);
 
-    if (policy_is_violation(plan_policy(plan), call) ||
-        (action_permits(verdict) && plan->scopes_signals &&
-         ptrace_signals_outside(tree, task, call))) {
+    if (policy_is_violation(plan_policy(plan), call)) {
+        log_event(check, task, call);
         note(check, task, call);
         return PTRACE_STOP_ACTION;
     }
-    if (clause && is_worth_noting(clause->rule) &&
+    if (action_permits(verdict) && plan->scopes_signals &&
+        ptrace_signals_outside(tree, task, call)) {
+        note(check, task, call);
+        return PTRACE_STOP_ACTION;
+    }
+    if (clause && refusal_is_worth_noting(clause->rule) &&
         judge_refusal(check, task, clause->rule, call, suspect)) {
         return PTRACE_STOP_ACTION;
     }
@@ -272,7 +286,7 @@ void check_finish(struct check *check)
 
         if (policy_is_violation(policy, &violation->call)) {
             violation_explain(violation, policy);
-        } else if (clause && is_worth_noting(clause->rule)) {
+        } else if (clause && refusal_is_worth_noting(clause->rule)) {
             violation->reason = string_format(
                 "snug run fails it with %s, by a rule that is meant for a "
                 "probe of libc's or the runtime's",

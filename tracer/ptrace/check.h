@@ -2,9 +2,8 @@
 #pragma once
 
 #include "lib/plan/plan.h"
+#include "process/event_log.h"
 #include "process/stack_samples.h"
-#include "process/tree.h"
-#include "process/violation.h"
 
 /* The low bits tell snug's stops from those that another filter asks for. */
 #define PTRACE_STOP_ACTION (SECCOMP_RET_TRACE | 0x5e9dU)
@@ -13,6 +12,7 @@ struct check {
     const struct plan *plan;
     struct strset *refused;
     violation_list *violations;
+    struct event_log *events; /* may be NULL */
     struct stack_samples samples;
     struct lookup listed; /* the violations' calls */
 };
@@ -36,7 +36,7 @@ uint32_t check_judge(struct check *check, const struct tree *tree,
                      const struct task *task, const struct call *call,
                      struct suspect *suspect);
 /* Lists the suspect, if there is one, or else returns true for a probe. */
-bool check_settle(struct check *check, struct suspect *suspect,
-                  bool nscd_probe);
+bool check_settle(struct check *check, const struct task *task,
+                  struct suspect *suspect, bool nscd_probe);
 void check_finish(struct check *check);
 void check_done(struct check *check);

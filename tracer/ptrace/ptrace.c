@@ -58,6 +58,7 @@ static void on_exec(struct tree *tree, struct task *executed)
         task->recording = true;
         task->program = recorder_add_program(recorder, path, path_fd);
         recorder_note_exec(recorder, path, given);
+        ptrace_judge_uses(ptracer, executed, NULL);
     }
     if (request->only) {
         strset_add(task->recording ? &ptracer->selected : &ptracer->passed_over,
@@ -120,7 +121,8 @@ static int trace_command(struct ptracer *ptracer, struct outcome *ret_outcome,
     AUTO_LAUNCH launch = {0};
     AUTO_CHECK check = {.plan = request->plan,
                         .refused = request->refused,
-                        .violations = request->violations};
+                        .violations = request->violations,
+                        .events = request->events};
     AUTO_FILTER filter = {0};
 
     if (request->plan) {

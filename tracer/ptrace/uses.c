@@ -1,31 +1,10 @@
+#include "process/operands.h"
 #include "process/proc.h"
 #include "tracer/ptrace/call.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
-#include <sys/xattr.h>
-
-static uint64_t read_word(pid_t task, uint64_t address, size_t size)
-{
-    uint64_t word = 0;
-
-    proc_read_memory(task, address, &word, size);
-    return word;
-}
-
-static char *name_directory(pid_t task, const struct call *call, uint8_t index)
-{
-    int descriptor =
-        index == NO_ARGUMENT ? AT_FDCWD : (int)call->arguments[index];
-    AUTO_FREE char *link = descriptor == AT_FDCWD
-                               ? string_copy("cwd")
-                               : string_format("fd/%d", descriptor);
-
-    return proc_link(task, link);
-}
 
 static char *read_opened(pid_t task, const struct call *call, char *name,
                          struct operand_value *value)
@@ -35,15 +14,9 @@ static char *read_opened(pid_t task, const struct call *call, char *name,
     AUTO_FREE char *path = string_format("/proc/%d/%s", task, link);
     struct stat status = {0};
 
-    value->flags =
-        operand->index == NO_ARGUMENT ? 0 : call->arguments[operand->index];
-    if (operand->kind == OPERAND_OPEN_HOW) {
-        value->flags = read_word(task, value->flags, sizeof value->flags);
-    }
-    proc_read_memory(
-        task,
-        call->arguments[operand->index == NO_ARGUMENT ? 0 : operand->index - 1],
-        name, PATH_MAX);
+    value->flags = operand_open_flags(task, call, operand);
+    proc_read_memory(task, call->arguments[operand_name_index(operand)], name,
+                     PATH_MAX);
     stat(path, &status);
     value->mode = status.st_mode;
     return proc_link(task, link);
@@ -52,27 +25,11 @@ static char *read_opened(pid_t task, const struct call *call, char *name,
 static char *read_address(pid_t task, const struct call *call, char *bytes,
                           struct operand_value *value)
 {
-    const struct operand *operand = value->operand;
-    size_t word = abis[call->abi].compat ? sizeof(uint32_t) : sizeof(uint64_t);
-    uint64_t address = call->arguments[operand->index];
-    size_t size = (uint32_t)call->arguments[operand->index + 1];
-    AUTO_FREE char *path = string_format(
-        "/proc/%d/fd/%d", task, (int)call->arguments[operand->descriptor]);
-    char protocol[32] = "";
+    ssize_t length = operand_read_address(task, call, value->operand, bytes);
 
-    if (operand->kind != OPERAND_ADDRESS) {
-        size = read_word(task, address + word, sizeof(socklen_t));
-        address = read_word(task, address, word);
-    } else if (address && operand->effect == EFFECT_REPORT) {
-        size = read_word(task, call->arguments[operand->index + 1],
-                         sizeof(socklen_t));
-    }
-    if (!address) {
+    if (length == 0) {
         return NULL;
     }
-    size =
-        size < sizeof(struct sockaddr_un) ? size : sizeof(struct sockaddr_un);
-    ssize_t length = proc_read_memory(task, address, bytes, size);
     value->size = length > 0 ? (size_t)length : 0;
     if (length == -EPERM) {
         /* As an Internet address without its protocol, it marks the trace. */
@@ -80,13 +37,8 @@ static char *read_address(pid_t task, const struct call *call, char *bytes,
         value->size = 1;
         return NULL;
     }
-    if (*bytes == AF_UNIX) {
-        return name_directory(task, call, NO_ARGUMENT);
-    }
-    return getxattr(path, "system.sockprotoname", protocol,
-                    sizeof protocol - 1) > 0
-               ? string_copy(protocol)
-               : NULL;
+    return *bytes == AF_UNIX ? operand_directory(task, call, NO_ARGUMENT)
+                             : operand_protocol(task, call, value->operand);
 }
 
 static void log_packed(struct use_log *log, pid_t task, const struct call *call,
@@ -128,7 +80,7 @@ static void log_operand(struct use_log *log, pid_t task,
                                       bytes, PATH_MAX) > 0;
         value.flags = (uint64_t)task << 32 |
                       (uint32_t)call->arguments[operand->index + 1];
-        base = name_directory(task, call, operand->descriptor);
+        base = operand_directory(task, call, operand->descriptor);
     } else if (result >= 0) {
         base = read_opened(task, call, bytes, &value);
     }
@@ -155,5 +107,18 @@ void ptrace_log_uses(struct use_log *log, pid_t task, const struct call *call,
         rest.arguments[operands->index] +=
             sizeof(struct mmsghdr) / (abis[call->abi].compat ? 2 : 1);
         log_operand(log, task, &rest, operands, result);
+    }
+}
+
+void ptrace_judge_uses(const struct ptracer *ptracer, const struct task *task,
+                       const struct call *call)
+{
+    struct use_log *log = &ptracer->recorder->log;
+    AUTO_ACCESS_SET uses = TAKE(log->recent, (struct access_set){0});
+
+    if (uses.count) {
+        access_set_sort(&uses);
+        event_log_uses(ptracer->check->events, task, call, &uses,
+                       SECCOMP_RET_ALLOW);
     }
 }

@@ -1,0 +1,42 @@
+/* From denials to events: each distinct one once, and only so many of a kind.
+ * A flood of one kind can then neither fill a disk nor hide another kind. */
+#pragma once
+
+#include "lib/plan/plan.h"
+#include "process/event.h"
+#include "process/tree.h"
+
+struct event_log {
+    /* Called for each new event, while its task is still stopped. */
+    void (*announce)(const struct event *event, void *context);
+    void *context;
+    event_list events;
+    bool unreadable; /* some denied path or address could not be read */
+
+    const struct plan *plan;
+    struct base_dirs dirs;
+    struct access_set granted;
+    struct lookup distinct;
+    struct lookup kinds;
+    int64_t unwinding_ms;
+};
+
+#define AUTO_EVENT_LOG CLEANUP(event_log_done) struct event_log
+
+/* Call it just before the command starts. See access_resolve for may_be_made.
+ */
+void event_log_start(struct event_log *log, const struct plan *plan,
+                     bool may_be_made);
+void event_log_done(struct event_log *log);
+
+/* In these two the task is stopped, and the action says what became of the
+ * call. The second makes an event for each rule that the sorted uses lack; its
+ * call may be NULL. */
+void event_log_call(struct event_log *log, const struct task *task,
+                    const struct call *call, uint32_t action);
+void event_log_uses(struct event_log *log, const struct task *task,
+                    const struct call *call, const struct access_set *uses,
+                    uint32_t action);
+/* Takes over an explained violation, whose task may be gone. */
+void event_log_violation(struct event_log *log, struct violation *violation,
+                         uint32_t action);
