@@ -9,7 +9,7 @@ BUILD ?= build
 
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
-LIBRARIES = libseccomp json-c libdw libelf libbpf
+LIBRARIES = libseccomp json-c yaml-0.1 libdw libelf libbpf
 CLANG ?= clang
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wvla \
@@ -40,7 +40,7 @@ OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 MANUALS = $(patsubst %.scd,$(BUILD)/%,$(wildcard man/*.scd))
 
 BUILD_PACKAGES = gcc libc6-dev pkg-config libseccomp-dev libjson-c-dev \
-	libdw-dev libelf-dev libbpf-dev libcapstone-dev clang scdoc
+	libyaml-dev libdw-dev libelf-dev libbpf-dev libcapstone-dev clang scdoc
 DEMO_PACKAGES = jq
 
 .PHONY: all deps demo install uninstall clean

@@ -278,7 +278,10 @@ static enum file_kind kind_of(const struct strbuf *content)
     if (trace_recognise(document)) {
         return FILE_TRACE;
     }
-    return profile_read(document, "", notify_nobody, &profile, &ignored) == 0
+    /* A config.json or a resource holds more than its profile. */
+    return profile_is_bare(document) &&
+                   profile_read(document, "", notify_nobody, &profile,
+                                &ignored) == 0
                ? FILE_PROFILE
                : FILE_OTHER;
 }
@@ -302,6 +305,35 @@ static int link_numbered(int dirfd, const char *from, const char *stem)
     return -1;
 }
 
+/* Whether a manifest differs from the new one in nothing but its spec. */
+static bool is_same_resource(const char *old, const char *new, size_t head)
+{
+    if (strncmp(old, new, head) != 0) {
+        return false;
+    }
+    for (const char *at = old + head - 1; at; at = strpbrk(at + 1, "\r\n")) {
+        if (!strchr(" #\r\n", at[1])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_same_form(const struct strbuf *old, const struct strbuf *content)
+{
+    static const char spec_line[] = "\nspec:\n";
+    const char *text = strbuf_string(content);
+    const char *spec = strstr(text, spec_line);
+    size_t start = MAX(strcspn(text, "\n"), SIGNATURE_LENGTH);
+
+    if (spec && string_starts(text, "apiVersion:")) {
+        return is_same_resource(strbuf_string(old), text,
+                                (size_t)(spec - text) + strlen(spec_line));
+    }
+    return MIN(old->length, content->length) >= start &&
+           memcmp(strbuf_string(old), text, start) == 0;
+}
+
 static int keep_other_kind(const struct output *output, enum file_kind kind,
                            const struct strbuf *content, struct error *error)
 {
@@ -315,12 +347,10 @@ static int keep_other_kind(const struct output *output, enum file_kind kind,
     AUTO_STRBUF old = {0};
     bool readable = output_read(output, &old, error) == 0;
     enum file_kind found = readable && old.length ? kind_of(&old) : FILE_OTHER;
-    size_t start = MAX(strcspn(strbuf_string(content), "\n"), SIGNATURE_LENGTH);
-    bool same_start = MIN(old.length, content->length) >= start &&
-                      memcmp(strbuf_string(&old), content->data, start) == 0;
 
     if (readable &&
-        (!old.length || (kind == FILE_OTHER ? same_start : found == kind))) {
+        (!old.length ||
+         (kind == FILE_OTHER ? is_same_form(&old, content) : found == kind))) {
         return 0;
     }
     int number = link_numbered(output->dirfd, name, name);

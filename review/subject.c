@@ -1,4 +1,5 @@
 #include "lib/profile/profile_json.h"
+#include "lib/profile/wrapper.h"
 #include "lib/trace/trace_json.h"
 #include "process/host.h"
 #include "review/review.h"
@@ -33,16 +34,33 @@ int subject_plan(struct subject *subject, notify_fn *warn, struct error *error)
     return 0;
 }
 
+/* The audit looks at the profile's own keys, whatever was around them. */
+static int take_body(const struct node *body, void *context,
+                     struct error *error)
+{
+    json_object **kept = context;
+
+    (void)error;
+    *kept = json_object_get(body->value);
+    return 0;
+}
+
 int subject_load(const char *path, enum subject_kind kind, notify_fn *warn,
                  struct subject *subject, struct error *error)
 {
+    json_object *body = NULL;
+
     subject->path = path;
-    TRY(json_load(path, &subject->document, error));
+    TRY(document_load(path, &subject->document, error));
     if (kind == SUBJECT_TRACE ||
         (kind == SUBJECT_EITHER && trace_recognise(subject->document))) {
         return trace_read(subject->document, path, &subject->trace, error);
     }
     TRY(profile_read(subject->document, path, warn, &subject->profile, error));
+    TRY(wrapper_open(subject->document, path, notify_nobody, take_body, &body,
+                     error));
+    json_object_put(subject->document);
+    subject->document = body;
     return subject_plan(subject, warn, error);
 }
 

@@ -302,6 +302,11 @@ static int read_fields(const struct node *node, struct entry *entry,
 
     TRY(entry_check_keys(node, keys, entry->reader->warn, error));
     TRY(entry_read_action(node, keys, &entry->rule.action, error));
+    if (entry->reader->resource && entry->rule.action == ACTION_ERRNO(0)) {
+        node_describe(node, error, "the operator drops an errnoRet of 0");
+        entry->reader->warn("%s, so the call gets EPERM", error->message);
+        entry->rule.action = ACTION_ERRNO(EPERM);
+    }
     if (origin.value) {
         TRY(node_choice(&origin, origin_names, ORIGIN_COUNT, &choice, error));
     }

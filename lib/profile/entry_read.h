@@ -8,6 +8,7 @@ struct entry_reader {
     struct profile *profile;
     notify_fn *warn;
     bool snug_only;
+    bool resource; /* the entry is in a SeccompProfile */
 };
 
 /* A node_visit_fn, whose context is an entry_reader. */

@@ -1,6 +1,7 @@
 /* The profile file, as snug-profile(5) describes it. */
 #pragma once
 
+#include "lib/profile/document.h"
 #include "lib/profile/profile.h"
 #include "lib/util/json_in.h"
 
@@ -9,6 +10,7 @@ enum {
 };
 
 /* Both fill an empty profile, which the caller releases even after a failure.
+ * They take whatever profile_recognise does.
  * What they ignore without allowing more, they say through warn. */
 int profile_read(json_object *document, const char *path, notify_fn *warn,
                  struct profile *profile, struct error *error);

@@ -1,6 +1,7 @@
 #include "lib/access/notation.h"
 #include "lib/profile/entry_read.h"
 #include "lib/profile/profile_json.h"
+#include "lib/profile/wrapper.h"
 
 enum {
     LIST_LIMIT = 256
@@ -154,11 +155,12 @@ static bool has_likely_key(const struct node *root, const char *const *keys)
 }
 
 static int check_kind(const struct node *root, const char *const *keys,
-                      notify_fn *warn, struct error *error)
+                      const struct entry_reader *reader, struct error *error)
 {
     struct node extension = node_member(root, "x-snug");
+    bool has_default = node_member(root, "defaultAction").value;
 
-    if (node_member(root, "workloads").value) {
+    if (!has_default && node_member(root, "workloads").value) {
         node_describe(root, error, "this is a trace, not a profile");
         error_advise(error, "make a profile from it with snug gen");
         return -EINVAL;
@@ -168,10 +170,11 @@ static int check_kind(const struct node *root, const char *const *keys,
         TRY(node_version(MEMBER(&extension, "version"), PROFILE_FORMAT_VERSION,
                          error));
     }
-    if (has_likely_key(root, keys)) {
-        TRY(entry_check_keys(root, keys, warn, error));
+    /* A resource has other keys, which were checked as it was opened. */
+    if (!reader->resource && has_likely_key(root, keys)) {
+        TRY(entry_check_keys(root, keys, reader->warn, error));
     }
-    if (!node_member(root, "defaultAction").value) {
+    if (!has_default) {
         node_describe(
             root, error,
             "there is no \"defaultAction\", so this is not a profile");
@@ -181,27 +184,39 @@ static int check_kind(const struct node *root, const char *const *keys,
     return 0;
 }
 
-int profile_read(json_object *document, const char *path, notify_fn *warn,
-                 struct profile *profile, struct error *error)
+static int read_body(const struct node *root, void *context,
+                     struct error *error)
 {
     const char *const *keys = KEYS(
         "defaultAction", "defaultErrnoRet", "defaultErrno", "architectures",
         "archMap", "flags", "listenerPath", "listenerMetadata", "syscalls",
         "comment", "x-snug", GEN_OPTIONS_KEY);
-    struct entry_reader reader = {.profile = profile, .warn = warn};
-    struct node root = node_root(document, path);
-    struct node extension = node_member(&root, "x-snug");
+    struct entry_reader *reader = context;
+    struct profile *profile = reader->profile;
+    struct node extension = node_member(root, "x-snug");
 
-    TRY(check_kind(&root, keys, warn, error));
-    TRY(entry_read_action(&root, keys, &profile->default_action, error));
-    TRY(read_architectures(&root, profile, error));
-    TRY(node_each(MEMBER(&root, "flags"), LIST_LIMIT, read_flag, profile,
+    TRY(node_is_object(root, error));
+    TRY(check_kind(root, keys, reader, error));
+    TRY(entry_read_action(root, keys, &profile->default_action, error));
+    TRY(read_architectures(root, profile, error));
+    TRY(node_each(MEMBER(root, "flags"), LIST_LIMIT, read_flag, profile,
                   error));
-    TRY(node_each(MEMBER(&root, "syscalls"), PROFILE_RULE_LIMIT, entry_read,
-                  &reader, error));
-    TRY(gen_options_read(MEMBER(&root, GEN_OPTIONS_KEY), &profile->options,
+    TRY(node_each(MEMBER(root, "syscalls"), PROFILE_RULE_LIMIT, entry_read,
+                  reader, error));
+    TRY(gen_options_read(MEMBER(root, GEN_OPTIONS_KEY), &profile->options,
                          error));
-    return extension.value ? read_extension(&extension, reader, error) : 0;
+    return extension.value ? read_extension(&extension, *reader, error) : 0;
+}
+
+int profile_read(json_object *document, const char *path, notify_fn *warn,
+                 struct profile *profile, struct error *error)
+{
+    struct entry_reader reader = {.profile = profile,
+                                  .warn = warn,
+                                  .resource = wrapper_of(document) ==
+                                              WRAPPER_KUBERNETES};
+
+    return wrapper_open(document, path, warn, read_body, &reader, error);
 }
 
 int profile_load(const char *path, notify_fn *warn, struct profile *profile,
@@ -209,6 +224,6 @@ int profile_load(const char *path, notify_fn *warn, struct profile *profile,
 {
     AUTO_JSON *document = NULL;
 
-    TRY(json_load(path, &document, error));
+    TRY(document_load(path, &document, error));
     return profile_read(document, path, warn, profile, error);
 }

@@ -29,18 +29,44 @@ struct node node_item(const struct node *array, size_t index)
                          NULL, index};
 }
 
-void node_location(const struct node *node, struct strbuf *out)
+void json_set_line(json_object *value, size_t line)
 {
+    if (value) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never dereferenced.
+        json_object_set_userdata(value, (void *)line, NULL);
+    }
+}
+
+/* json-c keeps the spelling of a fraction in the same place. */
+static size_t line_of(json_object *value)
+{
+    return value && !json_object_is_type(value, json_type_double)
+               ? (size_t)json_object_get_userdata(value)
+               : 0;
+}
+
+static void add_location(const struct node *node, size_t line,
+                         struct strbuf *out)
+{
+    line = line ?: line_of(node->value);
     if (!node->parent) {
         strbuf_add(out, "%s", node->key);
+        if (line) {
+            strbuf_add(out, ":%zu", line);
+        }
         return;
     }
-    node_location(node->parent, out);
+    add_location(node->parent, line, out);
     if (node->key) {
         strbuf_add(out, "%s%s", node->parent->parent ? "." : ": ", node->key);
     } else {
         strbuf_add(out, "[%zu]", node->index);
     }
+}
+
+void node_location(const struct node *node, struct strbuf *out)
+{
+    add_location(node, 0, out);
 }
 
 void node_describe(const struct node *node, struct error *error,
@@ -88,7 +114,11 @@ bool node_key_is_known(const char *name, const char *const *keys,
 int node_reject_key(const struct node *object, const char *name,
                     const char *meant, struct error *error)
 {
-    node_describe(object, error, "unknown key \"%s\"", name);
+    AUTO_STRBUF location = {0};
+
+    add_location(object, line_of(node_member(object, name).value), &location);
+    error_describe(error, 0, "%s: unknown key \"%s\"", location.data, name);
+    error_advise(error, "correct it, or make the file again");
     if (meant) {
         error_advise(error, "did you mean \"%s\"?", meant);
     }

@@ -7,6 +7,14 @@
 #include <json-c/json.h>
 #include <stdint.h>
 
+enum {
+    JSON_DEPTH_LIMIT = 32,
+    JSON_KEY_LIMIT = 256,
+    /* json-c takes some 60 bytes a value, and 16 times that an object. */
+    JSON_VALUE_LIMIT = 16 << 20,
+    JSON_CONTAINER_WEIGHT = 16,
+};
+
 /* A value and its location. It lives no longer than its parent. */
 struct node {
     json_object *value; /* NULL if absent, or JSON's null */
@@ -25,8 +33,14 @@ static inline void json_release(json_object **value)
 /* The document must be an object. UTF-16 and a byte-order mark are accepted. */
 int json_parse(const struct strbuf *content, const char *path,
                json_object **ret_document, struct error *error);
+/* The same, for what text_decode gave. */
+int json_parse_text(const struct strbuf *text, const char *path,
+                    json_object **ret_document, struct error *error);
 int json_load(const char *path, json_object **ret_document,
               struct error *error);
+
+/* Gives node_location the line on which a value, which may be null, starts. */
+void json_set_line(json_object *value, size_t line);
 
 struct node node_root(json_object *document, const char *path);
 /* Keys match in any case, as they do for container engines. */

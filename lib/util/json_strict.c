@@ -6,14 +6,6 @@
 #include <ctype.h>
 #include <string.h>
 
-enum {
-    DEPTH_LIMIT = 32,
-    KEY_LIMIT = 256,
-    /* json-c takes some 60 bytes a value, and 16 times that an object. */
-    VALUE_LIMIT = 16 << 20,
-    CONTAINER_WEIGHT = 16,
-};
-
 struct source {
     const char *path;
     const char *start;
@@ -27,7 +19,7 @@ struct span {
 
 struct open_keys {
     ARRAY(struct span) keys;
-    size_t first[DEPTH_LIMIT + 1];
+    size_t first[JSON_DEPTH_LIMIT + 1];
     size_t depth;
 };
 
@@ -83,7 +75,7 @@ static const char *key_problem(struct open_keys *open, struct span key)
     if (hides_letter(key)) {
         return "this key spells a letter with an escape";
     }
-    if (open->keys.count - first >= KEY_LIMIT) {
+    if (open->keys.count - first >= JSON_KEY_LIMIT) {
         return "this object has too many keys";
     }
     for (size_t i = first; i < open->keys.count; i++) {
@@ -161,19 +153,28 @@ static int check_weight(const struct source *source, struct error *error)
         } else if (quoted) {
             c += *c == '\\';
         } else {
-            weight += *c == '{' || *c == '[' ? CONTAINER_WEIGHT : *c == ',';
+            weight +=
+                *c == '{' || *c == '[' ? JSON_CONTAINER_WEIGHT : *c == ',';
         }
-        if (weight > VALUE_LIMIT) {
+        if (weight > JSON_VALUE_LIMIT) {
             return fail_at(source, c, "the file has too many values", error);
         }
     }
     return 0;
 }
 
+/* Any script has comments, so the file must also have a key. */
+static bool is_comment(const struct source *source, const char *at)
+{
+    return (string_starts(at, "//") || string_starts(at, "/*") || *at == '#') &&
+           strstr(source->start, "\":");
+}
+
 static int parse_source(const struct source *source, json_object **ret_document,
                         struct error *error)
 {
-    json_tokener *tokener = memory_checked(json_tokener_new_ex(DEPTH_LIMIT));
+    json_tokener *tokener =
+        memory_checked(json_tokener_new_ex(JSON_DEPTH_LIMIT));
     size_t length = (size_t)(source->end - source->start);
 
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
@@ -189,6 +190,15 @@ static int parse_source(const struct source *source, json_object **ret_document,
     size_t reached = json_tokener_get_parse_end(tokener);
 
     json_tokener_free(tokener);
+    if (reached < length && is_comment(source, source->start + reached)) {
+        int result = fail_at(
+            source, source->start + reached,
+            "this is JSON with comments, which neither snug nor Docker reads",
+            error);
+
+        error_advise(error, "remove them, or move each into a \"comment\" key");
+        return result;
+    }
     if (status != json_tokener_success || reached < length) {
         AUTO_FREE char *problem = string_format(
             "not valid JSON: %s", status == json_tokener_success
@@ -207,13 +217,11 @@ static int parse_source(const struct source *source, json_object **ret_document,
     return 0;
 }
 
-int json_parse(const struct strbuf *content, const char *path,
-               json_object **ret_document, struct error *error)
+int json_parse_text(const struct strbuf *text, const char *path,
+                    json_object **ret_document, struct error *error)
 {
-    AUTO_STRBUF text = {0};
+    const struct source source = {path, text->data, text->data + text->length};
 
-    TRY(text_decode(content, path, &text, error));
-    const struct source source = {path, text.data, text.data + text.length};
     if (source.start + strspn(source.start, " \t\r\n") == source.end) {
         error_describe(error, 0, "%s is empty", path);
         error_advise(error, "make the file again");
@@ -221,6 +229,15 @@ int json_parse(const struct strbuf *content, const char *path,
     }
     TRY(check_weight(&source, error));
     return parse_source(&source, ret_document, error);
+}
+
+int json_parse(const struct strbuf *content, const char *path,
+               json_object **ret_document, struct error *error)
+{
+    AUTO_STRBUF text = {0};
+
+    TRY(text_decode(content, path, &text, error));
+    return json_parse_text(&text, path, ret_document, error);
 }
 
 int json_load(const char *path, json_object **ret_document, struct error *error)

@@ -1,0 +1,17 @@
+/* From a file to the document that it holds, be that JSON or YAML. */
+#pragma once
+
+#include "lib/util/json_in.h"
+
+/* The document is an object. Of YAML, it is the one SeccompProfile in the
+ * stream. For a file that is often taken for a profile, such as a systemd unit,
+ * the error says what it is. */
+int document_parse(const struct strbuf *content, const char *path,
+                   json_object **ret_document, struct error *error);
+int document_load(const char *path, json_object **ret_document,
+                  struct error *error);
+
+/* Whether it is a Docker profile, a SeccompProfile or a config.json. */
+bool profile_recognise(json_object *document);
+/* Whether it is a Docker profile, with nothing around it. */
+bool profile_is_bare(json_object *document);
