@@ -1,5 +1,6 @@
 #include "lib/profile/entry_read.h"
 
+#include "lib/profile/notes.h"
 #include "lib/syscall/notation.h"
 
 #include <seccomp.h>
@@ -22,38 +23,6 @@ struct entry {
     enum abi abi;
     ARRAY(struct test) tests;
 };
-
-int entry_check_keys(const struct node *object, const char *const *keys,
-                     notify_fn *warn, struct error *error)
-{
-    TRY(node_is_object(object, error));
-    json_object_object_foreach(object->value, name, value) {
-        const char *meant = NULL;
-
-        if (node_key_is_known(name, keys, &meant)) {
-            continue;
-        }
-        bool extension = !meant && strncasecmp(name, "x-", 2) == 0;
-        bool note = meant ? string_equal(meant, "comment")
-                          : json_object_is_type(value, json_type_string);
-        int result = node_reject_key(object, name, meant, error);
-
-        /* The key may hold the name that the entry lacks. */
-        if (!meant && node_member(object, "action").value &&
-            !node_member(object, "name").value &&
-            !node_member(object, "names").value) {
-            note = false;
-        }
-        if (!extension && !note) {
-            return result;
-        }
-        if (note && !extension) {
-            warn("%s is ignored%s%s", error->message, meant ? "; " : "",
-                 meant ? error->remedy : "");
-        }
-    }
-    return 0;
-}
 
 static int read_errno(const struct node *number, const struct node *name,
                       uint64_t *value, struct error *error)
@@ -132,7 +101,8 @@ static int read_test(const struct node *node, void *context,
     uint64_t second = 0;
     size_t choice = 0;
 
-    TRY(node_object(node, KEYS("index", "value", "valueTwo", "op"), error));
+    TRY(notes_check_keys(node, KEYS("index", "value", "valueTwo", "op"),
+                         NOTES_MARKED, entry->reader->warn, error));
     TRY(read_optional(MEMBER(node, "index"), SYSCALL_ARGUMENTS - 1,
                       &test->index, error));
     TRY(read_optional(MEMBER(node, "value"), UINT64_MAX, &first, error));
@@ -263,10 +233,26 @@ static int read_number(const struct node *node, void *context,
     return add_rules(node, entry, &pattern, NULL, error);
 }
 
+/* Docker takes an empty name for none. */
+static struct node single_name(const struct node *entry)
+{
+    struct node name = node_member(entry, "name");
+
+    if (string_equal(json_object_get_string(name.value), "")) {
+        name.value = NULL;
+    }
+    return name;
+}
+
+static bool has_subject(const struct node *entry)
+{
+    return single_name(entry).value || node_member(entry, "names").value;
+}
+
 static int read_subjects(const struct node *node, struct entry *entry,
                          struct error *error)
 {
-    struct node name = node_member(node, "name");
+    struct node name = single_name(node);
     struct node names = node_member(node, "names");
     struct node numbers = node_member(node, "numbers");
     size_t count = 0;
@@ -300,7 +286,10 @@ static int read_fields(const struct node *node, struct entry *entry,
     struct node comment = node_member(node, "comment");
     size_t choice = ORIGIN_USER;
 
-    TRY(entry_check_keys(node, keys, entry->reader->warn, error));
+    /* In an entry with no name, a strange key may hold it. */
+    TRY(notes_check_keys(node, keys,
+                         has_subject(node) ? NOTES_ANY : NOTES_MARKED,
+                         entry->reader->warn, error));
     TRY(entry_read_action(node, keys, &entry->rule.action, error));
     if (entry->reader->resource && entry->rule.action == ACTION_ERRNO(0)) {
         node_describe(node, error, "the operator drops an errnoRet of 0");

@@ -18,6 +18,3 @@ int entry_read(const struct node *node, void *context, struct error *error);
  * the errno's number and the errno's name. */
 int entry_read_action(const struct node *object, const char *const *keys,
                       uint32_t *ret_action, struct error *error);
-/* Like node_object, but passes over extensions and warns of stray notes. */
-int entry_check_keys(const struct node *object, const char *const *keys,
-                     notify_fn *warn, struct error *error);

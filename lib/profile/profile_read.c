@@ -1,5 +1,6 @@
 #include "lib/access/notation.h"
 #include "lib/profile/entry_read.h"
+#include "lib/profile/notes.h"
 #include "lib/profile/profile_json.h"
 #include "lib/profile/wrapper.h"
 
@@ -172,7 +173,7 @@ static int check_kind(const struct node *root, const char *const *keys,
     }
     /* A resource has other keys, which were checked as it was opened. */
     if (!reader->resource && has_likely_key(root, keys)) {
-        TRY(entry_check_keys(root, keys, reader->warn, error));
+        TRY(notes_check_keys(root, keys, NOTES_ANY, reader->warn, error));
     }
     if (!has_default) {
         node_describe(

@@ -88,6 +88,39 @@ END
     is_refused '"syscall"'
 }
 
+@test "an empty name is no name" {
+    deny_list "$(refusal '"name": "", "args": []')"
+    gives getppid=EPERM getsid=ok
+    snug show p.json
+    deny_list '{"name": "", "syscall": "getppid", "action": "SCMP_ACT_ERRNO"}'
+    is_refused '"syscall"'
+}
+
+@test "a note of any type is ignored, with a warning" {
+    local note
+    for note in '"_why": {"getppid": "unused"}' '"owners": ["a"]' '"reviewed": true' '"ticket": 7' \
+        '"notes": "none"' '"tags": ["a"]' '"workloads": ["a"]' '"kind": "strict"' \
+        '"_retired": [{"names": ["getsid"], "action": "SCMP_ACT_ERRNO"}]'; do
+        MEMBERS=$note deny_list "$(refusal "$note")"
+        gives getppid=EPERM getsid=ok
+        run -0 snug show p.json
+        contains "$output" "unknown key ${note%%:*} is ignored"
+    done
+    deny_list "$(refusal '"args": [{"index": 0, "value": 1, "op": "SCMP_CMP_EQ", "comment": "one"}]')"
+    gives getppid,1=EPERM getppid,0=ok
+}
+
+@test "rules under a key that is nothing like the right one are no note" {
+    MEMBERS="\"rules\": [$(refusal)]" deny_list
+    is_refused '"rules"'
+    deny_list "$(refusal '"conditions": [{"index": 0, "value": 1, "op": "SCMP_CMP_EQ"}]')"
+    is_refused '"conditions"'
+    deny_list "$(refusal '"only_with": {"caps": ["CAP_KILL"]}')"
+    is_refused '"only_with"'
+    deny_list "$(refusal '"args": [{"index": 0, "datum": 1, "op": "SCMP_CMP_EQ"}]')"
+    is_refused '"datum"'
+}
+
 @test "a key given twice is refused" {
     MEMBERS='"Syscalls": []' deny_list "$(refusal)"
     is_refused twice
