@@ -28,7 +28,7 @@ BPF_FLAGS = -target bpf -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) -I. \
 	 $(shell $(PKG_CONFIG) --cflags libbpf)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -pthread -pie -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
-LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LDLIBS)
+LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty $(LDLIBS)
 
 # Usage: $(call files_in,FOLDERS,TESTS-FOR-FIND)
 files_in = $(sort $(shell find $(1) -type f ! -name '.*' \( $(2) \)))
@@ -40,7 +40,8 @@ OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 MANUALS = $(patsubst %.scd,$(BUILD)/%,$(wildcard man/*.scd))
 
 BUILD_PACKAGES = gcc libc6-dev pkg-config libseccomp-dev libjson-c-dev \
-	libyaml-dev libdw-dev libelf-dev libbpf-dev libcapstone-dev clang scdoc
+	libyaml-dev libdw-dev libelf-dev libbpf-dev libcapstone-dev \
+	libiberty-dev clang scdoc
 DEMO_PACKAGES = jq
 
 .PHONY: all deps demo install uninstall clean

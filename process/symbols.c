@@ -1,5 +1,7 @@
 #include "process/symbols.h"
 
+#include "process/demangle.h"
+
 #include <dwarf.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,14 +15,33 @@ static void add_frame(frame_list *frames, struct frame frame,
                       const char *function, const char *file)
 {
     if (frames->count < STACK_FRAME_LIMIT) {
-        frame.function =
-            function
-                ? string_format("%.*s", (int)strcspn(function, "@"), function)
-                : NULL;
+        frame.function = string_copy(function);
         frame.file = string_copy(file);
         frame.module = string_copy(frame.module);
         *array_push(frames) = frame;
     }
+}
+
+/* The name without its version, demangled if it can be. */
+static char *name_symbol(const char *symbol)
+{
+    AUTO_FREE char *bare =
+        symbol ? string_format("%.*s", (int)strcspn(symbol, "@"), symbol)
+               : NULL;
+
+    return demangle(bare) ?: TAKE(bare, NULL);
+}
+
+/* A scope's own name lacks its class and namespace, which its symbol has. A
+ * C++ function that is local to its file has a symbol only in the ELF table. */
+static char *name_scope(Dwarf_Die *scope, const char *symbol)
+{
+    Dwarf_Attribute attribute;
+    const char *linkage = dwarf_formstring(
+        dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
+
+    return demangle(linkage ?: symbol)
+               ?: name_symbol(dwarf_diename(scope) ?: symbol);
 }
 
 static Dwarf_Word read_number(Dwarf_Die *scope, unsigned name)
@@ -53,7 +74,8 @@ static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address,
 static void add_source_frames(frame_list *frames, struct frame frame,
                               Dwfl_Module *module, Dwarf_Addr address)
 {
-    const char *function = dwfl_module_addrname(module, address);
+    const char *symbol = dwfl_module_addrname(module, address);
+    AUTO_FREE char *function = NULL;
     Dwarf_Addr bias = 0;
     Dwarf_Die *unit = find_unit(module, address, &bias);
     Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
@@ -72,16 +94,19 @@ static void add_source_frames(frame_list *frames, struct frame frame,
     }
     for (int i = 0; i < count; i++) {
         if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram) {
-            function = dwarf_diename(&scopes[i]) ?: function;
+            function = name_scope(&scopes[i], symbol);
             break;
         }
         if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine) {
-            add_frame(frames, frame, dwarf_diename(&scopes[i]), file);
+            AUTO_FREE char *inlined = name_scope(&scopes[i], NULL);
+
+            add_frame(frames, frame, inlined, file);
             file = dwarf_filesrc(
                 files, read_number(&scopes[i], DW_AT_call_file), NULL, NULL);
             frame.line = read_number(&scopes[i], DW_AT_call_line);
         }
     }
+    function = function ?: name_symbol(symbol);
     add_frame(frames, frame, function, file);
 }
 

@@ -2,10 +2,14 @@
 
 #include "lib/util/json_out.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 enum {
-    FRAMES_SHOWN = 4
+    FRAMES_SHOWN = 4,
+    LONG_NAME = 60, /* beyond this, a name loses its template arguments */
+    NAME_END = 48,  /* and then all but this much of each end */
 };
 
 void stack_done(frame_list *frames)
@@ -86,24 +90,84 @@ bool stack_is_libc(const char *module)
            string_starts(name, "ld-musl") || string_starts(name, "ld-linux");
 }
 
-/* Go's counterpart of libc is part of each program. */
+/* The standard libraries of Go, Rust and C++ are part of each program. */
 static bool is_wrapper(const struct frame *frame)
 {
-    static const char *const packages[] = {
-        "syscall.", "runtime/internal/syscall.", "internal/runtime/syscall",
-        "golang.org/x/sys/unix."};
+    static const char *const packages[] = {"syscall.",
+                                           "runtime/internal/syscall.",
+                                           "internal/runtime/syscall",
+                                           "golang.org/x/sys/unix.",
+                                           "std::",
+                                           "core::",
+                                           "alloc::",
+                                           "__gnu_cxx::"};
     bool found = stack_is_libc(frame->module);
 
     for (size_t i = 0; frame->function && i < COUNT_OF(packages); i++) {
-        found |= string_starts(frame->function, packages[i]);
+        found |= string_starts(frame->function + strspn(frame->function, "<&"),
+                               packages[i]);
     }
     return found;
+}
+
+/* Rust's is CRATE::main. */
+static bool is_main(const char *function)
+{
+    return string_equal(function, "main") ||
+           string_equal(function, "main.main") ||
+           (function && string_equal(strstr(function, "::"), "::main"));
+}
+
+/* Neither operator< nor the start of Rust's <Type as Trait> does. */
+static bool opens_arguments(const char *name, const char *at)
+{
+    const size_t word = strlen("operator");
+
+    return *at == '<' && at > name &&
+           (isalnum((unsigned char)at[-1]) || strchr("_:]", at[-1])) &&
+           !((size_t)(at - name) >= word &&
+             string_starts(at - word, "operator"));
+}
+
+static void add_without_arguments(const char *name, struct strbuf *out)
+{
+    size_t depth = 0;
+
+    for (const char *at = name; *at; at++) {
+        if (depth) {
+            depth += *at == '<';
+            depth -= *at == '>' && at[-1] != '-';
+        } else if (opens_arguments(name, at)) {
+            strbuf_add(out, "<...>");
+            depth = 1;
+        } else {
+            strbuf_add_bytes(out, at, 1);
+        }
+    }
+}
+
+static void add_function(const char *function, struct strbuf *out)
+{
+    AUTO_STRBUF name = {0};
+
+    if (strlen(function) <= LONG_NAME) {
+        strbuf_add(out, "%s", function);
+        return;
+    }
+    add_without_arguments(function, &name);
+    if (name.length <= NAME_END + strlen("...") + NAME_END) {
+        strbuf_add(out, "%s", name.data);
+    } else {
+        strbuf_add(out, "%.*s...%s", NAME_END, name.data,
+                   name.data + name.length - NAME_END);
+    }
 }
 
 void stack_describe_frame(const struct frame *frame, struct strbuf *out)
 {
     if (frame->function) {
-        strbuf_add(out, "%s (", frame->function);
+        add_function(frame->function, out);
+        strbuf_add(out, " (");
     }
     if (frame->file) {
         strbuf_add(out, "%s:%" PRIu64, string_basename(frame->file),
@@ -134,8 +198,7 @@ void stack_describe(const frame_list *frames, struct strbuf *out)
         }
         strbuf_add(out, "%s", i > first ? ", " : "");
         stack_describe_frame(frame, out);
-        if (string_equal(frame->function, "main") ||
-            string_equal(frame->function, "main.main")) {
+        if (is_main(frame->function)) {
             return;
         }
     }

@@ -20,7 +20,8 @@ typedef ARRAY(struct frame) frame_list;
 
 void stack_done(frame_list *frames);
 bool stack_is_libc(const char *module);
-/* "phone_home (net.c:8)", or "mytool+0x11a1" where it is stripped. */
+/* "phone_home (net.c:8)", or "mytool+0x11a1" where it is stripped. A long
+ * name is shortened. */
 void stack_describe_frame(const struct frame *frame, struct strbuf *out);
 json_object *stack_to_json(const frame_list *frames);
 int stack_from_json(const struct node *node, frame_list *frames,

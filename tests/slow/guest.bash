@@ -5,9 +5,9 @@
 CROSS=$BUILD/arm64
 SYSROOT=$CROSS/sysroot
 CROSS_CC=aarch64-linux-gnu-gcc
-SYSROOT_PACKAGES=(libc6 libgcc-s1 libseccomp{2,-dev} libjson-c{5,-dev} libdw{1,-dev}
-    libelf{1,-dev} libbpf{1,-dev} libcapstone-dev zlib1g{,-dev} liblzma{5,-dev}
-    libbz2-1.0 musl{,-dev} busybox-static apparmor libapparmor1 jq libjq1 libonig5)
+SYSROOT_PACKAGES=(libc6 libgcc-s1 libseccomp{2,-dev} libjson-c{5,-dev} libyaml{-0-2,-dev}
+    libdw{1,-dev} libelf{1,-dev} libbpf{1,-dev} libcapstone-dev libiberty-dev zlib1g{,-dev}
+    liblzma{5,-dev} libbz2-1.0 musl{,-dev} busybox-static apparmor libapparmor1 jq libjq1 libonig5)
 
 # The host's sources, with lists and a package state of its own.
 arm64_apt() {
