@@ -1,5 +1,8 @@
 #include "lib/syscall/describe.h"
 
+#include "lib/syscall/shown.h"
+
+#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -38,11 +41,21 @@ bool describe_is_path(const struct call *call, unsigned index)
            syscall->signature[index] == 's';
 }
 
+/* Where no name applies, the signature says best how to write the number. */
+static bool is_named(const struct naming *naming, uint32_t value)
+{
+    AUTO_STRBUF text = {0};
+
+    constant_format(naming, value, UINT32_MAX, &text);
+    return !isdigit((unsigned char)*text.data);
+}
+
 void describe_argument(const struct call *call, unsigned index,
                        struct strbuf *out)
 {
     const struct syscall *syscall = syscall_by_number(call->abi, call->number);
     const struct argument *argument = syscall_argument(syscall, index);
+    const struct naming shown = {.set = shown_names(syscall, index)};
     uint64_t value = call->arguments[index];
     const char *letter = syscall ? &syscall->signature[index] : "p";
 
@@ -51,6 +64,8 @@ void describe_argument(const struct call *call, unsigned index,
             argument, call->arguments[syscall->filtered[0].index]);
 
         constant_format(&naming, (uint32_t)value, UINT32_MAX, out);
+    } else if (is_named(&shown, (uint32_t)value)) {
+        constant_format(&shown, (uint32_t)value, UINT32_MAX, out);
     } else if (*letter == 'd' && (int32_t)value == AT_FDCWD) {
         strbuf_add(out, "AT_FDCWD");
     } else if (*letter == 'o') {
