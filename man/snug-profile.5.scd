@@ -180,7 +180,12 @@ snug reads any Docker, Podman or OCI profile, with Docker's meaning:
 
 It takes *name* or *names*, *archMap*, errno numbers or Podman's names, all seven
 operators, nulls, and keys in any case. A byte-order mark, CRLF and UTF-16 are
-accepted.
+accepted. An empty *name* is no name.
+
+A note under a key of its own is ignored, with a warning unless the key starts
+with *x-*. But a key that is close to a real one is taken for a misspelling, and
+so is one that holds entries or conditions, unless it starts with a sign such as
+\_. Inside *includes*, *excludes* and *archMap* there can be no notes.
 
 It differs where Docker is silently dangerous:
 
@@ -190,6 +195,33 @@ It differs where Docker is silently dangerous:
 - Entries that overlap and disagree, with no clear winner, are refused.
 - SCMP_ACT_NOTIFY and SCMP_ACT_TRACE are refused.
 - A call through an unlisted ABI kills the process, not just the thread.
+
+# KUBERNETES AND CONFIG.JSON
+
+Wherever snug reads a profile, it reads these too.
+
+*SeccompProfile*
+	Version v1 or v1beta1, as YAML or JSON, alone or as the only one in a manifest
+	or a list. It has no origins, so *snug run* also allows the calls that are
+	there for a runtime. A key that the resource lacks is refused, and so is
+	*baseProfileName*, since snug cannot see the base. An *errnoRet* of 0 means
+	EPERM, as it does to the operator.
+
+*config.json*
+	The *linux.seccomp* of an OCI bundle. *archMap*, *name*, *includes* and
+	*excludes* are refused there, since a runtime ignores them.
+
+In YAML a number is decimal with no leading zero, or starts with 0x. Aliases are
+read. Tags, merges with <<, and an anchor given twice are refused.
+
+gen writes only the profile. If its *-o* names a config.json, or a manifest that
+holds more than gen would write, that file is kept as FILE.1.
+
+# LIMITS
+
+A file holds at most 64 MiB, 32 levels, 256 keys in an object, and about 16
+million values, of which an object or array counts as 16. An alias counts as a
+copy. No key may be given twice, in any case of letters.
 
 # SEE ALSO
 

@@ -1,4 +1,4 @@
-/* The profile reader, and all that stands between it and the kernel. */
+/* The profile readers, and all that stands between them and the kernel. */
 #include "gen/edit.h"
 #include "lib/plan/plan.h"
 #include "lib/profile/profile_json.h"
@@ -53,8 +53,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error error = {0};
     AUTO_JSON *document = NULL;
     AUTO_PROFILE profile = {0};
+    AUTO_STRBUF content = {0};
 
-    if (passed(parse_bytes(data, size, &document, &error), &error) &&
+    strbuf_add_bytes(&content, data, size);
+    if (passed(document_parse(&content, "input", &document, &error), &error) &&
         passed(profile_read(document, "input", notify_nobody, &profile, &error),
                &error)) {
         compile(&profile, size % 2 ? ENFORCER_SNUG : ENFORCER_ENGINE);
