@@ -8,6 +8,7 @@ permissions:
 
 env:
   SNUG_BACKEND: ptrace
+  SNUG_SHARDS: 1 2 # as in the matrix
 
 jobs:
   trace:
@@ -16,13 +17,13 @@ jobs:
       matrix:
         shard: [1, 2]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: ci/install-snug.sh
       - run: make mytool
       - run: ci/snug-ci.sh trace "$SHARD" ./mytool make test "SHARD=$SHARD"
         env:
           SHARD: ${{ matrix.shard }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: trace-${{ matrix.shard }}
           path: snug-out/
@@ -34,9 +35,9 @@ jobs:
       contents: read
       pull-requests: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: ci/install-snug.sh
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: trace-*
           merge-multiple: true
@@ -54,7 +55,7 @@ jobs:
           if [ "$FORK" = false ]; then
             gh pr comment "$NUMBER" --body-file snug-out/report.md
           fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: profile

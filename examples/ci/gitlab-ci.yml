@@ -4,6 +4,7 @@
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     SNUG_BACKEND: ptrace
+    SNUG_SHARDS: 1 2 # one for each of the parallel jobs
   before_script:
     - ci/install-snug.sh
   artifacts:

@@ -8,7 +8,7 @@ out=${SNUG_OUT:-snug-out}
 
 trace() {
     mkdir -p "$out"
-    snug trace --backend "${SNUG_BACKEND:-auto}" --label "shard $1" --only "$2" \
+    snug trace --backend "${SNUG_BACKEND:-auto}" --access --label "shard $1" --only "$2" \
         -o "$out/$1.trace.json" -- "${@:3}"
 }
 
@@ -19,15 +19,60 @@ report() {
     status=$((result > status ? result : status))
 }
 
+# The committed rules are kept, so a lost shard would otherwise look like a pass.
+check_shards() {
+    local shard
+    for shard in ${SNUG_SHARDS-}; do
+        if [[ ! -s $out/$shard.trace.json ]]; then
+            echo "Shard $shard is missing: there is no $out/$shard.trace.json." | tee "$out/report.md" >&2
+            return 2
+        fi
+    done
+}
+
+# Usage: without_access TRACE   The trace, as if made without --access.
+without_access() {
+    awk '/^ *"access": \[/ { inside = 1 }
+        inside && /\],?$/ { print "\"access\": null" (/,$/ ? "," : ""); inside = 0; next }
+        !inside' "$1"
+}
+
+# Usage: merge PROFILE [GEN_OPTION...]   It gains file rules only if it has some.
+merge() {
+    local inputs=("${traces[@]}") i
+    if ! grep -qi '"access" *: *\[' <(tr -d '\0\r\n' <"$1"); then
+        for i in "${!traces[@]}"; do
+            inputs[i]=$scratch/${traces[i]##*/}
+            without_access "${traces[i]}" >"${inputs[i]}" || return 2
+        done
+    fi
+    snug gen -o "$out/profile.json" "${@:2}" "$1" "${inputs[@]}"
+}
+
 review() {
     local committed=$1 traces=("$out"/*.trace.json) status=0
+    scratch=$(mktemp -d)
+    trap 'rm -r "$scratch"' EXIT
+    mkdir -p "$out"
     rm -f "$out/report.md" "$out/profile.json"
-    snug gen -o "$out/profile.json" "${@:2}" "${traces[@]}"
+    check_shards
+    merge "$@" 2>"$scratch/log" || { cat "$scratch/log" >&2 && return 2; }
     report diff "${traces[@]/#/--sites=}" "$committed" "$out/profile.json"
     report audit --fail-on "${SNUG_FAIL_ON:-high}" "$out/profile.json"
-    cat "$out/report.md"
     if ((status == 1)); then
-        echo "To accept a change, commit $out/profile.json as $committed." >&2
+        echo "To accept a change, commit $out/profile.json as $committed." >>"$scratch/log"
+    fi
+    # gen keeps a committed denial, so the diff does not show that it is broken.
+    if [[ " ${*:2}" != *" --deny"* ]] && grep 'denying .* will break' "$scratch/log" >"$scratch/broken"; then
+        printf '\n### Denied calls\n\n' | cat - "$scratch/broken" >>"$out/report.md"
+        status=$((status ? status : 1))
+    fi
+    if ((status == 0)) && grep -q '^They mean the same' "$out/report.md"; then
+        echo "No change: $committed allows all that the tests need." | tee "$out/report.md"
+        grep 'warning:' "$scratch/log" >&2 || true
+    else
+        cat "$out/report.md"
+        cat "$scratch/log" >&2
     fi
     return "$status"
 }

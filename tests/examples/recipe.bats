@@ -53,7 +53,8 @@ catches_a_network_call() {
     contains "$(allowed_names mytool.json)" " getsid "
     lacks "$(allowed_names mytool.json)" " mkdir "
     run -0 ci/snug-ci.sh review mytool.json
-    contains "$output" "They mean the same."
+    same "$output" "No change: mytool.json allows all that the tests need."
+    same "$(cat snug-out/report.md)" "$output"
 
     add_network_call
     trace_shards
@@ -92,6 +93,48 @@ catches_a_network_call() {
     run -2 ci/snug-ci.sh review mytool.json
 }
 
+@test "a committed mend is kept, with or without a change" {
+    commit_profile
+    snug gen -o mytool.json --allow chroot --allow read:/etc/hostname mytool.json
+    run -0 ci/snug-ci.sh review mytool.json
+    contains "$output" "No change"
+    add_network_call
+    trace_shards
+    run -1 ci/snug-ci.sh review mytool.json
+    lacks "$output" "| removed | chroot"
+    contains "$(allowed_names snug-out/profile.json)" " chroot "
+    contains "$(cat snug-out/profile.json)" "read:/etc/hostname"
+}
+
+@test "a new file fails the recipe, unless the profile has no file rules" {
+    commit_profile
+    jq 'del(.["x-snug"].access)' mytool.json >syscalls.json
+    sed -i 's|/\* nothing yet \*/|fopen("/etc/passwd", "r");|' mytool.c
+    trace_shards
+    run -1 ci/snug-ci.sh review mytool.json
+    contains "$output" "| added | read:/etc/passwd"
+    run -0 ci/snug-ci.sh review syscalls.json
+    contains "$output" "No change"
+    same "$(jq '.["x-snug"].access' snug-out/profile.json)" null
+}
+
+@test "a call that the committed profile denies fails the recipe" {
+    commit_profile
+    snug gen -o mytool.json --deny getsid mytool.json
+    run -1 ci/snug-ci.sh review mytool.json
+    contains "$(cat snug-out/report.md)" "getsid will break"
+    run -0 ci/snug-ci.sh review mytool.json --deny getsid
+}
+
+@test "a missing shard fails the recipe" {
+    commit_profile
+    SNUG_SHARDS="1 2" run -0 ci/snug-ci.sh review mytool.json
+    rm snug-out/2.trace.json
+    SNUG_SHARDS="1 2" run -2 ci/snug-ci.sh review mytool.json
+    contains "$output" "Shard 2 is missing"
+    [[ ! -e snug-out/profile.json ]]
+}
+
 @test "the commands in the GitHub and GitLab files catch it too" {
     commit_profile
     add_network_call
@@ -101,6 +144,10 @@ catches_a_network_call() {
         python3 -c 'import sys, yaml; yaml.safe_load(open(sys.argv[1]))' "$RECIPE/$file"
         mapfile -t commands < <(grep -o 'ci/snug-ci.sh .*' "$RECIPE/$file")
         rm -r snug-out
+        SNUG_SHARDS=$(sed -n 's/ *SNUG_SHARDS: \(.*\) #.*/\1/p' "$RECIPE/$file")
+        export SNUG_SHARDS
+        run -2 sh -c "${commands[1]}"
+        contains "$output" "Shard 1 is missing"
         for shard in 1 2; do
             SHARD=$shard CI_NODE_INDEX=$shard sh -c "${commands[0]}"
         done
