@@ -63,8 +63,9 @@ review() {
         echo "To accept a change, commit $out/profile.json as $committed." >>"$scratch/log"
     fi
     # gen keeps a committed denial, so the diff does not show that it is broken.
-    if [[ " ${*:2}" != *" --deny"* ]] && grep 'denying .* will break' "$scratch/log" >"$scratch/broken"; then
-        printf '\n### Denied calls\n\n' | cat - "$scratch/broken" >>"$out/report.md"
+    if [[ " ${*:2}" != *" --deny"* ]] &&
+        grep -E 'denying .* will break|, which is denied' "$scratch/log" >"$scratch/broken"; then
+        printf '\n### Denied, but needed\n\n' | cat - "$scratch/broken" >>"$out/report.md"
         status=$((status ? status : 1))
     fi
     if ((status == 0)) && grep -q '^They mean the same' "$out/report.md"; then

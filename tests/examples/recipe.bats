@@ -118,12 +118,15 @@ catches_a_network_call() {
     same "$(jq '.["x-snug"].access' snug-out/profile.json)" null
 }
 
-@test "a call that the committed profile denies fails the recipe" {
+@test "a call or file that the committed profile denies fails the recipe" {
     commit_profile
     snug gen -o mytool.json --deny getsid mytool.json
     run -1 ci/snug-ci.sh review mytool.json
     contains "$(cat snug-out/report.md)" "getsid will break"
     run -0 ci/snug-ci.sh review mytool.json --deny getsid
+    snug gen -o mytool.json --deny read:/etc/ld.so.cache snug-out/*.trace.json
+    run -1 ci/snug-ci.sh review mytool.json
+    contains "$(cat snug-out/report.md)" "read:/etc/ld.so.cache, which is denied"
 }
 
 @test "a missing shard fails the recipe" {
