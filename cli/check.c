@@ -19,6 +19,7 @@ struct arguments {
     const char *output;
     const char *events;
     const char *trace; /* in place of a command */
+    bool wrapped;      /* the profile is part of a larger file */
 };
 
 /* A command need not come after --, so a trace is what cannot be one. */
@@ -88,7 +89,8 @@ static void suggest_mending(const struct arguments *arguments,
     }
     strbuf_add_shell_word(&profile, arguments->profile);
     gen_options_format(&options, &command);
-    strbuf_add(&command, " -o %s %s ", profile.data, profile.data);
+    strbuf_add(&command, " -o %s %s ",
+               arguments->wrapped ? "mended.json" : profile.data, profile.data);
     strbuf_add_shell_word(&command, source);
     cli_detail("to allow them: snug gen%s", command.data);
 }
@@ -124,15 +126,18 @@ static void warn_if_run_would_refuse(const struct plan *plan)
     }
 }
 
-static int load(const struct arguments *arguments, const struct trace *trace,
+static int load(struct arguments *arguments, const struct trace *trace,
                 struct plan *plan, struct error *error)
 {
     const struct plan_options options = {
         .name = arguments->profile, .warn = cli_warn, .best_effort = true};
     struct host host = host_find();
+    AUTO_JSON *document = NULL;
     AUTO_PROFILE profile = {0};
 
-    TRY(profile_load(arguments->profile, cli_warn, &profile, error));
+    TRY(document_load(arguments->profile, &document, error));
+    TRY(profile_read(document, arguments->profile, cli_warn, &profile, error));
+    arguments->wrapped = !profile_is_bare(document);
     if (trace && trace->architecture != host.machine &&
         (profile.abis & ABI_BIT(trace->architecture))) {
         host = host_assume(profile.machine = trace->architecture);
@@ -179,8 +184,8 @@ static size_t list_misfits(const struct plan *plan, const struct trace *trace)
     return replay.misfits.count;
 }
 
-static int check_trace(const struct arguments *arguments,
-                       struct outcome *outcome, struct error *error)
+static int check_trace(struct arguments *arguments, struct outcome *outcome,
+                       struct error *error)
 {
     AUTO_INPUT input = {0};
     AUTO_PLAN plan = {0};
@@ -235,7 +240,7 @@ static size_t list_outside(const struct trace_request *request,
     return request->violations->count + said.list.count;
 }
 
-static int check_command(const struct arguments *arguments,
+static int check_command(struct arguments *arguments,
                          struct trace_request request, struct outcome *outcome,
                          struct error *error)
 {

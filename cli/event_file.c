@@ -30,11 +30,7 @@ int event_file_open(struct event_file *file, const char *name,
     if (!name) {
         return 0;
     }
-    TRY(output_open(&file->output, name, error));
-    if (file->output.path) {
-        file->output.stream =
-            open(name, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    }
+    TRY(output_open_log(&file->output, name, error));
     return file->output.path ? check_kind(&file->output, error) : 0;
 }
 

@@ -23,6 +23,7 @@ struct arguments {
     const char *path;
     int format;
     const char *only;
+    bool no_access;
     bool has_fit;
     int runtime; /* negative if it is not given */
     int on_violation;
@@ -67,6 +68,8 @@ static int parse(int argc, char **argv, struct arguments *arguments,
          .help = "take it out, whatever the traces hold"},
         {"only", 0, OPTION_STRING, &arguments->only, "PROGRAM",
          .help = "from a log, take just this program's part"},
+        {"no-access", 0, OPTION_FLAG, &arguments->no_access,
+         .help = "learn no files or ports from the traces"},
         {"arch", 0, OPTION_CHOICE, &arguments->architecture, NULL,
          "translate the traces to this machine", architectures,
          COUNT_OF(architectures)},
@@ -115,6 +118,26 @@ static int add_input(struct gen_request *request, struct input *input,
     }
 }
 
+static int check_in_place(const struct arguments *arguments,
+                          const struct input *input, const char *path,
+                          struct error *error)
+{
+    if (input->kind != INPUT_PROFILE) {
+        error_describe(error, 0, "-o would overwrite the %s %s",
+                       input->is_log ? "log" : "trace", path);
+    } else if (arguments->format == FORMAT_DOCKER &&
+               !profile_is_bare(input->document)) {
+        error_describe(error, 0,
+                       "-o would put a bare profile in place of %s, which "
+                       "holds more",
+                       path);
+    } else {
+        return 0;
+    }
+    error_advise(error, "give the profile another name");
+    return -EINVAL;
+}
+
 static int read_inputs(struct arguments *arguments, struct gen_request *request,
                        struct error *error)
 {
@@ -125,15 +148,17 @@ static int read_inputs(struct arguments *arguments, struct gen_request *request,
 
         progress_show("reading file %td", path - arguments->inputs + 1);
         TRY(input_load(*path, arguments->only, &input, error));
+        array_each(workload, &input.trace.workloads) {
+            if (arguments->no_access) {
+                workload->access = false;
+                access_set_done(&workload->uses);
+            }
+        }
         TRY(add_input(request, &input, *path, error));
-        bool same = arguments->path && file_same(arguments->path, *path);
-        arguments->in_place |= same;
         has_log |= input.is_log;
-        if (same && input.kind != INPUT_PROFILE) {
-            error_describe(error, 0, "-o would overwrite the %s %s",
-                           input.is_log ? "log" : "trace", *path);
-            error_advise(error, "give the profile another name");
-            return -EINVAL;
+        if (arguments->path && file_same(arguments->path, *path)) {
+            arguments->in_place = true;
+            TRY(check_in_place(arguments, &input, *path, error));
         }
     }
     if (arguments->only && !has_log) {

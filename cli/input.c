@@ -46,13 +46,12 @@ int input_load(const char *path, const char *only, struct input *input,
     const struct log_request request = {path, &text, only, cli_warn};
 
     TRY(file_read(path, &content, error));
-    int parsed = json_parse(&content, path, &input->document, error);
+    int parsed = document_parse(&content, path, &input->document, error);
     if (parsed == 0 && trace_recognise(input->document)) {
         input->kind = INPUT_TRACE;
         return trace_read(input->document, path, &input->trace, error);
     }
-    if (parsed == 0 &&
-        json_object_object_get(input->document, "defaultAction")) {
+    if (parsed == 0 && profile_recognise(input->document)) {
         return 0;
     }
     TRY(text_decode(&content, path, &text, error));

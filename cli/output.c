@@ -154,7 +154,17 @@ static int open_file(struct output *output)
     return fd < 0 ? -1 : unlinkat(output->dirfd, probe, 0);
 }
 
-int output_open(struct output *output, const char *name, struct error *error)
+static int open_log(struct output *output)
+{
+    output->path = string_copy(output->name);
+    return output->stream =
+               open(output->name, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC,
+                    DEFFILEMODE);
+}
+
+static int open_output(struct output *output, const char *name,
+                       int (*open_regular)(struct output *output),
+                       struct error *error)
 {
     int fd = inherited_fd(name);
     struct stat status = {.st_mode = S_IFREG};
@@ -169,10 +179,21 @@ int output_open(struct output *output, const char *name, struct error *error)
         result = output->stream =
             open(output->name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     } else {
-        result = open_file(output);
+        result = open_regular(output);
     }
     return result < 0 ? error_system(error, "cannot write %s", output->name)
                       : 0;
+}
+
+int output_open(struct output *output, const char *name, struct error *error)
+{
+    return open_output(output, name, open_file, error);
+}
+
+int output_open_log(struct output *output, const char *name,
+                    struct error *error)
+{
+    return open_output(output, name, open_log, error);
 }
 
 static bool is_made_since(int dirfd, struct timespec start)

@@ -32,6 +32,9 @@ struct output {
 /* A null name, or "-", is standard output. The caller releases the output even
  * after a failure. */
 int output_open(struct output *output, const char *name, struct error *error);
+/* The same, but a file too gets a stream, which adds to its end. */
+int output_open_log(struct output *output, const char *name,
+                    struct error *error);
 /* Call this after a workload, which may have made the directory anew. */
 int output_reopen(struct output *output, struct error *error);
 /* Reads the file that would be replaced. Only a regular file has content. */

@@ -30,23 +30,11 @@ check_shards() {
     done
 }
 
-# Usage: without_access TRACE   The trace, as if made without --access.
-without_access() {
-    awk '/^ *"access": \[/ { inside = 1 }
-        inside && /\],?$/ { print "\"access\": null" (/,$/ ? "," : ""); inside = 0; next }
-        !inside' "$1"
-}
-
 # Usage: merge PROFILE [GEN_OPTION...]   It gains file rules only if it has some.
 merge() {
-    local inputs=("${traces[@]}") i
-    if ! grep -qi '"access" *: *\[' <(tr -d '\0\r\n' <"$1"); then
-        for i in "${!traces[@]}"; do
-            inputs[i]=$scratch/${traces[i]##*/}
-            without_access "${traces[i]}" >"${inputs[i]}" || return 2
-        done
-    fi
-    snug gen -o "$out/profile.json" "${@:2}" "$1" "${inputs[@]}"
+    local options=("${@:2}")
+    grep -qi '"access" *: *\[' <(tr -d '\0\r\n' <"$1") || options+=(--no-access)
+    snug gen -o "$out/profile.json" "${options[@]}" "$1" "${traces[@]}"
 }
 
 review() {

@@ -16,7 +16,7 @@ provoke() {
 }
 
 added() {
-    snug diff --format json "$1" "$2" | jq -r '[.. | objects | select(.change == "added") | .call] | unique | join("; ")'
+    snug diff --format json "$1" "$2" | jq -r '[.. | objects | select(.change == "added") | .what] | unique | join("; ")'
 }
 
 @test "an event adds its one call, with its arguments, and no margin" {
