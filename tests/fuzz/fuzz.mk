@@ -1,10 +1,10 @@
 FUZZ_SECONDS ?= 600
 FUZZ_RUNS ?= 3000
-FUZZ_TARGETS ?= profile trace notation scan
+FUZZ_TARGETS ?= profile trace notation scan logs
 FUZZ = $(BUILD)/fuzz
 FUZZ_CFLAGS = -O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link
 FUZZ_OBJECTS = $(filter $(BUILD)/lib/% $(BUILD)/process/% $(BUILD)/scan/% \
-	$(BUILD)/gen/edit.o,$(PART_OBJECTS))
+	$(BUILD)/tracer/% $(BUILD)/gen/edit.o,$(PART_OBJECTS))
 FUZZ_SEEDS = $(FUZZ)/programs/static $(FUZZ)/programs/shared
 FUZZ_SEED_FLAGS = -O1 -nostdlib -fno-stack-protector \
 	-Wl,-e,seed_start,-z,noseparate-code,-z,max-page-size=4096,-z,norelro

@@ -57,12 +57,10 @@ bool kernel_log_recognise(const struct strbuf *text)
 {
     const char *start = strbuf_string(text);
 
-    /* A profile or an strace log may quote a record. */
+    /* Other JSON than a log's may only quote a record. */
     if (start[strspn(start, " \t\r\n")] == '{') {
-        return text_has_any(start, KEYS("\"__CURSOR\"", "\"MESSAGE\""));
-    }
-    if (strace_log_recognise(text)) {
-        return false;
+        return text_has_any(start,
+                            KEYS("\"__CURSOR\"", "\"MESSAGE\"", "\"dmesg\""));
     }
     AUTO_LINES lines = lines_open(text);
     bool first = true;
@@ -149,7 +147,7 @@ static int fill_trace(struct reading *reading, struct trace *trace,
     array_each(kept, &reading->kept) {
         struct sighting_key key = {
             .abi = kept->abi,
-.pattern.syscall = syscall_by_number(kept->abi, kept->number)};
+            .pattern.syscall = syscall_by_number(kept->abi, kept->number)};
 
         if (!key.pattern.syscall) {
             key.pattern.abi = kept->abi;

@@ -68,8 +68,9 @@ static int fail_damaged(struct error *error, const char *problem,
                         const char *subject)
 {
     error_describe(error, 0, "a seccomp record %s%s", problem, subject);
-    error_advise(error, "save the log again with each record whole on one "
-                        "line, or put # before this line to leave its call out");
+    error_advise(error,
+                 "save the log again with each record whole on one "
+                 "line, or put # before this line to leave its call out");
     return -EINVAL;
 }
 
@@ -175,12 +176,12 @@ static bool parse_syscall(const char *value, enum abi abi, uint32_t *ret_number)
     return *ret_number != SYSCALL_ABSENT;
 }
 
-/* Returns a new string: the line, or its message if it is the journal's JSON.
- * Returns NULL if that message is cut short. */
+/* Returns a new string: the line, or its message if it is the JSON of
+ * journalctl or dmesg. Returns NULL if that message is cut short. */
 static char *unwrap(const char *line)
 {
-    const char *key = strstr(line, "\"MESSAGE\"");
-    const char *rest = key ? key + strlen("\"MESSAGE\"") : "";
+    const char *key = strstr(line, "\"MESSAGE\"") ?: strstr(line, "\"msg\"");
+    const char *rest = key ? strchr(key + 1, '"') + 1 : "";
 
     rest += strspn(rest, " ");
     if (*rest != ':' || !strchr("{\"", line[strspn(line, " \t\x1e")])) {

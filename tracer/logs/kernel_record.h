@@ -1,5 +1,5 @@
-/* One seccomp record, as audit_seccomp() in the kernel writes it, and as auditd,
- * ausearch and the journal pass it on. */
+/* One seccomp record, as audit_seccomp() in the kernel writes it, and as
+ * auditd, ausearch and the journal pass it on. */
 #pragma once
 
 #include "lib/syscall/table.h"

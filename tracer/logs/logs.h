@@ -1,14 +1,13 @@
 /* From the logs of other tools to a trace. */
 #pragma once
 
-#include "tracer/tracer.h"
+#include "lib/trace/trace.h"
 
 struct log_request {
     const char *path;
     const struct strbuf *text; /* decoded; it may hold NULs and any byte */
     const char *only;          /* the one program wanted; may be NULL */
     notify_fn *warn;
-    scan_fn *scan; /* for programs that import no libc; may be NULL */
 };
 
 /* Each reader fills an empty trace, which the caller releases even after a

@@ -65,8 +65,8 @@ void strace_settle_abis(struct strace_calls *calls)
         size_t image = of_task[call->task];
 
         of_call[i] = image;
-        signs[image].native |= call->syscall &&
-                               !exists_in(call->syscall, ABI_NATIVE_COMPAT);
+        signs[image].native |=
+            call->syscall && !exists_in(call->syscall, ABI_NATIVE_COMPAT);
         signs[image].compat |=
             call->syscall && !exists_in(call->syscall, ABI_NATIVE);
         if (call->child != NO_TASK) {

@@ -1,6 +1,6 @@
-/* On standard error, strace writes a call in two steps, at entry and at exit, so
- * the tool's output lands before a call or in the middle of one. It also leaves
- * out the pid while it has only one task. */
+/* On standard error, strace writes a call in two steps, at entry and at exit,
+ * so the tool's output lands before a call or in the middle of one. It also
+ * leaves out the pid while it has only one task. */
 #include "tracer/logs/strace_calls.h"
 
 #include "tracer/logs/strace_syntax.h"
@@ -189,13 +189,13 @@ static size_t add_call(struct reader *reader, const struct strace_line *line,
 {
     struct strace_call *call = array_push(&reader->calls->list);
 
-    *call = (struct strace_call){
-        .head = line->kind == LINE_CALL ? line->rest : "",
-        .line = (uint32_t)reader->lines->number,
-        .task = task,
-        .child = NO_TASK,
-        .abi = task_at(reader, task)->abi,
-        .exposed = line->bracketed};
+    *call =
+        (struct strace_call){.head = line->kind == LINE_CALL ? line->rest : "",
+                             .line = (uint32_t)reader->lines->number,
+                             .task = task,
+                             .child = NO_TASK,
+                             .abi = task_at(reader, task)->abi,
+                             .exposed = line->bracketed};
     identify(line, call);
     if (strace_call_is_exec(call)) {
         reader->exec = reader->calls->list.count;
@@ -246,7 +246,8 @@ static void take_line(struct reader *reader, const struct strace_line *line)
     reader->doubtful = line->kind == LINE_CALL && !line->pid && reader->crowded;
     reader->crowded = line->bracketed;
     /* Without a pid, that is the task whose own exit call has ended it. */
-    if (line->kind == LINE_NOTICE || (line->kind == LINE_EXITED && !line->pid)) {
+    if (line->kind == LINE_NOTICE ||
+        (line->kind == LINE_EXITED && !line->pid)) {
         return;
     }
     uint32_t task = find_task(reader, line);
@@ -263,7 +264,7 @@ static void take_line(struct reader *reader, const struct strace_line *line)
 }
 
 /* Removes "strace: Process 7 attached" from the end of a line. */
-static void cut_message(struct reader *reader, char *text)
+static bool cut_message(struct reader *reader, char *text)
 {
     static const char name[] = "strace: ";
     char *message = (char *)text_find_last(text, "Process ");
@@ -273,7 +274,7 @@ static void cut_message(struct reader *reader, char *text)
     bool attached = string_starts(news, " attached");
     if ((!attached && !string_starts(news, " detached")) ||
         strpbrk(news, "\")")) {
-        return;
+        return false;
     }
     reader->calls->attached |= attached && reader->calls->list.count == 0;
     if ((size_t)(message - text) >= strlen(name) &&
@@ -282,6 +283,7 @@ static void cut_message(struct reader *reader, char *text)
     }
     /* Before the name there may be only the directory of strace. */
     *(strpbrk(text, "(>") ? message : text) = '\0';
+    return true;
 }
 
 /* Stacks from -k, and dumps from -e read and -e write. */
@@ -299,27 +301,34 @@ static int fail_unknown(const struct strace_line *line, struct error *error)
     return -EINVAL;
 }
 
+/* Output that ends with no line break runs into the next task's line. */
+static struct strace_line parse_line(const struct reader *reader,
+                                     const char *text)
+{
+    const struct strace_line line = strace_line_parse(text);
+    const char *later = strstr(text, "[pid ");
+
+    if (later && !line.pid &&
+        (reader->open ? reader->doubtful : reader->crowded) &&
+        !(line.kind == LINE_CALL && syscall_by_name(line.name) &&
+          memchr(text, '"', (size_t)(later - text)))) {
+        note_foreign(reader);
+        return strace_line_parse(later);
+    }
+    return strace_line_is_mention(&line) ? (struct strace_line){0} : line;
+}
+
 static int read_line(struct reader *reader, char *text, struct error *error)
 {
-    size_t length = strlen(text);
-
-    cut_message(reader, text);
-    bool interrupted = strlen(text) < length;
-    struct strace_line line = strace_line_parse(text);
-    const char *later = reader->crowded && !reader->open && !line.bracketed
-                            ? strstr(text, "[pid ")
-                            : NULL;
-    if (later && !(strace_line_is_sound(&line) && syscall_by_name(line.name) &&
-                   memchr(text, '"', (size_t)(later - text)))) {
-        note_foreign(reader);
-        line = strace_line_parse(later);
-    }
-    bool is_call = line.kind == LINE_CALL || line.kind == LINE_RESUMED;
+    bool interrupted = cut_message(reader, text);
+    const struct strace_line line = parse_line(reader, text);
     bool sound = line.kind != LINE_CALL || strace_line_is_sound(&line);
-    bool known = !is_call || identify(&line, &(struct strace_call){0});
-    if (!known && !reader->open &&
-        (line.bracketed ||
-         (sound && (line.pid || !(reader->calls->foreign || reader->crowded))))) {
+    bool known = (line.kind != LINE_CALL && line.kind != LINE_RESUMED) ||
+                 identify(&line, &(struct strace_call){0});
+    bool mixed = reader->calls->foreign || reader->crowded;
+
+    if (!known &&
+        (line.bracketed || (sound && !reader->open && (line.pid || !mixed)))) {
         return fail_unknown(&line, error);
     }
     reader->calls->summary |= strace_is_summary(text);

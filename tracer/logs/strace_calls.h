@@ -1,5 +1,5 @@
-/* From the lines of an strace log to its calls: each whole again, with its task,
- * in the order in which they began. */
+/* From the lines of an strace log to its calls: each whole again, with its
+ * task, in the order in which they began. */
 #pragma once
 
 #include "lib/syscall/table.h"

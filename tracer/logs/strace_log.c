@@ -1,4 +1,5 @@
-/* Replays the calls of an strace log into the trace that a tracer would make. */
+/* Replays the calls of an strace log into the trace that a tracer would make.
+ */
 #include "lib/profile/reach.h"
 #include "tracer/logs/strace_abi.h"
 #include "tracer/logs/strace_programs.h"
@@ -118,7 +119,8 @@ static char *take_opened(struct replayed_task *task, long descriptor)
 
     return opened && opened->result &&
                    strtol(opened->result, NULL, 0) == descriptor
-               ? strace_call_string(opened, !syscall_is(opened->syscall, "open"))
+               ? strace_call_string(opened,
+                                    !syscall_is(opened->syscall, "open"))
                : NULL;
 }
 
@@ -141,8 +143,8 @@ static int record(struct replay *replay, const struct strace_call *call,
                   struct error *error)
 {
     struct replayed_task *task = &replay->tasks[call->task];
-    struct sighting_key key = {
-        call->abi, .nscd_probe = task->deferred && connects_to_nscd(call)};
+    struct sighting_key key = {call->abi, .nscd_probe = task->deferred &&
+                                                        connects_to_nscd(call)};
     int flagless = strace_call_pattern(call, &key.pattern, error);
 
     TRY(flagless);
@@ -172,8 +174,8 @@ static void execute(struct replay *replay, const struct strace_call *call)
         return;
     }
     if (!given || !*given || path_is_self_relative(given)) {
-        free(TAKE(given, at ? take_opened(task, strace_call_number(call, 0))
-                            : NULL));
+        free(TAKE(given,
+                  at ? take_opened(task, strace_call_number(call, 0)) : NULL));
     }
     task->program =
         strace_programs_find(replay->programs, given ?: "(unknown program)");
@@ -183,7 +185,8 @@ static void execute(struct replay *replay, const struct strace_call *call)
 
         strace_programs_add(replay->programs, task->program);
         workload->label =
-            workload->label ?: string_copy(string_basename(task->program->given));
+            workload->label
+                ?: string_copy(string_basename(task->program->given));
     }
 }
 
@@ -219,8 +222,8 @@ static int replay_call(struct replay *replay, const struct strace_call *call,
         TRY(record(replay, call, error));
     }
     if (call->child != NO_TASK) {
-        replay->last_parent =
-            (struct replayed_task){task->program, true, task->recording, NULL, NULL};
+        replay->last_parent = (struct replayed_task){
+            task->program, true, task->recording, NULL, NULL};
         replay->tasks[call->child].program = task->program;
         replay->tasks[call->child].recording = task->recording;
         replay->tasks[call->child].known = true;
@@ -267,13 +270,14 @@ static void warn_of_tasks(const struct replay *replay)
 
     array_each(task, &replay->calls->tasks) {
         unseen += !task->seen;
-        running |= task->root && !task->ended &&
-                   !replay->programs->workload->attached;
+        running |=
+            task->root && !task->ended && !replay->programs->workload->attached;
     }
     if (unseen > replay->orphans) {
         unseen -= replay->orphans;
         request->warn("%s: strace did not follow %zu child%s, whose calls are "
-                      "missing; run it with -f, or join the files of -ff with strace-log-merge",
+                      "missing; run it with -f, or join the files of -ff with "
+                      "strace-log-merge",
                       request->path, unseen,
                       unseen == 1 ? " or thread" : "ren or threads");
     }
@@ -293,7 +297,8 @@ static void warn_of_limits(const struct replay *replay)
 {
     const struct log_request *request = replay->request;
     const struct strace_calls *calls = replay->calls;
-    AUTO_FREE char *unread = string_format("%s: could not read ", request->path);
+    AUTO_FREE char *unread =
+        string_format("%s: could not read ", request->path);
 
     request->warn("%s: an strace log gives no stacks, no files or ports for "
                   "--access, and no calls that -e hid; its machine is taken to "
@@ -340,9 +345,8 @@ int strace_log_read(const struct log_request *request, struct trace *trace,
     AUTO_LINES lines = lines_open(request->text);
     AUTO_STRACE_CALLS calls = {0};
     struct workload *workload = array_push(&trace->workloads);
-    AUTO_STRACE_PROGRAMS programs = {
-        .request = {.only = request->only, .scan = request->scan},
-        .workload = workload};
+    AUTO_STRACE_PROGRAMS programs = {.request = {.only = request->only},
+                                     .workload = workload};
 
     if (strace_calls_read(&lines, &calls, error) < 0) {
         error_prefix(error, "%s: line %zu", request->path, lines.number);

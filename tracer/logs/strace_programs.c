@@ -103,9 +103,9 @@ void strace_programs_add(struct strace_programs *programs,
     /* The last entry takes the traits of every program past the limit. */
     size_t count = workload->programs.count;
     if (count < TRACE_PROGRAM_LIMIT) {
-        array_push(&workload->programs)->path = string_copy(
-            count < TRACE_PROGRAM_LIMIT - 1 ? program->path
-                                            : "(other programs)");
+        array_push(&workload->programs)->path =
+            string_copy(count < TRACE_PROGRAM_LIMIT - 1 ? program->path
+                                                        : "(other programs)");
     }
     strv *traits =
         &workload->programs.items[workload->programs.count - 1].traits;

@@ -1,4 +1,5 @@
-/* The programs and libraries that an strace log names, read from this machine. */
+/* The programs and libraries that an strace log names, read from this machine.
+ */
 #pragma once
 
 #include "tracer/imports.h"
@@ -17,7 +18,7 @@ struct strace_programs {
 
 struct strace_program {
     char *given;
-    char *path; /* what the kernel ran: for a script, its interpreter */
+    char *path;    /* what the kernel ran: for a script, its interpreter */
     bool selected; /* by --only, if there is one */
 };
 

@@ -135,8 +135,8 @@ struct strace_line strace_line_parse(const char *text)
     struct strace_line line = {.number = SYSCALL_ABSENT};
     const char *at = skip_stamps(skip_pid(text, &line), &line);
     const char *resumed = text_after(at, "<... ");
-    const char *mode = text_after(text_after(at, "strace: ") ?: at,
-                                  "[ Process PID=");
+    const char *mode =
+        text_after(text_after(at, "strace: ") ?: at, "[ Process PID=");
 
     for (size_t i = 0; i < COUNT_OF(notices); i++) {
         if (string_starts(at, notices[i].start)) {
@@ -150,7 +150,8 @@ struct strace_line strace_line_parse(const char *text)
         line.pid = (int)strtol(mode, &end, 10);
         line.rest = text_after(end, " runs in ");
     } else {
-        line.rest = take_name(resumed ?: at, resumed ? " resumed>" : "(", &line);
+        line.rest =
+            take_name(resumed ?: at, resumed ? " resumed>" : "(", &line);
     }
     if (line.rest) {
         line.kind = mode ? LINE_MODE : resumed ? LINE_RESUMED : LINE_CALL;
@@ -165,14 +166,12 @@ static const char *result_after(const char *bracket)
                : NULL;
 }
 
-static const char *find_sound_result(const char *text)
+static const char *find_last_argument(const char *text)
 {
-    const char *at = skip_argument(text);
-
-    while (*at == ',') {
-        at = skip_argument(at + 1);
+    for (const char *end; *(end = skip_argument(text)) == ',';) {
+        text = end + 1;
     }
-    return result_after(at);
+    return text;
 }
 
 static bool is_unfinished(const char *text)
@@ -187,19 +186,28 @@ static bool is_unfinished(const char *text)
 bool strace_line_is_sound(const struct strace_line *line)
 {
     return line->kind == LINE_CALL &&
-           (find_sound_result(line->rest) || is_unfinished(line->rest));
+           (result_after(skip_argument(find_last_argument(line->rest))) ||
+            is_unfinished(line->rest));
+}
+
+bool strace_line_is_mention(const struct strace_line *line)
+{
+    return line->kind == LINE_CALL && !line->pid &&
+           *skip_argument(line->rest) == ')' && !strace_line_is_sound(line);
 }
 
 enum strace_ending strace_find_ending(const char *text, const char **ret_result)
 {
+    const char *last = find_last_argument(text);
+
     *ret_result = NULL;
     if (is_unfinished(text)) {
         return ENDING_UNFINISHED;
     }
-    *ret_result = find_sound_result(text);
+    *ret_result = result_after(skip_argument(last));
     /* The tool's own output may have left a quote or a bracket open. */
-    for (size_t at = strlen(text); !*ret_result && at-- > 0;) {
-        *ret_result = result_after(text + at);
+    for (size_t at = strlen(last); !*ret_result && at-- > 0;) {
+        *ret_result = result_after(last + at);
     }
     return *ret_result ? ENDING_RESULT : ENDING_NONE;
 }

@@ -40,6 +40,8 @@ struct strace_line strace_line_parse(const char *text);
 /* Whether the line is a call whose brackets and quotes are all in order, up to
  * a result or "<unfinished ...>". */
 bool strace_line_is_sound(const struct strace_line *line);
+/* Whether it is a message that only starts like a call: "mount(2) failed". */
+bool strace_line_is_mention(const struct strace_line *line);
 /* For the text after a call's "(", or a later piece of it. The result is the
  * text after its "= ", or NULL. */
 enum strace_ending strace_find_ending(const char *text,

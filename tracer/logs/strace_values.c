@@ -48,8 +48,8 @@ static bool parse_name(struct cursor *cursor, uint64_t *ret_value)
     memcpy(name, cursor->at, length < sizeof name ? length : 0);
     cursor->at += length;
     char *suffix = (char *)text_find_last(name, "_PRIVATE");
-    bool private = cursor->names == &futex_operations &&
-                   string_equal(suffix, "_PRIVATE");
+    bool private =
+        cursor->names == &futex_operations && string_equal(suffix, "_PRIVATE");
     if (private) {
         *suffix = '\0';
     }
