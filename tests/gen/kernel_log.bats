@@ -98,16 +98,20 @@ reads_whole() {
 }
 
 @test "each architecture has its own numbers and names" {
-    mends getpid dmesg-compat.log
-    contains "$(jq -c '[.architectures, .archMap]' p.json)" 'SCMP_ARCH_X86"'
-    contains "$(jq -c '[.architectures, .archMap]' p.json)" SCMP_ARCH_X32
+    mends "" dmesg-compat.log
+    contains "$output" "events of i386 and x32 calls are left out"
     local row arch syscall name
-    for row in "c00000b7 63 read" "40000028 20 getpid" "aarch64 newfstat fstat" \
-        "armeb llseek _llseek" "x86_64 pread pread64" "x86_64 getdents getdents" \
+    for row in "c00000b7 63 read" "aarch64 newfstat fstat" \
+        "x86_64 pread pread64" "x86_64 getdents getdents" \
         "aarch64 getdents getdents64" "x86_64 unknown-syscall(451) cachestat"; do
         read -r arch syscall name <<<"$row"
         sed -n "1s/arch=.* compat/arch=$arch syscall=$syscall compat/p" dmesg.log >log
         mends "$name" log
+    done
+    for row in "40000028 syscall=20" "armeb syscall=llseek"; do
+        sed -n "1s/arch=.* compat/arch=$row compat/p" dmesg.log >log
+        mends "" log
+        contains "$output" "events of arm calls are left out"
     done
 }
 

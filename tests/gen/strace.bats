@@ -64,17 +64,25 @@ clone(child_stack=NULL, flags=SIGCHLDstrace: Process 8 attached
  <unfinished ...>
 [pid     8] recvfrom(3, a, b, 1
  <unfinished ...>
-[pid     7] <... clone resumed>) = 8
+2 [pid     7] <... clone resumed>) = 8
 reboot(now, 1) failed
 50%[pid     7] fcntl(1, F_GETFDwarning: "x
 ) = 0
 [pid     8] <... recvfrom resumed>"x", 1, 0, NULL, NULL) = 1
+2 [pid     8] write(2, "WARN", 4 <unfinished ...>
+[pid     7] madvise(NULL, 0, MADV_DONTNEEDWARN) = 0
+[pid     8] <... write resumed>) = 4
 END
     rules --fit exact log >got
     lacks "$(<got)" reboot
     contains "$(grep '"fcntl"' got)" '"valueTwo":1}'
     contains "$(grep '"recvfrom"' got)" '"value":1,"valueTwo":0}'
+    contains "$(grep '"madvise"' got)" '"valueTwo":4}'
+    contains "$(<err)" "line 8: other text runs into a constant"
     contains "$(<err)" "ends before the tool does"
+    sed -i '/write/d' log
+    run ! snug gen log
+    contains "$output" "no number for 'MADV_DONTNEEDWARN'"
 }
 
 @test "CRLF, UTF-16 and a heading change nothing" {

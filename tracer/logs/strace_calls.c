@@ -23,6 +23,7 @@ struct reader {
      * exec. */
     size_t open;
     size_t exec;
+    size_t writes; /* those that have begun and not returned */
     bool doubtful; /* the open call may be only the tool's output */
 };
 
@@ -149,6 +150,12 @@ static void note_child(struct reader *reader, struct strace_call *call)
     call->child = child;
 }
 
+static bool is_write(const struct strace_call *call)
+{
+    return syscall_is(call->syscall, "write") ||
+           syscall_is(call->syscall, "writev");
+}
+
 /* Takes the next piece of a call's text. */
 static void extend(struct reader *reader, size_t position, const char *text)
 {
@@ -164,6 +171,7 @@ static void extend(struct reader *reader, size_t position, const char *text)
         return;
     }
     call->tail = text;
+    reader->writes -= is_write(call);
     if (syscall_is(call->syscall, "exit") ||
         syscall_is(call->syscall, "exit_group")) {
         task_at(reader, call->task)->ended = true;
@@ -195,8 +203,9 @@ static size_t add_call(struct reader *reader, const struct strace_line *line,
                              .task = task,
                              .child = NO_TASK,
                              .abi = task_at(reader, task)->abi,
-                             .exposed = line->bracketed};
+                             .exposed = line->bracketed && reader->writes > 0};
     identify(line, call);
+    reader->writes += is_write(call);
     if (strace_call_is_exec(call)) {
         reader->exec = reader->calls->list.count;
     }
@@ -307,11 +316,11 @@ static struct strace_line parse_line(const struct reader *reader,
 {
     const struct strace_line line = strace_line_parse(text);
     const char *later = strstr(text, "[pid ");
+    bool quoted = later && syscall_by_name(line.name) && line.rest &&
+                  memchr(text, '"', (size_t)(later - text));
 
-    if (later && !line.pid &&
-        (reader->open ? reader->doubtful : reader->crowded) &&
-        !(line.kind == LINE_CALL && syscall_by_name(line.name) &&
-          memchr(text, '"', (size_t)(later - text)))) {
+    if (later && !line.bracketed && !quoted &&
+        (reader->open ? reader->doubtful : reader->crowded)) {
         note_foreign(reader);
         return strace_line_parse(later);
     }

@@ -17,6 +17,13 @@ enum {
 
 static const uint64_t nscd_socket[SYSCALL_ARGUMENTS] = {AF_UNIX, SOCK_STREAM};
 
+static const char *const doubts[DOUBT_COUNT] = {
+    [DOUBT_FLAGLESS] = "this call never returned, so strace did not show its "
+                       "flags; they are taken as none",
+    [DOUBT_OVERRUN] = "other text runs into a constant, which may be misread; "
+                      "strace -X raw -o FILE leaves no doubt",
+};
+
 struct replayed_task {
     const struct strace_program *program; /* NULL if it is unknown */
     bool known;
@@ -35,7 +42,7 @@ struct replay {
     struct replayed_task *tasks;
     struct replayed_task last_parent;
     size_t orphans;
-    size_t flagless_line; /* the first call whose flags were not shown */
+    size_t doubt_lines[DOUBT_COUNT]; /* the first of each kind, or zero */
 };
 
 bool strace_log_recognise(const struct strbuf *text)
@@ -145,12 +152,12 @@ static int record(struct replay *replay, const struct strace_call *call,
     struct replayed_task *task = &replay->tasks[call->task];
     struct sighting_key key = {call->abi, .nscd_probe = task->deferred &&
                                                         connects_to_nscd(call)};
-    int flagless = strace_call_pattern(call, &key.pattern, error);
+    int doubt = strace_call_pattern(call, &key.pattern, error);
 
-    TRY(flagless);
+    TRY(doubt);
     TRY(settle_deferred(replay, task, key.nscd_probe, error));
-    if (flagless && !replay->flagless_line) {
-        replay->flagless_line = call->line;
+    if (!replay->doubt_lines[doubt]) {
+        replay->doubt_lines[doubt] = call->line;
     }
     replay->programs->workload->calls++;
     enum syscall_role role = syscall_role(key.pattern.syscall);
@@ -311,10 +318,11 @@ static void warn_of_limits(const struct replay *replay)
                       request->path, calls->first_foreign, calls->foreign,
                       string_plural(calls->foreign));
     }
-    if (replay->flagless_line) {
-        request->warn("%s: line %zu: this call never returned, so strace did "
-                      "not show its flags; they are taken as none",
-                      request->path, replay->flagless_line);
+    for (size_t i = DOUBT_NONE + 1; i < DOUBT_COUNT; i++) {
+        if (replay->doubt_lines[i]) {
+            request->warn("%s: line %zu: %s", request->path,
+                          replay->doubt_lines[i], doubts[i]);
+        }
     }
     strv_notify(request->warn, unread, &replay->programs->unread, NAMES_SHOWN,
                 " here to learn the runtime, so the margin may fall short");

@@ -27,6 +27,8 @@ static const struct constant_set more = {more_names, COUNT_OF(more_names), 0};
 struct cursor {
     const char *at;
     const struct constant_set *names;
+    bool
+        exposed; /* a name may run into other text, so the longest one counts */
 };
 
 /* Also passes the blanks and comments before it. */
@@ -40,24 +42,39 @@ static bool accept_text(struct cursor *cursor, const char *text)
     return cursor->at > at;
 }
 
-static bool parse_name(struct cursor *cursor, uint64_t *ret_value)
+static bool find_value(const struct constant_set *names, const char *text,
+                       size_t length, uint64_t *ret_value)
 {
-    size_t length = strspn(cursor->at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
     char name[NAME_BYTES] = "";
 
-    memcpy(name, cursor->at, length < sizeof name ? length : 0);
-    cursor->at += length;
+    memcpy(name, text, length);
     char *suffix = (char *)text_find_last(name, "_PRIVATE");
     bool private =
-        cursor->names == &futex_operations && string_equal(suffix, "_PRIVATE");
+        names == &futex_operations && string_equal(suffix, "_PRIVATE");
     if (private) {
         *suffix = '\0';
     }
     const struct constant *constant =
-        constant_by_name(cursor->names, name) ?: constant_by_name(&more, name);
+        constant_by_name(names, name) ?: constant_by_name(&more, name);
     *ret_value =
         (constant ? constant->value : 0) | (private ? FUTEX_PRIVATE_FLAG : 0);
     return constant;
+}
+
+static bool parse_name(struct cursor *cursor, uint64_t *ret_value)
+{
+    const char *start = cursor->at;
+    size_t whole = strspn(start, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+
+    cursor->at += whole;
+    for (size_t length = whole < NAME_BYTES ? whole : NAME_BYTES - 1;
+         length > 0 && (length == whole || cursor->exposed); length--) {
+        if (find_value(cursor->names, start, length, ret_value)) {
+            cursor->at = start + length;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool parse_atom(struct cursor *cursor, uint64_t *ret_value)
@@ -173,7 +190,7 @@ static int decode(const struct strace_call *call,
                   const struct argument *argument, struct span span,
                   uint64_t *ret_value, struct error *error)
 {
-    struct cursor cursor = {span.start, argument->names};
+    struct cursor cursor = {span.start, argument->names, call->exposed};
     ptrdiff_t length = span.end - span.start;
 
     if (length == 0) {
@@ -185,13 +202,16 @@ static int decode(const struct strace_call *call,
     }
     if (argument->kind == ARGUMENT_PRESENCE && *span.start == '{') {
         *ret_value = 1;
-        return 0;
+        return DOUBT_NONE;
     }
-    if ((argument->kind != ARGUMENT_POINTED ||
-         accept_text(&cursor, "{flags=")) &&
-        parse_value(&cursor, ret_value) &&
-        (strchr(",)}<", *cursor.at) || call->exposed)) {
-        return 0;
+    bool parsed = (argument->kind != ARGUMENT_POINTED ||
+                   accept_text(&cursor, "{flags=")) &&
+                  parse_value(&cursor, ret_value);
+    if (parsed && strchr(",)}<", *cursor.at)) {
+        return DOUBT_NONE;
+    }
+    if (parsed && call->exposed) {
+        return DOUBT_OVERRUN;
     }
     error_describe(error, 0, "snug has no number for '%.*s' in this %s",
                    (int)(length < SHOWN_BYTES ? length : SHOWN_BYTES),
@@ -223,20 +243,25 @@ static int read_arguments(const struct strace_call *call, struct call *made,
                           struct pattern *ret_pattern, struct error *error)
 {
     bool pointed = false;
-    bool unseen = false;
+    int doubt = DOUBT_NONE;
 
     for (size_t i = 0; i < syscall_filtered_count(call->syscall); i++) {
         const struct argument *argument = &call->syscall->filtered[i];
         struct span span = skip_label(find_argument(call, argument->index));
 
-        unseen = span.start == span.end && shows_flags_late(call->syscall);
-        /* A bad pointer has no flags, and makes the call fail. */
-        if (unseen || (argument->kind == ARGUMENT_POINTED &&
-                       *span.start != '{' && strace_call_errno(call))) {
+        if (span.start == span.end && shows_flags_late(call->syscall)) {
+            doubt = DOUBT_FLAGLESS;
             continue;
         }
-        TRY(decode(call, argument, span, &made->arguments[argument->index],
-                   error));
+        /* A bad pointer has no flags, and makes the call fail. */
+        if (argument->kind == ARGUMENT_POINTED && *span.start != '{' &&
+            strace_call_errno(call)) {
+            continue;
+        }
+        int decoded = decode(call, argument, span,
+                             &made->arguments[argument->index], error);
+        TRY(decoded);
+        doubt = doubt ?: decoded;
         pointed = argument->kind == ARGUMENT_POINTED;
     }
     *ret_pattern = pattern_of_call(made);
@@ -244,7 +269,7 @@ static int read_arguments(const struct strace_call *call, struct call *made,
         pattern_set_pointed(ret_pattern,
                             made->arguments[call->syscall->filtered[0].index]);
     }
-    return unseen;
+    return doubt;
 }
 
 int strace_call_pattern(const struct strace_call *call,

@@ -5,8 +5,15 @@
 #include "tracer/logs/strace_calls.h"
 #include "tracer/logs/strace_syntax.h"
 
+enum strace_doubt {
+    DOUBT_NONE,
+    DOUBT_FLAGLESS, /* strace never showed its flags, which are taken as none */
+    DOUBT_OVERRUN,  /* the tool's output runs on from a value */
+    DOUBT_COUNT,
+};
+
 /* The pattern that a tracer would record. The call's ABI must be settled.
- * Returns 1 if strace never showed its flags, which are then taken as none. */
+ * Returns a doubt, or a negative errno. */
 int strace_call_pattern(const struct strace_call *call,
                         struct pattern *ret_pattern, struct error *error);
 /* The errno with which it failed, or zero. */
