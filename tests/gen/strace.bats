@@ -182,10 +182,10 @@ END
     contains "$(rules log)" "$((0x80044501))"
 }
 
-@test "a call that is cut short or unknown is an error with its line" {
+@test "a call that is cut short, damaged or unknown is an error with its line" {
     local line
     for line in 'openat(AT_FDCWD, "/etc/pa' '<... futex resumed>) = 0' \
-        'newcall(1) = 0' 'clone3(0x7ffc1000, 88) = 9'; do
+        'newcall(1) = 0' 'clone3(0x7ffc1000, 88) = 9' $'\e[1mgetpid\e[m() = 7' getp; do
         printf '7 brk(NULL) = 0x1000\n7 %s\n' "$line" >log
         run ! snug gen log
         contains "$output" "log: line 2: "

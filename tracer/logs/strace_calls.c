@@ -5,6 +5,7 @@
 
 #include "tracer/logs/strace_syntax.h"
 
+#include <ctype.h>
 #include <string.h>
 
 struct known_pid {
@@ -24,6 +25,7 @@ struct reader {
     size_t open;
     size_t exec;
     size_t writes; /* those that have begun and not returned */
+    bool own_file; /* the last line had a pid as strace -o writes it */
     bool doubtful; /* the open call may be only the tool's output */
 };
 
@@ -254,6 +256,7 @@ static void take_line(struct reader *reader, const struct strace_line *line)
     reader->open = 0;
     reader->doubtful = line->kind == LINE_CALL && !line->pid && reader->crowded;
     reader->crowded = line->bracketed;
+    reader->own_file = line->pid && !line->bracketed && line->kind != LINE_MODE;
     /* Without a pid, that is the task whose own exit call has ended it. */
     if (line->kind == LINE_NOTICE ||
         (line->kind == LINE_EXITED && !line->pid)) {
@@ -281,7 +284,7 @@ static bool cut_message(struct reader *reader, char *text)
 
     news += strspn(news, "0123456789");
     bool attached = string_starts(news, " attached");
-    if ((!attached && !string_starts(news, " detached")) ||
+    if (!message || (!attached && !string_starts(news, " detached")) ||
         strpbrk(news, "\")")) {
         return false;
     }
@@ -307,6 +310,23 @@ static int fail_unknown(const struct strace_line *line, struct error *error)
     error_describe(error, 0, "snug knows no syscall named %s", line->name);
     error_advise(error, "write it as syscall_NUMBER; if the line is the tool's "
                         "own output, save the log with strace -o FILE");
+    return -EINVAL;
+}
+
+/* The tool does not write to the file of -o, so a line there that starts or
+ * ends like a call is one. */
+static int check_foreign(const struct reader *reader, const char *text,
+                         struct error *error)
+{
+    const char *result = NULL;
+
+    if (!reader->own_file || reader->calls->summary ||
+        (!isdigit(*text) && strace_find_ending(text, &result) == ENDING_NONE)) {
+        return 0;
+    }
+    error_describe(error, 0, "this call is damaged");
+    error_advise(error, "give the log as strace -o FILE saves it, or remove "
+                        "the line to leave the call out");
     return -EINVAL;
 }
 
@@ -349,6 +369,7 @@ static int read_line(struct reader *reader, char *text, struct error *error)
         sound = !reader->open;
     } else {
         sound = is_detail(text);
+        TRY(sound ? 0 : check_foreign(reader, text, error));
     }
     if (!sound && !interrupted) {
         note_foreign(reader);
