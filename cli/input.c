@@ -5,6 +5,7 @@
 #include "lib/trace/trace_json.h"
 #include "lib/util/file.h"
 #include "lib/util/text.h"
+#include "scan/scan.h"
 #include "tracer/logs/events.h"
 
 #include <fnmatch.h>
@@ -43,7 +44,8 @@ int input_load(const char *path, const char *only, struct input *input,
 {
     AUTO_STRBUF content = {0};
     AUTO_STRBUF text = {0};
-    const struct log_request request = {path, &text, only, cli_warn};
+    const struct log_request request = {path, &text, only, cli_warn,
+                                        scan_name_calls};
 
     TRY(file_read(path, &content, error));
     int parsed = document_parse(&content, path, &input->document, error);

@@ -26,12 +26,16 @@ static struct call make_example(enum abi abi, const struct pattern *pattern)
 }
 
 static bool tests_more_than_recorded(const struct policy *policy,
-                                     const struct call *call)
+                                     const struct call *call,
+                                     const struct pattern *pattern)
 {
     const struct clause_span span =
         policy_clauses(policy, call->abi, call->number);
 
     array_each(clause, &span) {
+        if (!pattern_overlaps(&clause->pattern, pattern)) {
+            continue;
+        }
         for (unsigned i = 0; i < SYSCALL_ARGUMENTS; i++) {
             const struct condition *condition = &clause->pattern.conditions[i];
             const struct argument *argument =
@@ -79,7 +83,7 @@ static void judge(const struct plan *plan, const struct sighting *sighting,
     AUTO_STRBUF name = {0};
 
     notation_format(pattern, &name);
-    if (tests_more_than_recorded(policy, &call)) {
+    if (tests_more_than_recorded(policy, &call, pattern)) {
         add_warning(replay, name.data,
                     "is judged as if the arguments that a trace lacks were "
                     "zero; check the command itself to be sure");

@@ -9,10 +9,19 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/socket.h>
 
 enum {
     STACK_LIMIT = 512
 };
+
+const uint64_t nscd_socket[SYSCALL_ARGUMENTS] = {AF_UNIX, SOCK_STREAM};
+
+bool recorder_is_failure(int code)
+{
+    return errno_name((unsigned)code) && code != EAGAIN && code != EINTR &&
+           code != EINPROGRESS && code != EEXIST && code != ENOTTY;
+}
 
 void recorder_start(struct recorder *recorder,
                     const struct trace_request *request, struct trace *trace)

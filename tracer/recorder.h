@@ -52,3 +52,9 @@ void recorder_note_exec(struct recorder *recorder, const char *path,
                         const char *given);
 void recorder_say_once(struct recorder *recorder, const char *format, ...)
     PRINTF_LIKE(2);
+
+/* glibc opens a socket with these arguments, and at once connects it. */
+extern const uint64_t nscd_socket[SYSCALL_ARGUMENTS];
+/* A call has not failed if it is only slow or interrupted, finds its work done,
+ * or learns what kind of file it has. */
+bool recorder_is_failure(int code);

@@ -34,8 +34,8 @@ trace() {
 
 @test "a trace gets the verdict that its command gets" {
     local call live
-    for call in getppid 'prlimit64 0 RLIMIT_CORE @xxxxxxxxxxxxxxxx 0' 'prlimit64 0 RLIMIT_STACK 0 0' \
-        'mmap 0 4096 PROT_WRITE|PROT_EXEC 34 -1 0' 'madvise 0 0 MADV_HUGEPAGE' mseal 9999; do
+    for call in getppid 'prlimit64 0 RLIMIT_CORE @xxxxxxxxxxxxxxxx 0' 'prlimit64 0 3 0 0' \
+        'mmap 0 4096 PROT_WRITE|PROT_EXEC 34 -1 0' 'madvise 0 0 14' mseal 9999; do
         read -ra words <<<"$call"
         trace run_call "${words[@]}"
         run snug check -p p.json -- run_call "${words[@]}"

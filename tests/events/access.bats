@@ -6,6 +6,11 @@ load ../lib/helpers
 load ../lib/account
 load ../lib/access
 
+setup() {
+    make_account /tmp
+    as_user touch "$PROFILE"
+}
+
 watched() {
     as_user snug "${SUBCOMMAND:-run}" -p "$PROFILE" --events "$WORK/e.jsonl" "$@"
 }
@@ -102,9 +107,10 @@ becomes() {
 
 @test "events work in a sandbox" {
     need_landlock 1
-    grant
+    grant 'exec:$PWD/access_do'
+    cp "$WORK/bin/access_do" .
     as_user snug run -p "$PROFILE" --ephemeral -- true || skip "needs user namespaces"
-    run watched --ephemeral -- access_do read src/a write /tmp/new
+    run watched --ephemeral -- ./access_do read src/a write /tmp/new
     same "$(lacking)" 'read:$PWD/src/a write:$TMPDIR'
 }
 

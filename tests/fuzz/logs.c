@@ -1,14 +1,15 @@
-/* The readers of other tools' logs. Each gets every input, whether or not it
- * recognises it. */
-#include "tracer/logs/logs.h"
+/* The readers of events and of other tools' logs. Each gets every input,
+ * whether or not it recognises it. */
 #include "lib/trace/trace_json.h"
 #include "tests/fuzz/fuzz.h"
+#include "tracer/logs/events.h"
 
 static const struct reader {
     bool (*recognise)(const struct strbuf *text);
     int (*read)(const struct log_request *request, struct trace *trace,
                 struct error *error);
 } readers[] = {
+    {events_recognise, events_read},
     {kernel_log_recognise, kernel_log_read},
     {strace_log_recognise, strace_log_read},
 };
@@ -23,7 +24,8 @@ static void read_log(const struct reader *reader, const struct strbuf *text,
     AUTO_STRBUF written = {0};
 
     if (passed(reader->read(&request, &trace, &error), &error)) {
-        require(trace.sightings.count > 0, "a log gives a call", "");
+        require(trace.sightings.count > 0 || reader->read == events_read,
+                "a log gives a call", "");
         trace_write(&trace, &written);
     } else {
         require(string_starts(error.message, "input") && error.remedy[0],

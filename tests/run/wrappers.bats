@@ -160,7 +160,11 @@ END
     for pair in docker:{config.json,resource.json,own.yaml} kubernetes:{more,labelled}.yaml; do
         file=${pair#*:}
         cp "$file" before
-        run -0 snug gen --format "${pair%:*}" -o "$file" "$file"
+        if [[ $pair == docker:* ]]; then
+            run -2 snug gen -o "$file" "$file"
+            contains "$output" "would put a bare profile in place of $file"
+        fi
+        run -0 snug gen --format "${pair%:*}" -o "$file" before
         contains "$output" "kept as $file.1"
         cmp before "$file.1"
     done

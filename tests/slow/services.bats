@@ -35,20 +35,25 @@ in_isolation() {
         bash "$WORK/$1.sh" "${@:2}" 3>&-
 }
 
-# Usage: operates SERVICE safe|broad PACKAGE...
-operates() {
-    local service=$1 fit=$2 home options=()
+# Usage: learn SERVICE PACKAGE...
+learn() {
+    local home=$WORK/$1
     need_root
-    need_package iproute2 netcat-openbsd "${@:3}"
-    home=$WORK/$service
+    need_package iproute2 netcat-openbsd "${@:2}"
     if [[ ! -e $home/learned ]]; then
-        in_isolation "$service" learn >"$BATS_TEST_TMPDIR/learning" 2>&1 || {
+        in_isolation "$1" learn >"$BATS_TEST_TMPDIR/learning" 2>&1 || {
             cat "$BATS_TEST_TMPDIR/learning"
             return 1
         }
         margin_opens_nothing "$home/trace.json"
         touch "$home/learned"
     fi
+}
+
+# Usage: operates SERVICE safe|broad PACKAGE...
+operates() {
+    local service=$1 fit=$2 home=$WORK/$1 options=()
+    learn "$service" "${@:3}"
     if [[ ${FIT:-} == none ]]; then
         in_isolation "$service" "$fit"
         return
@@ -89,6 +94,16 @@ operates() {
 
 @test "PostgreSQL operates under --fit broad" {
     operates postgres broad postgresql
+}
+
+@test "PostgreSQL outlives a denied call, and its one event mends the profile" {
+    learn postgres postgresql
+    cd "$WORK/postgres"
+    snug gen -o lacking.json trace.json
+    chmod 644 lacking.json
+    in_isolation postgres mend new_database "$PWD/lacking.json"
+    contains "$(<said)" "Operation not permitted"
+    [[ $(jq -r '"\(.call.name) \(.process) \(.action)"' events.jsonl) == mkdir?(at)" postgres EPERM" ]]
 }
 
 @test "Redis operates under the default fit" {

@@ -1,13 +1,14 @@
 /* From the logs of other tools to a trace. */
 #pragma once
 
-#include "lib/trace/trace.h"
+#include "tracer/tracer.h"
 
 struct log_request {
     const char *path;
     const struct strbuf *text; /* decoded; it may hold NULs and any byte */
     const char *only;          /* the one program wanted; may be NULL */
     notify_fn *warn;
+    scan_fn *scan; /* may be NULL */
 };
 
 /* Each reader fills an empty trace, which the caller releases even after a

@@ -4,6 +4,7 @@
 #include "tracer/logs/strace_abi.h"
 #include "tracer/logs/strace_programs.h"
 #include "tracer/logs/strace_values.h"
+#include "tracer/recorder.h"
 #include "tracer/uses.h"
 
 #include <string.h>
@@ -14,8 +15,6 @@ enum {
     LINES_TO_RECOGNISE = 200,
     NAMES_SHOWN = 6,
 };
-
-static const uint64_t nscd_socket[SYSCALL_ARGUMENTS] = {AF_UNIX, SOCK_STREAM};
 
 static const char *const doubts[DOUBT_COUNT] = {
     [DOUBT_FLAGLESS] = "this call never returned, so strace did not show its "
@@ -62,16 +61,11 @@ bool strace_log_recognise(const struct strbuf *text)
     return false;
 }
 
-/* As for the tracer, a call has not failed if it is only slow or interrupted,
- * finds its work done, or learns what kind of file it has. */
 static int find_failure(const struct strace_call *call)
 {
     int code = strace_call_errno(call);
 
-    return code == EAGAIN || code == EINTR || code == EINPROGRESS ||
-                   code == EEXIST || code == ENOTTY
-               ? 0
-               : code;
+    return recorder_is_failure(code) ? code : 0;
 }
 
 static int note(struct replay *replay, const struct strace_call *call,
@@ -353,8 +347,9 @@ int strace_log_read(const struct log_request *request, struct trace *trace,
     AUTO_LINES lines = lines_open(request->text);
     AUTO_STRACE_CALLS calls = {0};
     struct workload *workload = array_push(&trace->workloads);
-    AUTO_STRACE_PROGRAMS programs = {.request = {.only = request->only},
-                                     .workload = workload};
+    AUTO_STRACE_PROGRAMS programs = {
+        .request = {.only = request->only, .scan = request->scan},
+        .workload = workload};
 
     if (strace_calls_read(&lines, &calls, error) < 0) {
         error_prefix(error, "%s: line %zu", request->path, lines.number);

@@ -14,9 +14,6 @@
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 
-/* glibc opens a socket with these arguments, and at once connects it. */
-static const uint64_t nscd_socket[SYSCALL_ARGUMENTS] = {AF_UNIX, SOCK_STREAM};
-
 void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
                             bool nscd_probe)
 {
@@ -76,15 +73,10 @@ static void note_call(struct recorder *recorder, struct traced_task *task,
     }
 }
 
-/* A call has not failed if it is only slow or interrupted, finds its work done,
- * or learns what kind of file it has. */
 static void note_result(struct sighting *sighting, bool is_error,
                         int64_t result)
 {
-    bool failed = is_error && errno_name((unsigned)-result) &&
-                  result != -EAGAIN && result != -EINTR &&
-                  result != -EINPROGRESS && result != -EEXIST &&
-                  result != -ENOTTY;
+    bool failed = is_error && recorder_is_failure((int)-result);
 
     sighting->failure = sighting->failure && failed ? (int)-result : 0;
 }

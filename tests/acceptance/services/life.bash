@@ -4,6 +4,7 @@
 #
 #   SERVICE.sh learn                     traces start, `train` and stop, into trace.json
 #   SERVICE.sh safe|broad [PROFILE]      gives each operation of that fit a fresh server
+#   SERVICE.sh mend OPERATION PROFILE    denies what it lacks, and mends PROFILE from that
 #
 # A script sets SERVER and PORT, defines `train` and its operations, and calls main.
 # An operation's name says what it needs beyond the trace. These are model-labelled:
@@ -148,9 +149,21 @@ operate() {
     ((${#operations[@]} > 0 && wrong == 0))
 }
 
+# Usage: mend OPERATION PROFILE   Leaves events.jsonl, and what the operation said.
+mend() {
+    enter_fresh_directory
+    WRAPPER=(snug run -p "$2" --on-violation errno --events "$HOME/events.jsonl" --)
+    start && train && ! "$1" &>"$HOME/said" && train && stop || return
+    snug gen -o "$HOME/mended.json" "$2" "$HOME/events.jsonl" || return
+    enter_fresh_directory
+    WRAPPER=(snug run -p "$HOME/mended.json" --)
+    live "$1" 0
+}
+
 main() {
     case $1 in
     learn) learn ;;
+    mend) mend "${@:2}" ;;
     *) operate "$@" ;;
     esac
 }

@@ -38,6 +38,9 @@ broad_statement_timeout() {
         logged 'due to statement timeout' && sql -c 'select 1'
 }
 
+# For mending: of all its calls, the training lacks one.
+new_database() { sql -c 'create database other'; }
+
 stray_program() { sql -c "copy (select 1) to program 'cat'"; }
 
 main "$@"
