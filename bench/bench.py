@@ -82,6 +82,9 @@ def write_inputs() -> None:
     for workload in ("loop getppid 1", "loop futex 1", "loop ioctl 1", "true"):
         execute(f"snug trace --backend ptrace --append -o all.trace.json -- {workload}")
     execute("snug gen --runtime none -o p.json all.trace.json")
+    for command in ("loop open 1", "loop getppid 1", "sh timed.sh job2.sh"):
+        execute(f"snug trace --backend ptrace --access --append -o files.trace.json -- {command}")
+    execute("snug gen --allow list:/usr -o files.json files.trace.json")
     with open("rules", "w") as rules:
         for entry in json.loads(Path("p.json").read_text())["syscalls"]:
             tests = [(test["index"], test["value"], test["valueTwo"]) if "valueTwo" in test
@@ -125,6 +128,10 @@ def other_rows() -> Iterator[Row]:
                                        "snug": "snug run -p p.json -- true"}, 201)
     yield Row("run, `--ephemeral`", outside, {"bwrap": f"{SANDBOX} true",
                                               "snug": "snug run --ephemeral -p p.json -- true"}, 201)
+    modes = {"run": "snug run", "errno": "snug run --on-violation errno", "events": "snug run --events /dev/null"}
+    for title, work in (("`getppid` loop", "loop getppid 200000"), ("`open` loop", "loop open 10000"),
+                        ("tar of a large tree", "sh timed.sh job2.sh")):
+        yield Row(f"events, {title}", inside, beside(f"-p files.json -- {work}", modes), 11)
     yield Row("check, a `futex` loop that fits", outside, beside(
         "-p p.json -- loop futex 200000", {"run": "snug run", "check": "snug check"}), 41)
 

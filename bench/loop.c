@@ -1,6 +1,7 @@
 /* Usage: loop KIND CALLS [THREADS [filtered]]
  * Prints how many seconds the calls took, which leaves out start-up. */
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <seccomp.h>
@@ -23,6 +24,11 @@ static long calls_each;
 static void call_getppid(void)
 {
     syscall(SYS_getppid);
+}
+
+static void call_open(void)
+{
+    close(open("/dev/null", O_RDONLY));
 }
 
 static void call_futex(void)
@@ -49,6 +55,7 @@ static const struct kind {
 } kinds[] = {{"getppid", call_getppid},
              {"futex", call_futex},
              {"ioctl", call_ioctl},
+             {"open", call_open},
              {"fork", call_fork}};
 
 static void *repeat(void *context)

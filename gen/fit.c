@@ -5,8 +5,8 @@
  *   refused    errno rules written by hand
  *   observed   what the workloads did
  *   granted    the inputs' grants, and --allow
- *   margin     what gen/margin.c adds, and the inputs' margins
  *   events     what events name, and what they added to the inputs
+ *   margin     what gen/margin.c adds, and the inputs' margins
  *   fallbacks  errno rules that an earlier gen wrote
  *
  * --allow first lifts its part of the inputs' denials and refusals. The

@@ -215,13 +215,8 @@ In YAML a number is decimal with no leading zero, or starts with 0x. Aliases are
 read. Tags, merges with <<, and an anchor given twice are refused.
 
 gen writes only the profile. If its *-o* names a config.json, or a manifest that
-holds more than gen would write, that file is kept as FILE.1.
-
-# LIMITS
-
-A file holds at most 64 MiB, 32 levels, 256 keys in an object, and about 16
-million values, of which an object or array counts as 16. An alias counts as a
-copy. No key may be given twice, in any case of letters.
+holds more than gen would write, that file is kept as FILE.1. gen refuses to mend
+such a file in place into the Docker form.
 
 # SEE ALSO
 

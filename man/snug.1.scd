@@ -16,6 +16,8 @@ snug - make seccomp profiles that fit, and run tools under them
 
 *snug check -p* _profile_ [_option_...] *--* _command_...
 
+*snug check -p* _profile_ _trace_
+
 *snug show* _file_ [_syscall_|_rule_]
 
 *snug diff* [*--sites* _trace_]... _old_ _new_
@@ -37,7 +39,8 @@ snug run -p jq.json -- jq . other.json
 ```
 
 The command owns standard input and output, and snug prints to standard error.
-*snug help* _subcommand_, or *--help*, lists its options.
+*snug help* _subcommand_, or *--help*, lists its options. A _profile_ is Docker's
+JSON, a Kubernetes SeccompProfile or an OCI config.json; see *snug-profile*(5).
 
 seccomp narrows the kernel's surface. It does not isolate the kernel, so for
 hostile code it is one layer, inside gVisor or a virtual machine.
@@ -103,6 +106,15 @@ by hand are kept, and those that refuse a call hold even against a trace. One th
 kills takes the action of *--on-violation*. See
 *snug-profile*(5).
 
+A _file_ may also be a log, which gen tells by its content: events from *run* or
+*check*, the kernel's seccomp records, or the output of *strace -f*. The first two
+add only the rules that they name, with no margin, and gen lists each. A kernel
+record has no arguments, so it allows the whole syscall, unless *--allow* gives
+values for that syscall.
+
+Without *--fit* or *--runtime*, gen keeps the one that made its input profiles, if
+they agree. *--assume-no-new-privileges* is kept with the runtime.
+
 *-o*, *--output* _file_
 	Where to write; see *OUTPUT FILES*. The default is standard output. If this
 	replaces a profile that is not an input, gen names the rules that are lost.
@@ -135,6 +147,13 @@ kills takes the action of *--on-violation*. See
 	are kept when the profile is given to gen again. *--allow* also lifts a denial
 	or an errno rule that an input has.
 
+*--only* _program_
+	From a log, take only this program's part. A bare name matches in any
+	directory. Only a log of strace's includes the program's descendants.
+
+*--no-access*
+	Learn no files or ports from the traces and events.
+
 *--arch* *x86_64*|*aarch64*
 	Translate traces from the other architecture, as from open to openat.
 	*amd64* and *arm64* mean the same. Without this, traces from both merge into
@@ -159,6 +178,20 @@ reaches the tool once. If snug is killed, the tree dies.
 
 *-p*, *--profile* _profile_
 	One from snug gen, or any Docker or OCI profile.
+
+*--on-violation* *kill*|*errno*
+	What a call outside the profile gets, whatever the profile says. With *errno*
+	it fails with EPERM, snug explains it once, and the tool goes on. The status is
+	then the command's own.
+
+*--events* _file_
+	Add a line to this file, pipe or /dev/stderr for each distinct denial; see
+	*snug-events*(5). This also reports the calls that a profile's own errno or log
+	default catches, and denied files, ports and sockets. It does not report what
+	an entry refuses with an errno, as the margin's do.
+
+	If the profile allows ptrace or a seccomp listener, or snug runs under one, the
+	kernel gives each errno itself, and snug warns that those events are off.
 
 *--report* _file_
 	Write the result as JSON, after every run; see *REPORT* and *OUTPUT FILES*.
@@ -197,8 +230,16 @@ refuses, check warns of it. But where gen refused a call for the sake of a probe
 such as libc's of nscd, check lists any other use of that call and lets it
 through.
 
+Given a _trace_, or a log of strace's, check judges the calls and uses in it and
+runs nothing. It cannot then tell where a signal went.
+
+More than eight paths are summed up as the rules that gen would make of them.
+
 *-p*, *--profile* _profile_
 	The profile to check against.
+
+*--events* _file_
+	Write each call, file and port outside the profile as it happens, as *run* does.
 
 *-o*, *--output* _trace_
 	Save those calls as a trace, for snug gen.
@@ -269,7 +310,7 @@ path, or *connect:* or *bind:* with a port or a range such as 8000-8099. See
 An object with these keys. Later versions may add more.
 
 *format*, *version*
-	"snug-report" and 1.
+	"snug-report", and 2 if the tool survived a denial, or otherwise 1.
 
 *result*
 	"exited", "signalled", "violation" or "failed".
@@ -285,6 +326,9 @@ An object with these keys. Later versions may add more.
 	and its *text* is as in the message. The call is null if the process ended
 	before it could be read.
 
+	In version 2 each also has a *count*, and the *time*, *action*, *access* and
+	*full* of *snug-events*(5).
+
 	A frame has *offset*, and where they are known
 	*module*, *function*, *file* and *line*.
 
@@ -294,7 +338,7 @@ trace, run and check give the command's own status, and die of its signal.
 These outrank it:
 
 *159*
-	A violation (run), or a call outside the profile (check).
+	A violation that ended the tree (run), or a call outside the profile (check).
 
 *125*
 	snug failed, the trace is incomplete, or the usage is wrong.
@@ -320,7 +364,8 @@ gap.
 
 # NOTES
 
-A blocked call is shown with its paths, escaped and cut at 256 bytes.
+A blocked call is shown with its paths, escaped and cut at 256 bytes. C++ and Rust
+frames are demangled, and a long name is whole only in JSON.
 
 If snug ends a tool that had changed the terminal's mode, it puts the terminal
 back. It does not when its output is a pipe, since a pager may have done so.
@@ -347,4 +392,4 @@ docker run --security-opt seccomp=mytool.json IMAGE
 
 # SEE ALSO
 
-*snug-trace*(5), *snug-profile*(5), *seccomp*(2)
+*snug-trace*(5), *snug-profile*(5), *snug-events*(5), *seccomp*(2)

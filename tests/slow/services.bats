@@ -99,11 +99,11 @@ operates() {
 @test "PostgreSQL outlives a denied call, and its one event mends the profile" {
     learn postgres postgresql
     cd "$WORK/postgres"
-    snug gen -o lacking.json trace.json
+    snug gen --allow symlink --allow symlinkat -o lacking.json trace.json
     chmod 644 lacking.json
-    in_isolation postgres mend new_database "$PWD/lacking.json"
+    in_isolation postgres mend new_tablespace "$PWD/lacking.json"
     contains "$(<said)" "Operation not permitted"
-    [[ $(jq -r '"\(.call.name) \(.process) \(.action)"' events.jsonl) == mkdir?(at)" postgres EPERM" ]]
+    [[ $(jq -r '"\(.call.name) \(.process) \(.action)"' events.jsonl) == @(chmod|fchmodat)" postgres EPERM" ]]
 }
 
 @test "Redis operates under the default fit" {

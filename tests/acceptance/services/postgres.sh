@@ -38,8 +38,8 @@ broad_statement_timeout() {
         logged 'due to statement timeout' && sql -c 'select 1'
 }
 
-# For mending: of all its calls, the training lacks one.
-new_database() { sql -c 'create database other'; }
+# For mending. The training shows neither its chmod nor its symlink.
+new_tablespace() { mkdir space && sql -c "create tablespace other location '$PWD/space'"; }
 
 stray_program() { sql -c "copy (select 1) to program 'cat'"; }
 
