@@ -9,6 +9,7 @@
 #include "lib/profile/profile_json.h"
 #include "lib/util/file.h"
 #include "process/host.h"
+#include "process/interpreter.h"
 #include "review/replay.h"
 #include "tracer/tracer.h"
 
@@ -18,16 +19,17 @@ struct arguments {
     const char *profile;
     const char *output;
     const char *events;
-    const char *trace; /* in place of a command */
-    bool wrapped;      /* the profile is part of a larger file */
+    char **traces; /* in place of a command */
+    bool wrapped;  /* the profile is part of a larger file */
 };
 
-/* A command need not come after --, so a trace is what cannot be one. */
-static bool names_trace(char **operands)
+/* A command need not come after --, so a trace is a file that is no program. */
+static bool names_traces(char **operands)
 {
+    AUTO_FREE char *interpreter = interpreter_find(*operands);
     AUTO_FREE char *program = NULL;
 
-    return !operands[1] && !string_equal(operands[-1], "--") &&
+    return !string_equal(operands[-1], "--") && !interpreter &&
            access(*operands, F_OK) == 0 &&
            (exec_find_program(*operands, &program) < 0 ||
             eaccess(program, X_OK) < 0);
@@ -61,9 +63,9 @@ static int parse(int argc, char **argv, struct arguments *arguments,
         return cli_misuse(&subcommand_check, error,
                           "-o would overwrite the profile");
     }
-    arguments->trace = names_trace(command) ? *command : NULL;
-    if (arguments->trace && (arguments->output || arguments->events ||
-                             request->only || request->job.linger_ms >= 0)) {
+    arguments->traces = names_traces(command) ? command : NULL;
+    if (arguments->traces && (arguments->output || arguments->events ||
+                              request->only || request->job.linger_ms >= 0)) {
         return cli_misuse(&subcommand_check, error,
                           "%s is not executable, and with a trace check takes "
                           "no option but -p",
@@ -74,42 +76,45 @@ static int parse(int argc, char **argv, struct arguments *arguments,
     return 0;
 }
 
-static void suggest_mending(const struct arguments *arguments,
-                            const struct profile *rules)
+static void suggest_mending(const struct arguments *arguments)
 {
-    const char *source = arguments->trace ?: arguments->output ?: arguments->events;
-    const struct gen_options options = profile_guess_options(rules);
-    AUTO_STRBUF command = {0};
+    const char *saved = arguments->output ?: arguments->events;
+    AUTO_STRBUF sources = {0};
     AUTO_STRBUF profile = {0};
 
-    if (!source) {
+    for (char **trace = arguments->traces; trace && *trace; trace++) {
+        strbuf_separate(&sources, " ");
+        strbuf_add_shell_word(&sources, *trace);
+    }
+    if (saved && !string_starts(saved, "/dev/")) {
+        strbuf_add_shell_word(&sources, saved);
+    }
+    if (!sources.length) {
         cli_detail("to mend the profile, check again with -o TRACE, and give "
                    "that to snug gen");
         return;
     }
     strbuf_add_shell_word(&profile, arguments->profile);
-    gen_options_format(&options, &command);
-    strbuf_add(&command, " -o %s %s ",
-               arguments->wrapped ? "mended.json" : profile.data, profile.data);
-    strbuf_add_shell_word(&command, source);
-    cli_detail("to allow them: snug gen%s", command.data);
+    cli_detail("to allow them: snug gen -o %s %s %s",
+               arguments->wrapped ? "mended.json" : profile.data, profile.data,
+               sources.data);
 }
 
-static void summarise(const struct arguments *arguments,
-                      const struct plan *plan, size_t outside,
+static void summarise(const struct arguments *arguments, size_t outside,
                       struct outcome own)
 {
     AUTO_STRBUF rest = {0};
 
     cli_describe_failure(own, outside ? ", and " : ", but ", &rest);
-    strbuf_add(&rest, "%s", arguments->trace ? "" : "; check does not confine");
+    strbuf_add(&rest, "%s",
+               arguments->traces ? "" : "; check does not confine");
     if (outside == 0) {
         cli_say("every call fits %s%s", arguments->profile, rest.data);
         return;
     }
     cli_say("%zu distinct call%s outside %s%s", outside, string_plural(outside),
             arguments->profile, rest.data);
-    suggest_mending(arguments, plan_rules(plan));
+    suggest_mending(arguments);
 }
 
 /* These depend on where the check runs, so they are no finding. */
@@ -147,7 +152,7 @@ static int load(struct arguments *arguments, const struct trace *trace,
     return plan_compile(plan, error);
 }
 
-static int conclude(const struct arguments *arguments, const struct plan *plan,
+static int conclude(const struct arguments *arguments,
                     const struct trace *trace, size_t outside,
                     struct outcome own, struct error *error)
 {
@@ -159,7 +164,7 @@ static int conclude(const struct arguments *arguments, const struct plan *plan,
         }
     }
     if (outside || !incomplete) {
-        summarise(arguments, plan, outside, own);
+        summarise(arguments, outside, own);
     }
     return incomplete ? error_set(error, EIO, "the check is incomplete: %s",
                                   incomplete)
@@ -184,22 +189,33 @@ static size_t list_misfits(const struct plan *plan, const struct trace *trace)
     return replay.misfits.count;
 }
 
-static int check_trace(struct arguments *arguments, struct outcome *outcome,
-                       struct error *error)
+static int read_traces(char **paths, struct trace *whole, struct error *error)
 {
-    AUTO_INPUT input = {0};
+    for (; *paths; paths++) {
+        AUTO_INPUT input = {0};
+
+        TRY(input_load(*paths, NULL, &input, error));
+        if (input.kind != INPUT_TRACE) {
+            return cli_misuse(&subcommand_check, error,
+                              "%s is neither a trace nor a command", *paths);
+        }
+        TRY(trace_absorb(whole, &input.trace, error));
+    }
+    trace_sort(whole);
+    return 0;
+}
+
+static int check_traces(struct arguments *arguments, struct outcome *outcome,
+                        struct error *error)
+{
+    AUTO_TRACE trace = {0};
     AUTO_PLAN plan = {0};
     AUTO_STRSET said = {0};
 
-    TRY(input_load(arguments->trace, NULL, &input, error));
-    if (input.kind != INPUT_TRACE) {
-        return cli_misuse(&subcommand_check, error,
-                          "%s is neither a trace nor a command",
-                          arguments->trace);
-    }
-    TRY(load(arguments, &input.trace, &plan, error));
-    size_t outside = list_misfits(&plan, &input.trace);
-    array_each(workload, &input.trace.workloads) {
+    TRY(read_traces(arguments->traces, &trace, error));
+    TRY(load(arguments, &trace, &plan, error));
+    size_t outside = list_misfits(&plan, &trace);
+    array_each(workload, &trace.workloads) {
         if (plan.limits_access && workload->access) {
             AUTO_ACCESS_SET granted =
                 access_resolve(&plan.access, &workload->dirs, true);
@@ -212,8 +228,7 @@ static int check_trace(struct arguments *arguments, struct outcome *outcome,
         }
     }
     outside += said.list.count;
-    TRY(conclude(arguments, &plan, &input.trace, outside, (struct outcome){0},
-                 error));
+    TRY(conclude(arguments, &trace, outside, (struct outcome){0}, error));
     outcome->status = outside ? STATUS_VIOLATION : 0;
     return 0;
 }
@@ -269,8 +284,7 @@ static int check_command(struct arguments *arguments,
     size_t outside =
         list_outside(&request, &trace.workloads.items[0], &log.granted);
     struct error incomplete;
-    int concluded =
-        conclude(arguments, &plan, &trace, outside, own, &incomplete);
+    int concluded = conclude(arguments, &trace, outside, own, &incomplete);
     if (arguments->output) {
         TRY(trace_store_save(&store, &trace, error));
     }
@@ -291,15 +305,16 @@ static int run(int argc, char **argv, struct outcome *outcome,
         .job = {.notify = cli_say, .interruptible = true, .linger_ms = -1}};
 
     TRY(parse(argc, argv, &arguments, &request, error));
-    return arguments.trace ? check_trace(&arguments, outcome, error)
-                           : check_command(&arguments, request, outcome, error);
+    return arguments.traces
+               ? check_traces(&arguments, outcome, error)
+               : check_command(&arguments, request, outcome, error);
 }
 
 const struct subcommand subcommand_check = {
     .name = "check",
     .summary = "List the calls that a profile would block, without confining",
     .usage = "  snug check -p PROFILE [OPTION...] -- COMMAND...\n"
-             "  snug check -p PROFILE TRACE\n",
+             "  snug check -p PROFILE TRACE...\n",
     .examples = "  snug check -p mytool.json --only ./mytool -- make test\n"
                 "  snug check -p jq.json -o new.trace.json -- jq . big.json\n"
                 "  snug gen -o jq.json jq.json new.trace.json\n",

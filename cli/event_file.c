@@ -7,15 +7,21 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Lines at the end of a profile or a trace would spoil it. */
-static int check_kind(const struct output *output, struct error *error)
+/* Lines at the end of a profile or a trace would spoil it, and a full disk may
+ * have left an earlier run's last line unfinished. */
+static int prepare_file(const struct output *output, struct error *error)
 {
     AUTO_CLOSE int old = open(output->name, O_RDONLY | O_CLOEXEC);
     char start[256] = "";
     ssize_t length = old < 0 ? 0 : read(old, start, sizeof start - 1);
+    char last = '\n';
 
-    if (length <= 0 ||
-        events_recognise(&(struct strbuf){start, (size_t)length, 0})) {
+    if (length <= 0) {
+        return 0;
+    }
+    if (events_recognise(&(struct strbuf){start, (size_t)length, 0})) {
+        (void)!pread(old, &last, 1, lseek(old, 0, SEEK_END) - 1);
+        (void)!write(output->stream, "\n", last != '\n');
         return 0;
     }
     error_describe(error, 0, "%s holds something other than events",
@@ -31,7 +37,7 @@ int event_file_open(struct event_file *file, const char *name,
         return 0;
     }
     TRY(output_open_log(&file->output, name, error));
-    return file->output.path ? check_kind(&file->output, error) : 0;
+    return file->output.path ? prepare_file(&file->output, error) : 0;
 }
 
 void event_file_write(const struct event *event, void *context)

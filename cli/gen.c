@@ -29,8 +29,14 @@ struct arguments {
     int on_violation;
     int architecture;
     char **inputs;
-    bool in_place; /* the output is one of the inputs */
+    bool in_place;  /* the output is one of the inputs */
+    char *resource; /* its name, if that input is a SeccompProfile */
 };
+
+static void arguments_done(struct arguments *arguments)
+{
+    free(arguments->resource);
+}
 
 static int parse_fit(const strv *options, struct fit *fit, struct error *error)
 {
@@ -157,7 +163,13 @@ static int read_inputs(struct arguments *arguments, struct gen_request *request,
         TRY(add_input(request, &input, *path, error));
         has_log |= input.is_log;
         if (arguments->path && file_same(arguments->path, *path)) {
+            json_object *metadata =
+                json_object_object_get(input.document, "metadata");
+
             arguments->in_place = true;
+            free(arguments->resource);
+            arguments->resource = string_copy(json_object_get_string(
+                json_object_object_get(metadata, "name")));
             TRY(check_in_place(arguments, &input, *path, error));
         }
     }
@@ -188,7 +200,10 @@ static void choose_options(const struct arguments *arguments,
     if (arguments->has_fit) {
         kept.fit = (struct fit){0};
     }
-    if (arguments->runtime >= 0 || !for_containers) {
+    /* A resource that starts no container would be of no use. */
+    if (arguments->runtime >= 0 || !for_containers ||
+        (arguments->format == FORMAT_KUBERNETES &&
+         kept.runtime == RUNTIME_NONE)) {
         kept = (struct gen_options){.fit = kept.fit};
     }
     *options = (struct gen_options){
@@ -292,6 +307,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
 {
     CLEANUP(gen_request_done)
     struct gen_request request = {.warn = cli_warn};
+    CLEANUP(arguments_done)
     struct arguments arguments = {
         .architecture = -1, .runtime = -1, .on_violation = ON_VIOLATION_COUNT};
     AUTO_OUTPUT output = OUTPUT_UNOPENED;
@@ -310,6 +326,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
         return cli_misuse(&subcommand_gen, error,
                           "that format is binary; give -o FILE");
     }
+    job.resource = arguments.resource;
     job.name = output.path ? output.name : *arguments.inputs;
     TRY(gen_fit(&request, &profile, &plan, error));
     TRY(warnings_give(&request, &plan, error));

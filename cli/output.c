@@ -193,6 +193,10 @@ int output_open(struct output *output, const char *name, struct error *error)
 int output_open_log(struct output *output, const char *name,
                     struct error *error)
 {
+    /* The command must not inherit it. */
+    if (inherited_fd(name) > STDERR_FILENO) {
+        (void)fcntl(inherited_fd(name), F_SETFD, FD_CLOEXEC);
+    }
     return open_output(output, name, open_log, error);
 }
 

@@ -32,14 +32,15 @@ const struct event *report_find_fatal(const event_list *events)
 }
 
 int report_write(struct output *output, struct outcome outcome,
-                 const event_list *events, const struct error *failure,
+                 const struct event_log *log, const struct error *failure,
                  struct error *error)
 {
+    const event_list *events = &log->events;
     json_object *document = json_new_object();
     const char *result = outcome.signal ? "signalled" : "exited";
     const bool fatal = report_find_fatal(events);
     /* In version 1, a violation is always the end of the run. */
-    const unsigned version = events->count > fatal ? 2 : 1;
+    const unsigned version = events->count > fatal || log->unreported ? 2 : 1;
     AUTO_STRBUF content = {0};
 
     if (fatal || failure) {
@@ -55,6 +56,9 @@ int report_write(struct output *output, struct outcome outcome,
              outcome.signal ? json_new_signed(outcome.signal) : NULL);
     json_set(document, "error",
              json_new_string(failure ? failure->message : NULL));
+    if (log->unreported) {
+        json_set(document, "unreported", json_new_string(log->unreported));
+    }
     json_object *list = json_set(document, "violations", json_new_array());
     array_each(event, events) {
         json_object *item = json_append(list, json_new_object());

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/output.h"
-#include "process/event.h"
+#include "process/event_log.h"
 #include "process/outcome.h"
 
 /* "VERB socket(...) in mytool (pid 4242)", then why and where. */
@@ -12,5 +12,5 @@ void report_say_why(const char *reason, const frame_list *frames);
 const struct event *report_find_fatal(const event_list *events);
 /* The failure is NULL if the command started. */
 int report_write(struct output *output, struct outcome outcome,
-                 const event_list *events, const struct error *failure,
+                 const struct event_log *log, const struct error *failure,
                  struct error *error);

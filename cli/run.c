@@ -67,8 +67,8 @@ static int parse(int argc, char **argv, struct arguments *arguments,
         {"profile", 'p', OPTION_STRING, &arguments->profile, "PROFILE",
          .help = "the profile to enforce"},
         {"on-violation", 0, OPTION_CHOICE, &arguments->on_violation, NULL,
-         "what any other call gets (default: as the profile says)",
-         action_names, COUNT_OF(action_names)},
+         "replace the profile's action for any other call", action_names,
+         COUNT_OF(action_names)},
         {"events", 0, OPTION_STRING, &arguments->events, "FILE",
          .help = "add a JSON line there for each new denial"},
         {"report", 0, OPTION_STRING, &arguments->report, "FILE",
@@ -181,7 +181,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
     }
     conclude(arguments.profile, &log);
     int reported = arguments.report
-                       ? report_write(&report, ended, &log.events,
+                       ? report_write(&report, ended, &log,
                                       failed ? &failure : NULL, error)
                        : 0;
     /* A violation's status outranks a failure to report it. */

@@ -170,6 +170,7 @@ static int take_profile(struct gen_request *request,
         return -EINVAL;
     }
     TRY(profile_flatten(profile, flat, error));
+    flat->options = profile_find_options(profile);
     /* Another tool's profile lists every machine, but is taken for this one. */
     for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
         if (abis[abi].machine != flat->machine && !flat->newest_known) {

@@ -164,6 +164,27 @@ static void warn_of_signals(const struct profile *profile, notify_fn *warn)
     }
 }
 
+/* An event cannot say that a signal may leave the tree. */
+static void warn_of_scoped_events(const struct gen_request *request,
+                                  const struct plan *plan)
+{
+    AUTO_STRV calls = {0};
+
+    array_each(sighting, &request->events.sightings) {
+        const struct pattern *pattern = &sighting->key.pattern;
+        AUTO_STRBUF call = {0};
+
+        if (plan->scopes_signals && pattern->syscall &&
+            pattern->syscall->signals) {
+            notation_format(pattern, &call);
+            strv_add(&calls, call.data);
+        }
+    }
+    strv_notify(request->warn, "under snug run, ", &calls, NAMES_SHOWN,
+                " will reach only the tool's own processes; to let it reach "
+                "others, give it to --allow");
+}
+
 static void warn_of_bypasses(const struct plan *plan, notify_fn *warn)
 {
     AUTO_STRV calls = {0};
@@ -204,6 +225,7 @@ int warnings_give(const struct gen_request *request, const struct plan *plan,
     warn_of_failures(request, profile);
     warn_of_denied_needs(profile, request->warn);
     warn_of_signals(profile, request->warn);
+    warn_of_scoped_events(request, plan);
     warn_of_bypasses(plan, request->warn);
     if (action_permits(profile->default_action)) {
         request->warn(

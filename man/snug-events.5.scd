@@ -51,9 +51,9 @@ still queued when snug is killed are lost too.
 # READING
 
 gen finds events among other lines, as in a log of standard error, and says how
-many lines it left out. A line that starts with a brace must be an event, unless it
-is the last and is unfinished. An empty file counts as having no events if its name
-ends in .jsonl, and is otherwise an error.
+many lines it left out. A line that holds "snug-event" must be a whole one,
+unless it is the last and is unfinished. An empty file counts as having no events if
+its name ends in .jsonl, and is otherwise an error.
 
 # SEE ALSO
 

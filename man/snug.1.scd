@@ -16,7 +16,7 @@ snug - make seccomp profiles that fit, and run tools under them
 
 *snug check -p* _profile_ [_option_...] *--* _command_...
 
-*snug check -p* _profile_ _trace_
+*snug check -p* _profile_ _trace_...
 
 *snug show* _file_ [_syscall_|_rule_]
 
@@ -108,7 +108,8 @@ kills takes the action of *--on-violation*. See
 
 A _file_ may also be a log, which gen tells by its content: events from *run* or
 *check*, the kernel's seccomp records, or the output of *strace -f*. The first two
-add only the rules that they name, with no margin, and gen lists each. A kernel
+add only the calls that they name, with no margin. Their files are generalised as a
+trace's are, so one below /proc gives *read:/proc*. gen lists each new rule. A kernel
 record has no arguments, so it allows the whole syscall, unless *--allow* gives
 values for that syscall.
 
@@ -123,7 +124,8 @@ they agree. *--assume-no-new-privileges* is kept with the runtime.
 	What to write. Where a format cannot say a rule, gen warns.
 
 	- *docker*, the default, serves *snug run*, Docker, Podman and containerd.
-	- *kubernetes* is a SeccompProfile resource, named after the file.
+	- *kubernetes* is a SeccompProfile resource, named after the file. One
+	  that is mended in place keeps its name.
 	- *systemd* is a drop-in for a unit.
 	- *bpf* is a raw filter, as for *bwrap --seccomp*.
 	- *apparmor* holds the file and network rules alone.
@@ -230,7 +232,7 @@ refuses, check warns of it. But where gen refused a call for the sake of a probe
 such as libc's of nscd, check lists any other use of that call and lets it
 through.
 
-Given a _trace_, or a log of strace's, check judges the calls and uses in it and
+Given traces, or logs of strace's, check judges the calls and uses in them and
 runs nothing. It cannot then tell where a signal went.
 
 More than eight paths are summed up as the rules that gen would make of them.
@@ -310,7 +312,8 @@ path, or *connect:* or *bind:* with a port or a range such as 8000-8099. See
 An object with these keys. Later versions may add more.
 
 *format*, *version*
-	"snug-report", and 2 if the tool survived a denial, or otherwise 1.
+	"snug-report", and 2 if the tool survived a denial or *unreported* is there.
+	Otherwise 1.
 
 *result*
 	"exited", "signalled", "violation" or "failed".
@@ -318,6 +321,9 @@ An object with these keys. Later versions may add more.
 *status*, *signal*, *error*
 	The status as a shell gives it; the signal or null; why the command did not
 	start, or null.
+
+*unreported*
+	Present if events were off for denied calls, to say why.
 
 *violations*
 	Each has *reason*, *pid*, *tid*, *process*, *program*, *stack* and *call*.

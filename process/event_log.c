@@ -114,7 +114,8 @@ static void capture(struct event_log *log, const struct task *task,
 }
 
 void event_log_call(struct event_log *log, const struct task *task,
-                    const struct call *call, uint32_t action)
+                    const struct call *call, uint32_t action,
+                    const char *reason)
 {
     struct pattern pattern = pattern_of_call(call);
     AUTO_STRBUF name = {0};
@@ -131,7 +132,10 @@ void event_log_call(struct event_log *log, const struct task *task,
     if (event) {
         event->pattern = pattern;
         capture(log, task, call, &event->violation);
-        violation_explain(&event->violation, plan_policy(log->plan));
+        event->violation.reason = string_copy(reason);
+        if (!reason) {
+            violation_explain(&event->violation, plan_policy(log->plan));
+        }
         log->announce(event, log->context);
     }
 }

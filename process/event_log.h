@@ -11,7 +11,8 @@ struct event_log {
     void (*announce)(const struct event *event, void *context);
     void *context;
     event_list events;
-    bool unreadable; /* some denied path or address could not be read */
+    const char *unreported; /* why denied calls are missing; may be NULL */
+    bool unreadable;        /* some denied path or address could not be read */
 
     const struct plan *plan;
     struct base_dirs dirs;
@@ -30,10 +31,12 @@ void event_log_start(struct event_log *log, const struct plan *plan,
 void event_log_done(struct event_log *log);
 
 /* In these two the task is stopped, and the action says what became of the
- * call. The second makes an event for each rule that the sorted uses lack; its
- * call may be NULL. */
+ * call. A null reason is taken from the profile. */
 void event_log_call(struct event_log *log, const struct task *task,
-                    const struct call *call, uint32_t action);
+                    const struct call *call, uint32_t action,
+                    const char *reason);
+/* Makes an event for each rule that the sorted uses lack. The call may be NULL.
+ */
 void event_log_uses(struct event_log *log, const struct task *task,
                     const struct call *call, const struct access_set *uses,
                     uint32_t action);

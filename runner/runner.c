@@ -147,14 +147,18 @@ static void warn_of_old_kernel(const struct plan *plan, notify_fn *notify)
     }
 }
 
-static void warn_if_unreported(const struct plan *plan, notify_fn *notify)
+static void warn_if_unreported(const struct run_request *request)
 {
+    const struct plan *plan = request->plan;
+
     if (plan->errnos_unreported &&
         action_is_errno(plan->on_violation
                             ?: plan_policy(plan)->default_action)) {
-        notify("warning: events are off for denied calls, since %s, which "
-               "could let one through; the kernel still denies them",
-               plan->errnos_unreported);
+        request->log->unreported = plan->errnos_unreported;
+        request->notify(
+            "warning: events are off for denied calls, since %s, which "
+            "could let one through; the kernel still denies them",
+            plan->errnos_unreported);
     }
 }
 
@@ -167,7 +171,7 @@ int runner_run(const struct run_request *request, struct outcome *outcome,
     TRY(check_kernel(error));
     TRY(plan_check_base_dirs(request->plan, error));
     warn_of_old_kernel(request->plan, request->notify);
-    warn_if_unreported(request->plan, request->notify);
+    warn_if_unreported(request);
     if (request->plan->sandbox.enabled) {
         TRY(sandbox_prepare(request->plan, &sandbox, error));
     }

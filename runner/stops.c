@@ -22,7 +22,7 @@ static int judge(struct event_log *log, struct task *task,
         TRY(registers_refuse(task->id, (int)(verdict & SECCOMP_RET_DATA)));
     }
     if (policy_is_violation(plan_policy(plan), call)) {
-        event_log_call(log, task, call, verdict);
+        event_log_call(log, task, call, verdict, NULL);
     }
     task->leaving =
         action_permits(verdict) && plan->reporting.access &&

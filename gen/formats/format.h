@@ -16,8 +16,9 @@ enum format {
 
 struct format_job {
     const struct profile *profile;
-    const char *name; /* a file's, for a form that names the profile */
-    notify_fn *warn;  /* told of whatever the form cannot say */
+    const char *resource; /* the name that it is to keep; may be NULL */
+    const char *name;     /* a file's, for a form that names the profile */
+    notify_fn *warn;      /* told of whatever the form cannot say */
     struct strbuf *out;
 };
 

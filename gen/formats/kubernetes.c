@@ -8,6 +8,7 @@
 #include <string.h>
 
 static const uint64_t sign_bit = 1ULL << 63;
+static const char name_characters[] = "abcdefghijklmnopqrstuvwxyz0123456789-.";
 
 static void add_tests(const struct pattern *pattern, struct strbuf *out)
 {
@@ -112,7 +113,12 @@ int format_kubernetes(const struct format_job *job, struct error *error)
     }
     strbuf_add(out, "apiVersion: security-profiles-operator.x-k8s.io/v1beta1\n"
                     "kind: SeccompProfile\nmetadata:\n  name: \"");
-    format_add_plain_name(job->name, out);
+    if (job->resource &&
+        !job->resource[strspn(job->resource, name_characters)]) {
+        strbuf_add(out, "%s", job->resource);
+    } else {
+        format_add_plain_name(job->name, out);
+    }
     strbuf_add(out, "\"\nspec:\n  defaultAction: %s\n  architectures:\n",
                action_name(profile->default_action));
     for (enum abi abi = 0; abi < ABI_COUNT; abi++) {

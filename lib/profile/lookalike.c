@@ -36,6 +36,9 @@ static const struct lookalike {
      "a minijail policy",
      "make a profile with snug trace and snug gen; snug gen --format bpf "
      "writes a filter that minijail loads"},
+    {"\"snug-event\"|type=(1326|SECCOMP) |SECCOMP auid=|execve\\(\"",
+     "a log of events or calls",
+     "make or mend a profile from it with snug gen"},
     {LINE "defaultAction:", "YAML with no SeccompProfile around it",
      "write it as JSON, or put it under the \"spec\" of a SeccompProfile"},
 };

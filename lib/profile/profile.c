@@ -162,7 +162,7 @@ void profile_refuse_nscd_connect(struct profile *profile)
     }
 }
 
-struct gen_options profile_guess_options(const struct profile *profile)
+struct gen_options profile_find_options(const struct profile *profile)
 {
     bool has[ORIGIN_COUNT] = {0};
     AUTO_STRBUF recorded = {0};
@@ -172,7 +172,7 @@ struct gen_options profile_guess_options(const struct profile *profile)
     }
     gen_options_format(&profile->options, &recorded);
     if (recorded.length || !has[ORIGIN_OBSERVED]) {
-        return (struct gen_options){0};
+        return profile->options;
     }
     return (struct gen_options){.fit.exact = !has[ORIGIN_MARGIN],
                                 .runtime = has[ORIGIN_RUNTIME] ? RUNTIME_ANY

@@ -101,9 +101,9 @@ bool profile_admits_own_id(const struct profile *profile, const char *name);
  * connect. This refuses that call, where it would otherwise be a violation. */
 void profile_refuse_nscd_connect(struct profile *profile);
 
-/* The options that gen needs to be given again. An older gen did not record
- * them, but two of them show in the rules. */
-struct gen_options profile_guess_options(const struct profile *profile);
+/* The options that made it. An older gen did not record them, but two of them
+ * show in the rules. */
+struct gen_options profile_find_options(const struct profile *profile);
 
 /* Whether both apply to some call on some machine. */
 bool rules_overlap(const struct rule *a, const struct rule *b);

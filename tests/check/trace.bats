@@ -25,7 +25,7 @@ trace() {
 
 @test "a call outside is listed with its caller, and the printed command mends it" {
     trace run_call socket AF_INET SOCK_DGRAM 0
-    run -159 snug check -p p.json ./t.json
+    run -159 snug check -p p.json p.trace.json ./t.json
     contains "$output" "outside the profile: socket(AF_INET, SOCK_DGRAM, 0) in run_call"
     contains "$output" "at main (run_call.c:"
     eval "${output##*to allow them: }"
@@ -57,6 +57,8 @@ trace() {
     run -0 snug check -p p.json run_call
     contains "$output" "check does not confine"
     run -126 snug check -p p.json -- ./p.trace.json
+    echo '#!/bin/sh' >script
+    run -126 snug check -p p.json ./script
     run -125 snug check -p p.json p.json
     run -125 snug check -p p.json -o out.json p.trace.json
     jq '.workloads[0].incomplete = ["events were lost"]' p.trace.json >t.json

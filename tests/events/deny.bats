@@ -139,8 +139,8 @@ start_repeating() {
     run -3 --separate-stderr "${DENY[@]}" -- events_work tracer
     same "$output" ENOSYS
     all_but KILL_PROCESS mkdirat seccomp
-    run -3 --separate-stderr "${DENY[@]}" -- events_work tracer
-    same "$output" EPERM
+    run -3 --separate-stderr "${DENY[@]}" --report r.json -- events_work tracer
+    same "$output $(jq -r .unreported r.json)" "EPERM the profile allows ptrace"
     contains "$stderr" "events are off for denied calls, since the profile allows ptrace"
     [[ ! -e made ]]
 }
@@ -193,11 +193,22 @@ start_repeating() {
 @test "events go to a pipe or to standard error" {
     "${DENY[@]}" --events >(cat >piped) -- events_work try || true
     wait_until grep -q mkdirat piped
-    "${DENY[@]}" --events /dev/stderr -- sh -c 'echo before >&2; events_work try; echo after >&2' 2>log
+    "${DENY[@]}" --events /dev/stderr -- sh -c 'echo before >&2; printf "job {1} " >&2; events_work try; echo {} >&2; echo after >&2' 2>log
     same "$(sed -n '1p;$p' log)" $'before\nafter'
     run -0 snug gen -o new.json p.json log
     contains "$output" "log:1: this is no event"
     contains "$(allowed_names new.json)" " mkdirat "
+}
+
+@test "the tool does not inherit the descriptor of the events" {
+    run "${DENY[@]}" --events /dev/fd/7 -- sh -c 'events_work try; echo forged >&7' 7>e.jsonl
+    same "$(events .call.name)" mkdirat
+}
+
+@test "a run ends a line that an earlier one left unfinished" {
+    printf '{"format":"snug-event","ver' >e.jsonl
+    run -3 "${DENY[@]}" --events e.jsonl -- events_work try
+    same "$(tail -n 1 e.jsonl | jq -r .call.name)" mkdirat
 }
 
 @test "a full pipe holds up neither the tool nor the other output" {

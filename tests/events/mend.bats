@@ -55,6 +55,29 @@ added() {
     same "$(added p.json new.json)" "kill(SIGKILL)"
     lacks "$(snug diff p.json new.json)" "any process"
     lacks "$output" "any process"
+    contains "$output" "kill(SIGKILL) will reach only the tool's own processes"
+}
+
+@test "a signal that check sees leave the tree is an event, and gen says what lets it" {
+    (($(access_abi) >= 6)) || skip "needs version 6 of Landlock"
+    provoke kill NOBODY 18
+    snug gen -o p.json p.json e.jsonl
+    run -159 snug check -p p.json --events outside.jsonl -- run_call kill "$$" 18
+    contains "$(jq -r .reason outside.jsonl)" "inside the tree"
+    run -0 snug gen p.json outside.jsonl
+    contains "$output" "to let it reach others, give it to --allow"
+    snug gen -o p.json --allow 'kill(SIGCONT)' p.json outside.jsonl
+    same "$(snug run -p p.json -- run_call kill "$$" 18)" ok
+}
+
+@test "a resource that is mended in place keeps its name" {
+    provoke mkdirat AT_FDCWD @made 493
+    snug gen --format kubernetes p.json | sed 's/name: "p"/name: "web.v2"/' >k.yaml
+    snug gen --format kubernetes -o k.yaml k.yaml e.jsonl
+    contains "$(<k.yaml)" 'name: "web.v2"'
+    contains "$(<k.yaml)" mkdirat
+    run -2 snug show e.jsonl
+    contains "$output" "mend a profile from it with snug gen"
 }
 
 @test "one check with --events mends a program that starts threads" {
@@ -143,6 +166,7 @@ mend_as_told() {
         snug gen p.json t.json | cmp - p.json
     done
     snug gen --fit exact --runtime none -o p.json t.json
+    contains "$(snug gen --format kubernetes p.json)" execve
     snug gen --fit safe --runtime any p.json t.json | cmp - <(snug gen t.json)
 }
 

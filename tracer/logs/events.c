@@ -123,15 +123,26 @@ static int read_event(struct reader *reader, const struct node *event,
     return 0;
 }
 
-/* Written to standard error, events lie among other lines, and a journal puts
- * a prefix before each. */
+/* On standard error, an event may follow a journal's prefix or the tool's own
+ * unfinished line. Once it is rewritten, it may start with another key. */
+static const char *find_event(const struct strbuf *line)
+{
+    static const char opening[] = "{\"format\":\"" EVENT_FORMAT_NAME "\"";
+
+    if (!events_recognise(line)) {
+        return NULL;
+    }
+    return memmem(line->data, line->length, opening, strlen(opening))
+               ?: memchr(line->data, '{', line->length) ?: line->data;
+}
+
 static int read_line(struct reader *reader, const struct strbuf *line,
                      size_t number, bool ended, struct error *error)
 {
-    char *start = memchr(line->data, '{', line->length);
+    const char *start = find_event(line);
     AUTO_JSON *document = NULL;
 
-    if (!start || (start != line->data && !events_recognise(line))) {
+    if (!start) {
         if (strspn(line->data, " \t\r") < line->length) {
             reader->first_other = reader->first_other ?: number;
             reader->other_lines++;
@@ -142,8 +153,7 @@ static int read_line(struct reader *reader, const struct strbuf *line,
         string_format("%s:%zu", reader->request->path, number);
     AUTO_STRBUF text = {0};
     strbuf_add_bytes(&text, start, line->length - (size_t)(start - line->data));
-    if (json_parse(&text, place, &document, error) == 0 &&
-        events_recognise(&text)) {
+    if (json_parse(&text, place, &document, error) == 0) {
         const struct node event = node_root(document, place);
 
         return read_event(reader, &event, error);
@@ -155,8 +165,8 @@ static int read_line(struct reader *reader, const struct strbuf *line,
         return 0;
     }
     error_describe(error, 0, "%s: this line is not a whole event", place);
-    error_advise(
-        error, "remove it; each event is one line of JSON that holds %s", mark);
+    error_advise(error,
+                 "remove it, or put the event on one line, as jq -c does");
     return -EINVAL;
 }
 

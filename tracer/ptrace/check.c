@@ -16,6 +16,10 @@ enum {
     STACK_LIMIT = 256
 };
 
+static const char scope_reason[] =
+    "snug run keeps this profile's signals inside the tree, unless snug gen "
+    "--allow names the call";
+
 /* The tracer must see a new filter, a child that would escape it, a library,
  * and where a suspect leads. */
 static const struct {
@@ -158,10 +162,10 @@ static void list_suspect(struct check *check, struct suspect *suspect)
 }
 
 static void log_event(const struct check *check, const struct task *task,
-                      const struct call *call)
+                      const struct call *call, const char *reason)
 {
     if (check->events) {
-        event_log_call(check->events, task, call, SECCOMP_RET_ALLOW);
+        event_log_call(check->events, task, call, SECCOMP_RET_ALLOW, reason);
     }
 }
 
@@ -172,7 +176,7 @@ bool check_settle(struct check *check, const struct task *task,
         return false;
     }
     if (!nscd_probe) {
-        log_event(check, task, &suspect->violation.call);
+        log_event(check, task, &suspect->violation.call, NULL);
     }
     if (!nscd_probe && is_new(check, &suspect->violation.call)) {
         list_suspect(check, suspect);
@@ -212,7 +216,7 @@ static bool judge_refusal(struct check *check, const struct task *task,
 {
     switch (probe_judge(rule, task->id, call)) {
     case PROBE_REAL:
-        log_event(check, task, call);
+        log_event(check, task, call, NULL);
         note(check, task, call);
         return true;
     case PROBE_UNDECIDED:
@@ -254,12 +258,13 @@ uint32_t check_judge(struct check *check, const struct tree *tree,
     uint32_t verdict = plan_verdict(plan, call);
 
     if (policy_is_violation(plan_policy(plan), call)) {
-        log_event(check, task, call);
+        log_event(check, task, call, NULL);
         note(check, task, call);
         return PTRACE_STOP_ACTION;
     }
     if (action_permits(verdict) && plan->scopes_signals &&
         ptrace_signals_outside(tree, task, call)) {
+        log_event(check, task, call, scope_reason);
         note(check, task, call);
         return PTRACE_STOP_ACTION;
     }
@@ -292,9 +297,7 @@ void check_finish(struct check *check)
                 "probe of libc's or the runtime's",
                 errno_name(clause->action & SECCOMP_RET_DATA));
         } else {
-            violation->reason = string_copy(
-                "snug run keeps this profile's signals inside the tree, "
-                "unless snug gen --allow names the call");
+            violation->reason = string_copy(scope_reason);
         }
     }
 }
