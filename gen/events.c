@@ -35,7 +35,7 @@ static bool has_grant(const struct profile *profile,
 /* So it is with each of the kernel's records. */
 static bool lacks_arguments(const struct pattern *pattern)
 {
-    return syscall_filtered_count(pattern->syscall) &&
+    return pattern->syscall && syscall_filtered_count(pattern->syscall) &&
            !pattern_is_conditional(pattern);
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Denied files, ports and sockets as events, and mending from them.
-# shellcheck disable=SC2016,SC2119,SC2154 # snug expands its own; run sets $stderr
+# shellcheck disable=SC2016,SC2119,SC2120,SC2154 # snug expands its own; run sets $stderr
 
 load ../lib/helpers
 load ../lib/account

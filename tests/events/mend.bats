@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Mending a profile from events, and keeping the options that made it.
-# shellcheck disable=SC2154 # run sets $stderr
+# shellcheck disable=SC2030,SC2031,SC2154 # run sets $output and $stderr
 
 load ../lib/helpers
 

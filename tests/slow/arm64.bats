@@ -183,6 +183,13 @@ attached_with() {
     contains "$stderr" 'blocked chdir("/srv/place")'
 }
 
+@test "a denied call gets EPERM, and does not execute" {
+    recall violation/denied
+    same "$output" EPERM
+    contains "$stderr" 'denied mkdirat(AT_FDCWD, "made", 0755)'
+    gave violation/absent 1
+}
+
 @test "--no-supervise still kills a stray call" {
     gave violation/alone 159
     lacks "$stderr" snug:

@@ -77,6 +77,8 @@ check_violation() {
     record stray snug run -p stray.json --report report.json -- run_stray inet
     record path snug run -p stray.json -- run_call 49 @/srv/place
     record alone snug run -p stray.json --no-supervise -- run_stray inet
+    record denied snug run -p stray.json --on-violation errno -- run_call mkdirat AT_FDCWD @made 493
+    record absent ls made
     record fits snug check -p stray.json -- run_stray
     record check snug check -p stray.json -o new.trace.json -- run_stray inet
     record gen snug gen -o mended.json stray.json new.trace.json
