@@ -24,7 +24,7 @@ main_job() {
     cmp root/usr/share/bash-completion/completions/snug "$ROOT/packaging/completions/snug.bash"
     apt-get install --simulate "$PWD"/out/snug_*.deb
     for library in $(objdump -p root/usr/bin/snug | awk '$1 == "NEEDED" {print $2}'); do
-        contains "$(dpkg -f out/snug_*.deb Depends)" "$(dpkg -S "*/$(uname -m)-linux-gnu/$library" | sed -n '1s/:.*//p') "
+        contains "$(dpkg -f out/snug_*.deb Depends | tr , ' ') " "$(dpkg -S "*/$(uname -m)-linux-gnu/$library" | sed -n '1s/:.*//p') "
     done
     zsh -n root/usr/share/zsh/vendor-completions/_snug
     run -0 fish --no-config -c \
