@@ -12,7 +12,7 @@
 static int prepare_file(const struct output *output, struct error *error)
 {
     AUTO_CLOSE int old = open(output->name, O_RDONLY | O_CLOEXEC);
-    char start[256] = "";
+    char start[16384] = "";
     ssize_t length = old < 0 ? 0 : read(old, start, sizeof start - 1);
     char last = '\n';
 

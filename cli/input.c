@@ -31,6 +31,10 @@ static const struct log_reader *find_reader(const char *path,
         cli_warn("%s is empty, so it holds no event", path);
         return log_readers;
     }
+    /* Taken for a log, a broken profile would lose its denials. */
+    if (document_is_meant_as_profile(strbuf_string(text))) {
+        return NULL;
+    }
     for (size_t i = 0; i < COUNT_OF(log_readers); i++) {
         if (log_readers[i].recognise(text)) {
             return &log_readers[i];

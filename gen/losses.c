@@ -34,7 +34,8 @@ static void list_user_rules(const struct profile *old,
     array_each(rule, &old->rules) {
         AUTO_STRBUF message = {0};
 
-        if (rule->origin == ORIGIN_USER && !has_like(new, rule)) {
+        if ((rule->origin == ORIGIN_USER || rule->origin == ORIGIN_EVENT) &&
+            !has_like(new, rule)) {
             strbuf_add(&message,
                        action_permits(rule->action) ? "allow " : "deny ");
             notation_format(&rule->pattern, &message);

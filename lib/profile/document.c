@@ -41,6 +41,11 @@ static int parse_manifest(const struct strbuf *text, const char *path,
     return 0;
 }
 
+bool document_is_meant_as_profile(const char *text)
+{
+    return strcasestr(text, "\"defaultAction\"");
+}
+
 int document_parse(const struct strbuf *content, const char *path,
                    json_object **ret_document, struct error *error)
 {
@@ -52,8 +57,9 @@ int document_parse(const struct strbuf *content, const char *path,
         return parse_manifest(&text, path, ret_document, error);
     }
     int result = json_parse_text(&text, path, &document, error);
-    if (result < 0 ||
-        !(profile_recognise(document) || trace_recognise(document))) {
+    if (result < 0
+            ? !document_is_meant_as_profile(strbuf_string(&text))
+            : !(profile_recognise(document) || trace_recognise(document))) {
         TRY(lookalike_reject(strbuf_string(&text), path, error));
     }
     TRY(result);

@@ -11,6 +11,10 @@ int document_parse(const struct strbuf *content, const char *path,
 int document_load(const char *path, json_object **ret_document,
                   struct error *error);
 
+/* Whether the text is meant as a JSON profile, even if it does not parse. A log
+ * that quotes one escapes the quotes. */
+bool document_is_meant_as_profile(const char *text);
+
 /* Whether it is a Docker profile, a SeccompProfile or a config.json. */
 bool profile_recognise(json_object *document);
 /* Whether it is a Docker profile, with nothing around it. */

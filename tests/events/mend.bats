@@ -174,3 +174,28 @@ mend_as_told() {
     snug gen --fit exact --runtime none -o exact.json t.json
     snug gen exact.json p.json t.json | cmp - p.json
 }
+
+@test "a broken profile with a pasted record is an error, and no log" {
+    {
+        echo '// audit: type=1326 audit(1.2:3): auid=0 uid=0 gid=0 ses=1 pid=7 comm="dd" exe="/dd" sig=0' \
+            'arch=c000003e syscall=41 compat=0 ip=0x7f00 code=0x7ffc0000'
+        snug gen --deny getppid p.json
+    } >noted.json
+    run -2 snug gen -o new.json noted.json t.json
+    contains "$output" "noted.json:1:"
+    contains "$output" comment
+}
+
+@test "gen names a rule from an event that a fresh profile loses" {
+    provoke mkdirat AT_FDCWD @made 493
+    snug gen -o p.json p.json e.jsonl
+    run -0 snug gen -o p.json t.json
+    contains "$output" "loses your own rules: allow mkdirat"
+}
+
+@test "run adds to events whose keys were sorted" {
+    provoke socket AF_INET SOCK_DGRAM 0
+    jq -cS . e.jsonl >sorted && mv sorted e.jsonl
+    provoke mkdirat AT_FDCWD @made 493
+    same "$(jq -r .call.name e.jsonl | xargs)" "socket mkdirat"
+}
