@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "cli/event_file.h"
 #include "cli/input.h"
+#include "cli/labels.h"
 #include "cli/report.h"
 #include "cli/trace_store.h"
 
@@ -19,9 +20,15 @@ struct arguments {
     const char *profile;
     const char *output;
     const char *events;
+    struct labels labels;
     char **traces; /* in place of a command */
     bool wrapped;  /* the profile is part of a larger file */
 };
+
+static void arguments_done(struct arguments *arguments)
+{
+    labels_done(&arguments->labels);
+}
 
 /* A command need not come after --, so a trace is a file that is no program. */
 static bool names_traces(char **operands)
@@ -47,6 +54,7 @@ static int parse(int argc, char **argv, struct arguments *arguments,
          .help = "add a JSON line there for each, as it happens"},
         {"only", 0, OPTION_STRING, &request->only, "PROGRAM",
          .help = "judge just this program and its descendants"},
+        LABEL_OPTION(&arguments->labels),
         {"linger", 0, OPTION_SECONDS, &request->job.linger_ms, "SECONDS",
          .help = "kill what outlives the command by this long"},
         {0},
@@ -68,8 +76,12 @@ static int parse(int argc, char **argv, struct arguments *arguments,
                               request->only || request->job.linger_ms >= 0)) {
         return cli_misuse(&subcommand_check, error,
                           "%s is not executable, and with a trace check takes "
-                          "no option but -p",
+                          "no option but -p and --label",
                           *command);
+    }
+    if (!arguments->traces && arguments->labels.given.count) {
+        return cli_misuse(&subcommand_check, error,
+                          "--label picks from a trace, not from a command");
     }
     request->command = command;
     request->label = string_basename(request->only ?: *command);
@@ -82,6 +94,11 @@ static void suggest_mending(const struct arguments *arguments)
     AUTO_STRBUF sources = {0};
     AUTO_STRBUF profile = {0};
 
+    array_each(label, &arguments->labels.given) {
+        strbuf_separate(&sources, " ");
+        strbuf_add(&sources, "--label ");
+        strbuf_add_shell_word(&sources, *label);
+    }
     for (char **trace = arguments->traces; trace && *trace; trace++) {
         strbuf_separate(&sources, " ");
         strbuf_add_shell_word(&sources, *trace);
@@ -156,13 +173,8 @@ static int conclude(const struct arguments *arguments,
                     const struct trace *trace, size_t outside,
                     struct outcome own, struct error *error)
 {
-    const char *incomplete = NULL;
+    const char *incomplete = trace_find_loss(trace);
 
-    array_each(workload, &trace->workloads) {
-        if (workload->incomplete.count) {
-            incomplete = workload->incomplete.items[0];
-        }
-    }
     if (outside || !incomplete) {
         summarise(arguments, outside, own);
     }
@@ -189,9 +201,10 @@ static size_t list_misfits(const struct plan *plan, const struct trace *trace)
     return replay.misfits.count;
 }
 
-static int read_traces(char **paths, struct trace *whole, struct error *error)
+static int read_traces(struct arguments *arguments, struct trace *whole,
+                       struct error *error)
 {
-    for (; *paths; paths++) {
+    for (char **paths = arguments->traces; *paths; paths++) {
         AUTO_INPUT input = {0};
 
         TRY(input_load(*paths, NULL, &input, error));
@@ -199,10 +212,13 @@ static int read_traces(char **paths, struct trace *whole, struct error *error)
             return cli_misuse(&subcommand_check, error,
                               "%s is neither a trace nor a command", *paths);
         }
-        TRY(trace_absorb(whole, &input.trace, error));
+        labels_pick(&arguments->labels, &input.trace);
+        if (input.trace.workloads.count) {
+            TRY(trace_absorb(whole, &input.trace, error));
+        }
     }
     trace_sort(whole);
-    return 0;
+    return labels_check(&arguments->labels, error);
 }
 
 static int check_traces(struct arguments *arguments, struct outcome *outcome,
@@ -212,7 +228,7 @@ static int check_traces(struct arguments *arguments, struct outcome *outcome,
     AUTO_PLAN plan = {0};
     AUTO_STRSET said = {0};
 
-    TRY(read_traces(arguments->traces, &trace, error));
+    TRY(read_traces(arguments, &trace, error));
     TRY(load(arguments, &trace, &plan, error));
     size_t outside = list_misfits(&plan, &trace);
     array_each(workload, &trace.workloads) {
@@ -299,7 +315,7 @@ static int check_command(struct arguments *arguments,
 static int run(int argc, char **argv, struct outcome *outcome,
                struct error *error)
 {
-    struct arguments arguments = {0};
+    CLEANUP(arguments_done) struct arguments arguments = {0};
     struct trace_request request = {
         .backend = BACKEND_PTRACE,
         .job = {.notify = cli_say, .interruptible = true, .linger_ms = -1}};
@@ -314,7 +330,7 @@ const struct subcommand subcommand_check = {
     .name = "check",
     .summary = "List the calls that a profile would block, without confining",
     .usage = "  snug check -p PROFILE [OPTION...] -- COMMAND...\n"
-             "  snug check -p PROFILE TRACE...\n",
+             "  snug check -p PROFILE [--label NAME] TRACE...\n",
     .examples = "  snug check -p mytool.json --only ./mytool -- make test\n"
                 "  snug check -p jq.json -o new.trace.json -- jq . big.json\n"
                 "  snug gen -o jq.json jq.json new.trace.json\n",

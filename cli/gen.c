@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 #include "cli/input.h"
+#include "cli/labels.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/rules.h"
@@ -23,6 +24,7 @@ struct arguments {
     const char *path;
     int format;
     const char *only;
+    struct labels labels;
     bool no_access;
     bool has_fit;
     int runtime; /* negative if it is not given */
@@ -36,6 +38,7 @@ struct arguments {
 static void arguments_done(struct arguments *arguments)
 {
     free(arguments->resource);
+    labels_done(&arguments->labels);
 }
 
 static int parse_fit(const strv *options, struct fit *fit, struct error *error)
@@ -72,6 +75,7 @@ static int parse(int argc, char **argv, struct arguments *arguments,
          .help = "also allow a name, @class, 'call(VALUE)' or read:PATH"},
         {"deny", 0, OPTION_LIST, &denied, "RULE",
          .help = "take it out, whatever the traces hold"},
+        LABEL_OPTION(&arguments->labels),
         {"only", 0, OPTION_STRING, &arguments->only, "PROGRAM",
          .help = "from a log, take just this program's part"},
         {"no-access", 0, OPTION_FLAG, &arguments->no_access,
@@ -111,12 +115,15 @@ static int parse(int argc, char **argv, struct arguments *arguments,
                             "name at least one trace or profile");
 }
 
-static int add_input(struct gen_request *request, struct input *input,
-                     const char *path, struct error *error)
+static int add_input(struct gen_request *request, struct labels *labels,
+                     struct input *input, const char *path, struct error *error)
 {
     switch (input->kind) {
     case INPUT_TRACE:
-        return gen_add_trace(request, &input->trace, path, error);
+        labels_pick(labels, &input->trace);
+        return input->trace.workloads.count
+                   ? gen_add_trace(request, &input->trace, path, error)
+                   : 0;
     case INPUT_EVENTS:
         return gen_add_events(request, &input->trace, path, error);
     default:
@@ -160,7 +167,7 @@ static int read_inputs(struct arguments *arguments, struct gen_request *request,
                 access_set_done(&workload->uses);
             }
         }
-        TRY(add_input(request, &input, *path, error));
+        TRY(add_input(request, &arguments->labels, &input, *path, error));
         has_log |= input.is_log;
         if (arguments->path && file_same(arguments->path, *path)) {
             json_object *metadata =
@@ -173,6 +180,7 @@ static int read_inputs(struct arguments *arguments, struct gen_request *request,
             TRY(check_in_place(arguments, &input, *path, error));
         }
     }
+    TRY(labels_check(&arguments->labels, error));
     if (arguments->only && !has_log) {
         return cli_misuse(&subcommand_gen, error,
                           "--only picks from a log, and no input is one");

@@ -9,12 +9,12 @@
 #include <string.h>
 
 enum {
-    ADDED_SHOWN = 6
+    NAMES_SHOWN = 6
 };
 
 static const char suffix[] = ".trace.json";
 
-static void suggest_gen(const char *path)
+static void suggest_gen(const char *path, const char *container)
 {
     size_t length = strlen(path);
     bool conventional = length > strlen(suffix) &&
@@ -22,32 +22,74 @@ static void suggest_gen(const char *path)
     const char *start = *path == '-' ? "./" : "";
     AUTO_FREE char *trace = string_format("%s%s", start, path);
     AUTO_FREE char *profile =
-        conventional ? string_format("%s%.*s.json", start,
-                                     (int)(length - strlen(suffix)), path)
-                     : string_format("%s.profile.json", trace);
+        container      ? string_format("%s.json", string_basename(container))
+        : conventional ? string_format("%s%.*s.json", start,
+                                       (int)(length - strlen(suffix)), path)
+                       : string_format("%s.profile.json", trace);
     AUTO_STRBUF command = {0};
 
     strbuf_add_shell_word(&command, profile);
+    if (container) {
+        strbuf_add(&command, " --label ");
+        strbuf_add_shell_word(&command, container);
+    }
     strbuf_add(&command, " ");
     strbuf_add_shell_word(&command, trace);
     cli_detail("next: snug gen -o %s", command.data);
 }
 
+static void describe_workload(const struct workload *workload)
+{
+    AUTO_STRV programs = {0};
+    AUTO_STRBUF list = {0};
+
+    array_each(program, &workload->programs) {
+        strv_add(&programs, string_basename(program->path));
+    }
+    strv_join(&programs, NAMES_SHOWN, &list);
+    cli_detail("'%s' ran %s%s", workload->label, list.data,
+               workload->attached ? ", and was running already" : "");
+}
+
+static void describe_additions(const struct trace *trace,
+                               const struct trace_store *store)
+{
+    AUTO_STRBUF list = {0};
+
+    strv_join(&store->added.list, NAMES_SHOWN, &list);
+    const char *added = list.length ? list.data : "nothing new";
+    if (trace->workloads.count > 1) {
+        cli_detail("they added %s", added);
+    } else {
+        cli_detail("workload %zu, '%s', added %s", store->workloads,
+                   trace->workloads.items[0].label, added);
+    }
+}
+
 static void summarise(const struct trace *trace,
                       const struct trace_store *store, struct outcome own)
 {
-    const struct workload *workload = &trace->workloads.items[0];
     size_t distinct = trace_count_syscalls(trace);
-    AUTO_STRBUF added = {0};
+    AUTO_STRV containers = {0};
     AUTO_STRBUF failure = {0};
+    uint64_t calls = 0;
 
+    array_each(workload, &trace->workloads) {
+        calls += workload->calls;
+        if (workload->container) {
+            strv_push(&containers, workload->container);
+        }
+    }
     cli_say("traced %" PRIu64 " call%s to %zu syscall%s with %s, into %s",
-            workload->calls, string_plural(workload->calls), distinct,
-            string_plural(distinct), workload->backend, store->output.name);
-    if (store->workloads > 1) {
-        strv_join(&store->added.list, ADDED_SHOWN, &added);
-        cli_detail("workload %zu, '%s', added %s", store->workloads,
-                   workload->label, added.length ? added.data : "nothing new");
+            calls, string_plural(calls), distinct, string_plural(distinct),
+            trace->workloads.items[0].backend, store->output.name);
+    array_each(workload, &trace->workloads) {
+        if (containers.count) {
+            describe_workload(workload);
+        }
+    }
+    if (store->workloads > trace->workloads.count) {
+        describe_additions(trace, store);
     }
     if (!trace->imports_whole) {
         cli_detail("a program or library could not be read or scanned, so the "
@@ -61,8 +103,14 @@ static void summarise(const struct trace *trace,
     if (failure.length) {
         cli_detail("%s, so its job may be half done", failure.data);
     }
-    if (store->output.path && workload->incomplete.count == 0) {
-        suggest_gen(store->output.name);
+    if (!store->output.path || trace_find_loss(trace)) {
+        return;
+    }
+    if (!containers.count) {
+        suggest_gen(store->output.name, NULL);
+    }
+    array_each(container, &containers) {
+        suggest_gen(store->output.name, *container);
     }
 }
 
@@ -142,7 +190,7 @@ static int parse(int argc, char **argv, struct trace_request *request,
         {"access", 0, OPTION_FLAG, &request->access,
          .help = "also record files, ports and Unix sockets"},
         {"container", 0, OPTION_FLAG, &request->container,
-         .help = "record what docker run or podman run starts"},
+         .help = "record what docker or podman run, or compose, starts"},
         {"user", 0, OPTION_STRING, &request->user, "USER",
          .help = "as root, run the command as this user"},
         {"pid", 0, OPTION_STRING, &pid, "PID",
@@ -182,16 +230,16 @@ static int run(int argc, char **argv, struct outcome *outcome,
     TRY(parse(argc, argv, &request, &path, &store.append, error));
     AUTO_FREE char *name = name_target(&request);
     AUTO_FREE char *usual_path = string_format("%s%s", name, suffix);
+    request.label_given = request.label;
     request.label = request.label ?: name;
     TRY(trace_store_open(&store, path ?: usual_path, error));
     TRY(tracer_run(&request, &trace, outcome, error));
     struct outcome own = TAKE(*outcome, ((struct outcome){STATUS_FAILED, 0}));
     TRY(trace_store_save(&store, &trace, error));
     summarise(&trace, &store, own);
-    const strv *incomplete = &trace.workloads.items[0].incomplete;
-    if (incomplete->count) {
+    if (trace_find_loss(&trace)) {
         return error_set(error, EIO, "the trace is incomplete: %s",
-                         incomplete->items[0]);
+                         trace_find_loss(&trace));
     }
     *outcome = own;
     return 0;
@@ -208,6 +256,7 @@ const struct subcommand subcommand_trace = {
         "broken.json\n"
         "  snug trace --only ./mytool -- make test\n"
         "  snug trace --container -o web.trace.json -- docker run --rm nginx\n"
+        "  snug trace --container -o app.trace.json -- docker compose up\n"
         "  snug trace --pid 4242 --duration 60\n",
     .wraps = true,
     .run = run,

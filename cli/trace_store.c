@@ -123,7 +123,7 @@ int trace_store_save(struct trace_store *store, const struct trace *trace,
     AUTO_STRBUF content = {0};
 
     trace_write(trace, &content);
-    store->workloads = 1;
+    store->workloads = trace->workloads.count;
     int result =
         output_reopen(&store->output, error)
             ?: (store->append ? append : replace)(store, &content, error);

@@ -43,4 +43,6 @@ enum {
     /* `docker run -d` may exit before the runtime executes the container's
      * command, so snug waits this long for that exec. */
     CONTAINER_START_MS = 1000,
+    /* How long an engine's client may take to list containers or events. */
+    ENGINE_REPLY_MS = 60000,
 };

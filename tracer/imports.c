@@ -167,8 +167,8 @@ void import_log_library(struct import_log *log, int fd)
     }
 }
 
-void import_log_finish(struct import_log *log,
-                       const struct trace_request *request, struct trace *trace)
+bool import_log_take(struct import_log *log,
+                     const struct trace_request *request, strv *ret_imports)
 {
     array_each(program, &log->unscanned) {
         AUTO_FREE char *link = string_format("/proc/self/fd/%d", *program);
@@ -177,9 +177,15 @@ void import_log_finish(struct import_log *log,
         log->partial |=
             !request->scan || request->scan(link, &log->calls, &ignored) < 0;
     }
-    trace->imports_whole = !log->partial;
-    trace->imports = strset_take(&log->calls);
-    strv_sort(&trace->imports);
+    *ret_imports = strset_take(&log->calls);
+    strv_sort(ret_imports);
+    return !log->partial;
+}
+
+void import_log_finish(struct import_log *log,
+                       const struct trace_request *request, struct trace *trace)
+{
+    trace->imports_whole = import_log_take(log, request, &trace->imports);
 }
 
 void import_log_done(struct import_log *log)

@@ -18,7 +18,9 @@ struct import_log {
 /* Both take a file that is open for reading. */
 void import_log_program(struct import_log *log, int fd, const strv *traits);
 void import_log_library(struct import_log *log, int fd);
-/* Runs the scans, and gives the trace its imports. */
+/* Runs the scans, and gives the imports. Returns whether they are whole. */
+bool import_log_take(struct import_log *log,
+                     const struct trace_request *request, strv *ret_imports);
 void import_log_finish(struct import_log *log,
                        const struct trace_request *request,
                        struct trace *trace);

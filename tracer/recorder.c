@@ -23,16 +23,73 @@ bool recorder_is_failure(int code)
            code != EINPROGRESS && code != EEXIST && code != ENOTTY;
 }
 
+static uint32_t position_in_use(const struct recorder *recorder)
+{
+    return (uint32_t)(recorder->workload - recorder->trace->workloads.items);
+}
+
+static struct import_log *imports_in_use(const struct recorder *recorder)
+{
+    return &recorder->drafts.items[position_in_use(recorder)].imports;
+}
+
+uint32_t recorder_add_workload(struct recorder *recorder)
+{
+    const struct trace_request *request = recorder->request;
+    const char *backend =
+        recorder->workload ? recorder->workload->backend : NULL;
+
+    array_push(&recorder->drafts);
+    recorder->workload = array_push(&recorder->trace->workloads);
+    *recorder->workload =
+        (struct workload){.label = string_copy(request->label),
+                          .backend = string_copy(backend),
+                          .attached = !request->command,
+                          .access = request->access};
+    recorder->log.workload = recorder->workload;
+    return position_in_use(recorder);
+}
+
+struct workload *recorder_use_workload(struct recorder *recorder,
+                                       uint32_t position)
+{
+    recorder->workload = &recorder->trace->workloads.items[position];
+    recorder->log.workload = recorder->workload;
+    return recorder->workload;
+}
+
+void recorder_settle_workload(struct recorder *recorder, bool kept,
+                              const char *container)
+{
+    const struct trace_request *request = recorder->request;
+    struct workload *workload = recorder->workload;
+
+    recorder->drafts.items[position_in_use(recorder)].dropped = !kept;
+    if (container) {
+        free(workload->label);
+        workload->container = string_copy(container);
+        workload->label =
+            request->label_given
+                ? string_format("%s/%s", container, request->label)
+                : string_copy(container);
+    }
+}
+
+void recorder_note_loss(struct recorder *recorder, const char *format, ...)
+{
+    AUTO_STRBUF reason = {0};
+
+    STRBUF_ADD_VARARGS(&reason, format);
+    array_each(workload, &recorder->trace->workloads) {
+        strv_add(&workload->incomplete, reason.data);
+    }
+}
+
 void recorder_start(struct recorder *recorder,
                     const struct trace_request *request, struct trace *trace)
 {
-    *recorder = (struct recorder){.request = request,
-                                  .trace = trace,
-                                  .workload = array_push(&trace->workloads)};
-    recorder->workload->label = string_copy(request->label);
-    recorder->workload->attached = !request->command;
-    recorder->workload->access = request->access;
-    recorder->log.workload = recorder->workload;
+    *recorder = (struct recorder){.request = request, .trace = trace};
+    recorder_add_workload(recorder);
     recorder->log.keeps_recent = request->events;
     if (request->access) {
         use_log_note_streams(&recorder->log);
@@ -86,7 +143,8 @@ static int explain_empty(const struct trace_request *request,
     } else if (request->container) {
         error_describe(error, 0,
                        "no container started, so there is nothing to record");
-        error_advise(error, "the engine must run on this kernel, and give each "
+        error_advise(error, "one that is running already does not count; the "
+                            "engine must run on this kernel, and give each "
                             "container a cgroup v2 directory");
     } else {
         error_describe(error, 0, "the command ended before it started");
@@ -95,12 +153,41 @@ static int explain_empty(const struct trace_request *request,
     return -ESRCH;
 }
 
+/* Drops the workloads that ran no program too, and sorts the trace. */
+static void merge_workloads(struct recorder *recorder)
+{
+    struct trace *trace = recorder->trace;
+    AUTO_FREE uint32_t *targets =
+        memory_zeroed(recorder->drafts.count, sizeof *targets);
+
+    trace->imports_whole = true;
+    for (uint32_t i = 0; i < recorder->drafts.count; i++) {
+        struct draft *draft = &recorder->drafts.items[i];
+        struct workload *workload = &trace->workloads.items[i];
+
+        if (draft->dropped || workload->programs.count == 0) {
+            targets[i] = WORKLOAD_DROPPED;
+            continue;
+        }
+        trace->imports_whole &= import_log_take(
+            &draft->imports, recorder->request, &workload->imports);
+        strv_merge(&trace->imports, &workload->imports);
+        targets[i] = i;
+        for (uint32_t j = 0; j < i; j++) {
+            if (targets[j] == j && string_equal(trace->workloads.items[j].label,
+                                                workload->label)) {
+                targets[i] = j;
+            }
+        }
+    }
+    trace_regroup(trace, targets);
+    recorder->workload = NULL;
+}
+
 int recorder_finish(struct recorder *recorder, struct outcome *outcome,
                     struct error *error)
 {
     add_stacks(recorder);
-    trace_sort(recorder->trace);
-    import_log_finish(&recorder->imports, recorder->request, recorder->trace);
     use_log_finish(&recorder->log);
     array_each(use, &recorder->workload->uses) {
         if (access_is_engine_socket(use)) {
@@ -113,8 +200,11 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
                 socket);
         }
     }
-    array_sort(&recorder->workload->programs, compare_programs);
-    if (recorder->workload->programs.count > 0) {
+    merge_workloads(recorder);
+    array_each(workload, &recorder->trace->workloads) {
+        array_sort(&workload->programs, compare_programs);
+    }
+    if (recorder->trace->workloads.count > 0) {
         return 0;
     }
     return explain_empty(recorder->request, outcome, error);
@@ -122,7 +212,10 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
 
 void recorder_done(struct recorder *recorder)
 {
-    import_log_done(&recorder->imports);
+    array_each(draft, &recorder->drafts) {
+        import_log_done(&draft->imports);
+    }
+    free(recorder->drafts.items);
     use_log_done(&recorder->log);
     strv_done(&recorder->said);
     stack_samples_done(&recorder->samples);
@@ -135,12 +228,12 @@ struct stack_sample *recorder_note(struct recorder *recorder,
 {
     size_t before = recorder->trace->sightings.count;
 
-    if (!trace_note(recorder->trace, key, 0, program)) {
+    if (!trace_note(recorder->trace, key, position_in_use(recorder), program)) {
         strv_add(&recorder->workload->incomplete,
                  "it made more distinct calls than a trace can hold");
     }
     /* A command owns the terminal, but a target that was running does not. */
-    if (recorder->workload->attached) {
+    if (!recorder->request->command) {
         recorder->request->progress("%zu distinct calls so far",
                                     recorder->trace->sightings.count);
     }
@@ -173,9 +266,9 @@ const char *recorder_add_program(struct recorder *recorder, const char *path,
     AUTO_CLOSE int file = proc_reopen_regular(handle);
     if (file >= 0) {
         traits_read(file, &last->traits);
-        import_log_program(&recorder->imports, file, &last->traits);
+        import_log_program(imports_in_use(recorder), file, &last->traits);
     } else {
-        recorder->imports.partial = true;
+        imports_in_use(recorder)->partial = true;
         recorder_say_once(recorder,
                           "could not read %s to learn its runtime, so its "
                           "margin may fall short",
@@ -189,9 +282,9 @@ void recorder_add_library(struct recorder *recorder, int handle)
     AUTO_CLOSE int file = proc_reopen_regular(handle);
 
     if (file >= 0) {
-        import_log_library(&recorder->imports, file);
+        import_log_library(imports_in_use(recorder), file);
     } else {
-        recorder->imports.partial = true;
+        imports_in_use(recorder)->partial = true;
     }
 }
 
@@ -201,7 +294,7 @@ void recorder_add_mapped(struct recorder *recorder, pid_t process)
 
     stack_samples_add_mapped(&mapped, process, array_push(&mapped.list));
     array_each(file, &mapped.files) {
-        import_log_library(&recorder->imports, file->fd);
+        import_log_library(imports_in_use(recorder), file->fd);
     }
 }
 

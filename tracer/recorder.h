@@ -1,17 +1,24 @@
-/* What the back ends share: turning calls and execs into one workload. */
+/* What the back ends share: turning calls and execs into workloads. */
 #pragma once
 
+#include "lib/trace/regroup.h"
 #include "process/stack_samples.h"
 #include "tracer/imports.h"
 #include "tracer/tracer.h"
 #include "tracer/uses.h"
 
+/* What the recorder keeps beside each workload. */
+struct draft {
+    struct import_log imports;
+    bool dropped;
+};
+
 struct recorder {
     const struct trace_request *request;
     struct trace *trace;
-    struct workload *workload;
+    struct workload *workload; /* the one in use */
+    ARRAY(struct draft) drafts;
     struct use_log log;
-    struct import_log imports;
     struct stack_samples samples;
     ARRAY(struct sighting_key) sampled; /* one for each sample */
     strv said;                          /* each note is given once */
@@ -22,6 +29,20 @@ struct recorder {
 void recorder_start(struct recorder *recorder,
                     const struct trace_request *request, struct trace *trace);
 void recorder_name_backend(struct recorder *recorder, enum backend backend);
+
+/* A recorder starts with one workload. With containers there are more, and the
+ * other functions act on the one in use. */
+uint32_t recorder_add_workload(struct recorder *recorder);
+struct workload *recorder_use_workload(struct recorder *recorder,
+                                       uint32_t position);
+/* Drops it, or names its container if that is not NULL. Those that end up with
+ * one label are merged. */
+void recorder_settle_workload(struct recorder *recorder, bool kept,
+                              const char *container);
+/* Marks every workload as incomplete. */
+void recorder_note_loss(struct recorder *recorder, const char *format, ...)
+    PRINTF_LIKE(2);
+
 /* Fails if there is nothing to write. */
 int recorder_finish(struct recorder *recorder, struct outcome *outcome,
                     struct error *error);

@@ -2,9 +2,13 @@
 
 #include "process/proc.h"
 #include "tracer/ebpf/ebpf.h"
+#include "tracer/engine/client.h"
 #include "tracer/ptrace/ptrace.h"
 #include "tracer/workload.h"
 
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 const char *const backend_names[BACKEND_COUNT] = {
@@ -25,6 +29,35 @@ static int check_pid(pid_t pid, struct error *error)
         return -EINVAL;
     }
     return 0;
+}
+
+static bool is_root_cgroup(const char *path)
+{
+    static const ino_t root_inode = 1;
+    struct statfs system;
+    struct stat directory;
+
+    return statfs(path, &system) == 0 && system.f_type == CGROUP2_SUPER_MAGIC &&
+           stat(path, &directory) == 0 && directory.st_ino == root_inode;
+}
+
+static void warn_of_target(const struct trace_request *request)
+{
+    const char *client = request->command && !request->container
+                             ? client_find(request->command)
+                             : NULL;
+
+    if (client) {
+        request->job.notify(
+            "warning: %s is an engine's client, so these calls are not the "
+            "container's; use snug trace --container, or run snug inside it",
+            client);
+    }
+    if (request->cgroup && is_root_cgroup(request->cgroup)) {
+        request->job.notify("warning: %s is the root cgroup, so this records "
+                            "the whole machine",
+                            request->cgroup);
+    }
 }
 
 static int run_backend(struct recorder *recorder, struct outcome *ret_outcome,
@@ -65,6 +98,7 @@ int tracer_run(const struct trace_request *request, struct trace *trace,
     if (request->pid) {
         TRY(check_pid(request->pid, error));
     }
+    warn_of_target(request);
     recorder_start(&recorder, request, trace);
     TRY(run_backend(&recorder, ret_outcome, error));
     return recorder_finish(&recorder, ret_outcome, error);

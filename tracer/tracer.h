@@ -24,10 +24,11 @@ struct trace_request {
     pid_t pid;
     const char *cgroup;
 
-    bool container;   /* the command is a client that runs one */
+    bool container;   /* the command is a client that runs some */
     bool access;      /* also record files, ports and Unix sockets */
     const char *user; /* may be NULL */
     const char *label;
+    bool label_given; /* it then follows each container's name */
     const char *only; /* may be NULL */
     enum backend backend;
     struct job_options job;
@@ -41,7 +42,7 @@ struct trace_request {
     struct event_log *events; /* started; may be NULL */
 };
 
-/* Fills an empty trace with one workload, and says how the command ended. The
- * caller releases the trace even after a failure. */
+/* Fills an empty trace with one workload, or one for each container, and says
+ * how the command ended. The caller releases the trace even after a failure. */
 int tracer_run(const struct trace_request *request, struct trace *trace,
                struct outcome *ret_outcome, struct error *error);

@@ -1,5 +1,7 @@
 #include "lib/trace/trace.h"
 
+#include <string.h>
+
 struct keyed_position {
     struct sighting_key key;
     size_t position;
@@ -15,7 +17,9 @@ static void workload_done(struct workload *workload)
     strv_done(&workload->incomplete);
     access_set_done(&workload->uses);
     base_dirs_done(&workload->dirs);
+    strv_done(&workload->imports);
     free(workload->label);
+    free(workload->container);
     free(workload->backend);
 }
 
@@ -91,9 +95,16 @@ struct sighting *trace_note(struct trace *trace, const struct sighting_key *key,
             (struct sighting){.key = *key, .program = string_copy(program)};
         index_sighting(trace, trace->sightings.count - 1);
     }
-    size_t count = sighting->workloads.count;
-    if (count == 0 || sighting->workloads.items[count - 1] != workload) {
-        *array_push(&sighting->workloads) = workload;
+    size_t at = sighting->workloads.count;
+    while (at > 0 && sighting->workloads.items[at - 1] > workload) {
+        at--;
+    }
+    if (at == 0 || sighting->workloads.items[at - 1] != workload) {
+        uint32_t *last = array_push(&sighting->workloads);
+        uint32_t *place = &sighting->workloads.items[at];
+
+        memmove(place + 1, place, (size_t)(last - place) * sizeof *place);
+        *place = workload;
     }
     return sighting;
 }
@@ -117,10 +128,7 @@ int trace_absorb(struct trace *trace, struct trace *other, struct error *error)
     array_each(workload, &other->workloads) {
         *array_push(&trace->workloads) = TAKE(*workload, (struct workload){0});
     }
-    array_each(import, &other->imports) {
-        strv_push(&trace->imports, *import);
-    }
-    strv_sort(&trace->imports);
+    strv_merge(&trace->imports, &other->imports);
     trace->imports_whole =
         other->imports_whole && (!first || trace->imports_whole);
     array_each(sighting, &other->sightings) {
@@ -145,6 +153,16 @@ int trace_absorb(struct trace *trace, struct trace *other, struct error *error)
         }
     }
     return 0;
+}
+
+const char *trace_find_loss(const struct trace *trace)
+{
+    array_each(workload, &trace->workloads) {
+        if (workload->incomplete.count) {
+            return workload->incomplete.items[0];
+        }
+    }
+    return NULL;
 }
 
 size_t trace_count_syscalls(const struct trace *trace)

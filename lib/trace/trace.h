@@ -18,12 +18,14 @@ struct program {
 
 struct workload {
     char *label;
+    char *container; /* its name, where each container has a workload */
     char *backend;
     uint64_t calls;
     bool attached;   /* it was running already, so start-up is missing */
     strv incomplete; /* each way in which calls may have been missed */
     ARRAY(struct program) programs;
-    bool access; /* its uses were recorded */
+    strv imports; /* its share of the trace's; stored for a container alone */
+    bool access;  /* its uses were recorded */
     struct base_dirs dirs;
     struct access_set uses;
 };
@@ -62,14 +64,15 @@ struct trace {
 void trace_done(struct trace *trace);
 struct sighting *trace_find(const struct trace *trace,
                             const struct sighting_key *key);
-/* Notes that a workload made a call. Workloads must come in rising order for
- * each key. Returns NULL once the trace is full. */
+/* Notes that a workload made a call. Returns NULL once the trace is full. */
 struct sighting *trace_note(struct trace *trace, const struct sighting_key *key,
                             uint32_t workload, const char *program);
 /* Moves the workloads of another trace to the end of this one. */
 int trace_absorb(struct trace *trace, struct trace *other, struct error *error);
 /* Puts the sightings in order of their keys, after notes or absorbing. */
 void trace_sort(struct trace *trace);
+/* One way in which a workload is incomplete, or NULL. */
+const char *trace_find_loss(const struct trace *trace);
 /* For a sorted trace. */
 size_t trace_count_syscalls(const struct trace *trace);
 /* The older call that stands in for a sighting of clone3 or openat2. Returns

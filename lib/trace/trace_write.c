@@ -21,6 +21,10 @@ static json_object *new_workload(const struct workload *workload)
     json_object *object = json_new_object();
 
     json_set(object, "label", json_new_string(workload->label));
+    if (workload->container) {
+        json_set(object, "container", json_new_string(workload->container));
+        json_set(object, "imports", json_new_strv(&workload->imports));
+    }
     json_set(object, "backend", json_new_string(workload->backend));
     json_set(object, "calls", json_new_unsigned(workload->calls));
     if (workload->attached) {
@@ -108,7 +112,7 @@ static unsigned oldest_version(const struct trace *trace)
     bool newer = trace->imports.count > 0;
 
     array_each(workload, &trace->workloads) {
-        newer |= access_needs_version_2(&workload->uses);
+        newer |= workload->container || access_needs_version_2(&workload->uses);
     }
     array_each(sighting, &trace->sightings) {
         newer |= sighting->failure > 0;

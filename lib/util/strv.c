@@ -55,6 +55,14 @@ void strv_sort(strv *strings)
     strings->count = kept;
 }
 
+void strv_merge(strv *strings, const strv *others)
+{
+    array_each(string, others) {
+        strv_push(strings, *string);
+    }
+    strv_sort(strings);
+}
+
 void strv_join(const strv *strings, size_t limit, struct strbuf *out)
 {
     for (size_t i = 0; i < strings->count; i++) {

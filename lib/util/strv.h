@@ -18,6 +18,8 @@ bool strv_add(strv *strings, const char *string);
 
 /* Also drops repeats. */
 void strv_sort(strv *strings);
+/* Adds the others, and sorts. */
+void strv_merge(strv *strings, const strv *others);
 /* Writes "a, b and c", or past the limit "a, b and 5 more". */
 void strv_join(const strv *strings, size_t limit, struct strbuf *out);
 

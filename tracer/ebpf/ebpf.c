@@ -1,5 +1,6 @@
 #include "tracer/ebpf/ebpf.h"
 
+#include "lib/util/clock.h"
 #include "process/proc.h"
 #include "process/timing.h"
 #include "tracer/ebpf/events.h"
@@ -10,6 +11,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -32,9 +34,12 @@ static void ebpf_tracer_done(struct ebpf_tracer *tracer)
     event_reader_done(&tracer->reader);
 }
 
-static void list_processes(void *context, pid_list *processes)
+/* A process whose exec snug has yet to read of may be in any container, so it
+ * is worth a wait but gets no signal. */
+static void walk_processes(struct ebpf_tracer *tracer, bool unread_too,
+                           pid_list *processes)
 {
-    const struct ebpf_tracer *tracer = context;
+    struct event_reader *reader = &tracer->reader;
     int map = ebpf_map(&tracer->program, "processes");
     struct ebpf_process process;
     uint32_t key = 0;
@@ -42,11 +47,16 @@ static void list_processes(void *context, pid_list *processes)
     for (const uint32_t *last = NULL;
          bpf_map_get_next_key(map, last, &key) == 0; last = &key) {
         if (bpf_map_lookup_elem(map, &key, &process) == 0 && process.pid &&
-            event_reader_state(&tracer->reader, process.context) !=
-                CONTEXT_FOREIGN) {
+            (event_reader_judge(reader, process.context) == OWNERSHIP_OWN ||
+             (unread_too && !event_reader_has_seen(reader, process.context)))) {
             *array_push(processes) = (pid_t)process.pid;
         }
     }
+}
+
+static void list_processes(void *context, pid_list *processes)
+{
+    walk_processes(context, false, processes);
 }
 
 static bool has_processes(struct ebpf_tracer *tracer)
@@ -58,7 +68,7 @@ static bool has_processes(struct ebpf_tracer *tracer)
         AUTO_ARRAY pid_list processes = {0};
 
         ring_buffer__consume(tracer->events);
-        list_processes(tracer, &processes);
+        walk_processes(tracer, true, &processes);
         if (processes.count) {
             return true;
         }
@@ -73,29 +83,33 @@ static void wait_for_events(struct ebpf_tracer *tracer, bool polling)
     ring_buffer__consume(tracer->events);
 }
 
-static bool awaits_container(const struct ebpf_tracer *tracer)
+static bool awaits_containers(struct ebpf_tracer *tracer)
 {
-    const struct container *container = &tracer->reader.container;
+    struct containers *containers = &tracer->reader.containers;
 
-    return container->id && !container->started &&
-           job_ms_since_exit(tracer->job) < CONTAINER_START_MS;
+    return client_is_asking(&containers->client) ||
+           (containers_are_starting(containers) &&
+            job_ms_since_exit(tracer->job) < CONTAINER_START_MS);
 }
 
 static void follow_command(struct ebpf_tracer *tracer)
 {
-    struct container *container = &tracer->reader.container;
+    struct containers *containers = &tracer->reader.containers;
     struct job *job = tracer->job;
+    bool polling = containers_poll(containers, false);
 
     while (!job_root_exited(job) || has_processes(tracer) ||
-           awaits_container(tracer)) {
+           awaits_containers(tracer)) {
         /* A process may have forked just before it was killed. */
         if (job_is_killing(job)) {
             job_kill(job);
         }
-        wait_for_events(tracer, job_root_exited(job) ||
-                                    (container->command && !container->id));
-        container_read_id(container);
-        job_poll_root(job);
+        wait_for_events(tracer, polling || job_root_exited(job));
+        /* The job names the survivors just once, so they should be known. */
+        if (!client_is_asking(&containers->client)) {
+            job_poll_root(job);
+        }
+        polling = containers_poll(containers, job_root_exited(job));
     }
 }
 
@@ -103,13 +117,13 @@ static int trace_command(struct ebpf_tracer *tracer, struct outcome *outcome,
                          struct error *error)
 {
     const struct trace_request *request = tracer->request;
-    struct container *container = &tracer->reader.container;
+    struct client *client = &tracer->reader.containers.client;
     char *const *argv = request->command;
     AUTO_LAUNCH launch = {0};
 
     if (request->container) {
-        TRY(container_open(container, request->command, error));
-        argv = container->command;
+        TRY(client_open(client, request->command, error));
+        argv = client->command;
     }
     TRY(workload_launch(&launch, argv, request->user, NULL, error));
     if (!request->container) {
@@ -197,14 +211,27 @@ static int trace_running(struct ebpf_tracer *tracer, struct outcome *outcome,
     return 0;
 }
 
-static void note_loss(struct workload *workload, uint64_t count,
+static void note_loss(struct recorder *recorder, uint64_t count,
                       const char *what)
 {
     if (count) {
-        AUTO_FREE char *reason = string_format("%s, %" PRIu64 " time%s", what,
-                                               count, string_plural(count));
+        recorder_note_loss(recorder, "%s, %" PRIu64 " time%s", what, count,
+                           string_plural(count));
+    }
+}
 
-        strv_add(&workload->incomplete, reason);
+/* Both maps have keys that start with a context. */
+static void count_calls(struct ebpf_tracer *tracer, const char *name)
+{
+    int map = ebpf_map(&tracer->program, name);
+    struct ebpf_tally_key key = {0};
+    uint64_t calls = 0;
+
+    for (const void *last = NULL; bpf_map_get_next_key(map, last, &key) == 0;
+         last = &key) {
+        if (bpf_map_lookup_elem(map, &key, &calls) == 0) {
+            event_reader_count_calls(&tracer->reader, key.context, calls);
+        }
     }
 }
 
@@ -222,12 +249,9 @@ static void take_held_calls(struct ebpf_tracer *tracer)
     }
 }
 
-static void finish_trace(struct ebpf_tracer *tracer, struct workload *workload)
+static void finish_trace(struct ebpf_tracer *tracer, struct recorder *recorder)
 {
     const struct ebpf_shared *shared = tracer->program.shared;
-    int map = ebpf_map(&tracer->program, "contexts");
-    uint64_t context = 0;
-    uint64_t calls = 0;
 
     ebpf_detach(&tracer->program);
     ring_buffer__consume(tracer->events);
@@ -235,25 +259,18 @@ static void finish_trace(struct ebpf_tracer *tracer, struct workload *workload)
     /* A hook that was still running may have just moved a held call to the ring
      * buffer. */
     ring_buffer__consume(tracer->events);
-    for (const uint64_t *last = NULL;
-         bpf_map_get_next_key(map, last, &context) == 0; last = &context) {
-        if (event_reader_state(&tracer->reader, context) == CONTEXT_RECORDED &&
-            bpf_map_lookup_elem(map, &context, &calls) == 0) {
-            workload->calls += calls;
-        }
-    }
-    for (size_t i = 0; i < EBPF_COUNTERS; i++) {
-        workload->calls += shared->counters[i][0];
-    }
-    note_loss(workload, shared->lost_events, "the event buffer was full");
+    count_calls(tracer, "contexts");
+    count_calls(tracer, "tallies");
+    containers_finish(&tracer->reader.containers);
+    note_loss(recorder, shared->lost_events, "the event buffer was full");
     if (shared->lost_events && !tracer->request->cgroup &&
         !tracer->request->container) {
-        recorder_say_once(tracer->reader.recorder,
+        recorder_say_once(recorder,
                           "the workload outran the eBPF back end; trace it "
                           "with --backend ptrace, which makes it wait");
     }
-    note_loss(workload, shared->lost_tasks, "a task could not be followed");
-    note_loss(workload, ebpf_count_misses(&tracer->program),
+    note_loss(recorder, shared->lost_tasks, "a task could not be followed");
+    note_loss(recorder, ebpf_count_misses(&tracer->program),
               "the kernel skipped a hook");
 }
 
@@ -263,6 +280,24 @@ static enum ebpf_target choose_target(const struct trace_request *request)
         return request->container ? EBPF_CONTAINER : EBPF_COMMAND;
     }
     return request->cgroup ? EBPF_CGROUP : EBPF_PROCESS;
+}
+
+static void choose_settings(const struct trace_request *request,
+                            struct ebpf_settings *settings)
+{
+    struct stat cgroup;
+
+    settings->target = choose_target(request);
+    settings->selective =
+        request->only || request->container || request->access;
+    settings->access = request->access;
+    settings->scope_mask = settings->selective ? UINT64_MAX : 0;
+    settings->began_ns = (uint64_t)clock_now_ms() * 1000000;
+    /* set_cgroup reports a failure. */
+    if (request->cgroup && stat(request->cgroup, &cgroup) == 0) {
+        settings->scope_mask = UINT64_MAX << 32;
+        settings->cgroup_id = cgroup.st_ino;
+    }
 }
 
 int ebpf_trace(struct recorder *recorder, bool *ret_loaded,
@@ -275,13 +310,10 @@ int ebpf_trace(struct recorder *recorder, bool *ret_loaded,
     CLEANUP(ebpf_tracer_done)
     struct ebpf_tracer tracer = {
         .request = request,
-        .reader = {.recorder = recorder, .container = CONTAINER_UNOPENED}};
+        .reader = {.recorder = recorder, .containers = {recorder}}};
 
     tracer.job = job_create(&request->job, &hooks, &tracer);
-    settings->target = choose_target(request);
-    settings->selective =
-        request->only || request->container || request->access;
-    settings->access = request->access;
+    choose_settings(request, settings);
     TRY(proc_check(error));
     TRY(ebpf_load(&tracer.program, settings, error));
     tracer.events = ring_buffer__new(ebpf_map(&tracer.program, "events"),
@@ -297,6 +329,6 @@ int ebpf_trace(struct recorder *recorder, bool *ret_loaded,
     recorder_name_backend(recorder, BACKEND_EBPF);
     TRY(request->command ? trace_command(&tracer, ret_outcome, error)
                          : trace_running(&tracer, ret_outcome, error));
-    finish_trace(&tracer, recorder->workload);
+    finish_trace(&tracer, recorder);
     return 0;
 }

@@ -23,12 +23,52 @@ static const struct context *find_context(const struct event_reader *reader,
                        compare_contexts);
 }
 
-enum context_state event_reader_state(const struct event_reader *reader,
-                                      uint64_t context)
+bool event_reader_has_seen(const struct event_reader *reader, uint64_t id)
 {
-    const struct context *found = find_context(reader, context);
+    return find_context(reader, id);
+}
 
-    return found ? found->state : CONTEXT_FOLLOWED;
+enum ownership event_reader_judge(struct event_reader *reader, uint64_t id)
+{
+    const struct context *context = find_context(reader, id);
+
+    if (!reader->containers.client.command) {
+        return OWNERSHIP_OWN;
+    }
+    if (!context) {
+        return OWNERSHIP_UNKNOWN;
+    }
+    return context->container
+               ? containers_judge(&reader->containers, context->container)
+               : OWNERSHIP_FOREIGN;
+}
+
+/* Returns NULL unless the context is recorded, and has the recorder use its
+ * workload. If it is unknown, its event was lost, and the BPF program has
+ * counted that. */
+static const struct context *use_context(struct event_reader *reader,
+                                         uint64_t id)
+{
+    const struct context *context = find_context(reader, id);
+
+    if (!context || context->state != CONTEXT_RECORDED ||
+        event_reader_judge(reader, id) == OWNERSHIP_FOREIGN) {
+        return NULL;
+    }
+    recorder_use_workload(reader->recorder, context->workload);
+    return context;
+}
+
+void event_reader_count_calls(struct event_reader *reader, uint64_t id,
+                              uint64_t calls)
+{
+    const struct context *context = find_context(reader, id);
+
+    if (context && context->state == CONTEXT_RUNTIME) {
+        reader->containers.runtime_calls += calls;
+    } else if (use_context(reader, id)) {
+        reader->recorder->workload->calls += calls;
+    }
 }
 
 void event_reader_done(struct event_reader *reader)
@@ -37,7 +77,7 @@ void event_reader_done(struct event_reader *reader)
         stack_sample_done(&reader->stacks[i].sample);
     }
     lookup_done(&reader->contexts, free);
-    container_done(&reader->container);
+    containers_done(&reader->containers);
 }
 
 /* Returns a new string, or NULL if the kernel could not give the path. */
@@ -76,6 +116,8 @@ static int open_program(const struct event_reader *reader,
 {
     const struct open_how how = {.flags = O_PATH | O_CLOEXEC,
                                  .resolve = RESOLVE_IN_ROOT};
+    const struct context *context = find_context(reader, event->context);
+    const struct container *container = context ? context->container : NULL;
     AUTO_FREE char *link = string_format("/proc/%u/exe", event->pid);
     AUTO_FREE char *inside = string_format("/proc/%u/root%s", event->pid, path);
     int file = keep_if_same(open(link, O_PATH | O_CLOEXEC), event->inode);
@@ -86,24 +128,62 @@ static int open_program(const struct event_reader *reader,
     if (file >= 0) {
         return file;
     }
-    if (reader->container.root >= 0) {
-        return (int)syscall(SYS_openat2, reader->container.root, path, &how,
+    if (container && container->root >= 0) {
+        return (int)syscall(SYS_openat2, container->root, path, &how,
                             sizeof how);
     }
     return open(path, O_PATH | O_CLOEXEC);
 }
 
-static bool is_in_container(struct event_reader *reader,
-                            const struct ebpf_context_event *event)
+static void on_new_root(struct event_reader *reader,
+                        const struct ebpf_context_event *event)
 {
-    bool inside =
-        container_owns_cgroup(&reader->container, event->cgroups[0]) ||
-        container_owns_cgroup(&reader->container, event->cgroups[1]);
+    AUTO_FREE char *cgroup = join_path(&event->cgroup);
+    struct container *container =
+        containers_find(&reader->containers, cgroup ?: "/");
 
-    if (inside) {
-        container_hold_root(&reader->container, (pid_t)event->pid);
+    if (container) {
+        container->started = true;
+        container_hold_root(container, (pid_t)event->pid);
     }
-    return inside;
+}
+
+/* Puts the context in the container that its cgroup names. */
+static void place_context(struct event_reader *reader, struct context *context,
+                          const struct ebpf_context_event *event)
+{
+    AUTO_FREE char *cgroup = join_path(&event->cgroup) ?: string_copy("/");
+
+    context->container = containers_find(&reader->containers, cgroup);
+    if (!context->container) {
+        context->state = CONTEXT_FOREIGN;
+        return;
+    }
+    context->workload =
+        containers_choose_workload(&reader->containers, context->container,
+                                   cgroup, (enum ebpf_standing)event->standing);
+    context->state = context->workload == WORKLOAD_DROPPED ? CONTEXT_RUNTIME
+                                                           : CONTEXT_FOLLOWED;
+    if (event->standing == EBPF_CONTAINED) {
+        container_hold_root(context->container, (pid_t)event->pid);
+    }
+}
+
+static struct context *add_context(struct event_reader *reader,
+                                   const struct ebpf_context_event *event)
+{
+    const struct context *parent = find_context(reader, event->parent);
+    struct context fresh =
+        parent ? *parent : (struct context){.state = CONTEXT_FOLLOWED};
+
+    fresh.id = event->context;
+    /* A container within a container is under the outer one's filter. */
+    if (reader->recorder->request->cgroup ||
+        (event->entering && !fresh.container)) {
+        place_context(reader, &fresh, event);
+    }
+    return lookup_add(&reader->contexts, &fresh, sizeof fresh,
+                      compare_contexts);
 }
 
 static void on_context(struct event_reader *reader,
@@ -115,20 +195,12 @@ static void on_context(struct event_reader *reader,
     if (find_context(reader, event->context)) {
         return;
     }
-    const struct context fresh = {
-        .id = event->context,
-        .state = event_reader_state(reader, event->parent)};
-    struct context *context =
-        lookup_add(&reader->contexts, &fresh, sizeof fresh, compare_contexts);
-    if (event->new_mntns &&
-        (!event->parent || context->state == CONTEXT_FOREIGN)) {
-        context->state =
-            is_in_container(reader, event) ? CONTEXT_FOLLOWED : CONTEXT_FOREIGN;
-    }
-    if (context->state == CONTEXT_FOREIGN) {
+    struct context *context = add_context(reader, event);
+    if (context->state < CONTEXT_FOLLOWED ||
+        event_reader_judge(reader, context->id) == OWNERSHIP_FOREIGN) {
         return;
     }
-    reader->container.started = true;
+    recorder_use_workload(recorder, context->workload);
     AUTO_FREE char *path =
         join_path(&event->executable) ?: proc_link(pid, "exe") ?: proc_name(pid);
     AUTO_FREE char *directory = join_path(&event->directory);
@@ -141,7 +213,7 @@ static void on_context(struct event_reader *reader,
         context->state = CONTEXT_RECORDED;
         context->program = recorder_add_program(recorder, path, file);
         recorder_note_exec(recorder, path, given);
-        if (recorder->workload->attached) {
+        if (!recorder->request->command) {
             recorder_add_mapped(recorder, pid);
         }
     }
@@ -166,8 +238,7 @@ static void on_library(struct event_reader *reader,
 {
     AUTO_FREE char *path = join_path(&event->executable);
 
-    if (path &&
-        event_reader_state(reader, event->context) == CONTEXT_RECORDED) {
+    if (path && use_context(reader, event->context)) {
         AUTO_CLOSE int path_fd = open_program(reader, event, path);
 
         recorder_add_library(reader->recorder, path_fd);
@@ -225,16 +296,14 @@ static void on_stack(struct event_reader *reader,
 static void on_call(struct event_reader *reader,
                     const struct ebpf_call_event *event)
 {
-    const struct context *context = find_context(reader, event->context);
+    const struct context *context = use_context(reader, event->context);
     struct call call = {
         ebpf_abi(event->call.personality), event->call.number, {0}};
 
     CLEANUP(stack_sample_done)
     struct stack_sample stack = take_stack(reader, event->thread);
 
-    /* If the context is unknown, its event was lost, and the BPF program has
-     * counted that. */
-    if (!context || context->state != CONTEXT_RECORDED) {
+    if (!context) {
         return;
     }
     memcpy(call.arguments, event->call.arguments, sizeof call.arguments);
@@ -259,7 +328,7 @@ static void on_access(struct event_reader *reader,
     char given[EBPF_PATH_BYTES + 1] = "";
     AUTO_FREE char *base = join_path(&event->base);
 
-    if (event_reader_state(reader, event->context) != CONTEXT_RECORDED) {
+    if (!use_context(reader, event->context)) {
         return;
     }
     /* A pipe, socket or memfd has a name, but no path in the file system. */
@@ -298,7 +367,7 @@ int event_reader_handle(void *context, void *event, size_t size)
         on_stack(context, event);
         break;
     default:
-        is_in_container(context, event);
+        on_new_root(context, event);
     }
     return 0;
 }

@@ -1,7 +1,7 @@
 /* Which tasks are followed, and which program each one runs. */
 #pragma once
 
-#include "tracer/ebpf/bpf/paths.h"
+#include "tracer/ebpf/bpf/containers.h"
 
 enum {
     NAMESPACE_DEPTH = 8,
@@ -77,17 +77,11 @@ INLINE struct ebpf_context_event *start_event(struct task_struct *task,
         }
         return 0;
     }
-    const struct cgroup *group = BPF_CORE_READ(task, cgroups, dfl_cgrp);
     event->kind = kind;
     event->pid = visible_pid(task);
     event->exec_name[0] = '\0';
     event->executable.length = sizeof event->executable.names;
     event->directory.length = sizeof event->directory.names;
-    bpf_probe_read_kernel_str(event->cgroups[0], EBPF_NAME_BYTES,
-                              BPF_CORE_READ(group, kn, name));
-    bpf_probe_read_kernel_str(
-        event->cgroups[1], EBPF_NAME_BYTES,
-        BPF_CORE_READ(group, self.parent, cgroup, kn, name));
     return event;
 }
 
@@ -109,7 +103,7 @@ INLINE __u64 mix_exec_origin(__u64 hash, struct task_struct *task, __u64 parent,
 /* The program is NULL for a task that was already running. */
 INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
                           const struct linux_binprm *program, bool executed,
-                          bool new_mntns)
+                          bool entering)
 {
     const char *exec_name = executed ? BPF_CORE_READ(program, filename) : 0;
     const struct file *file = BPF_CORE_READ(task, mm, exe_file);
@@ -123,7 +117,12 @@ INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
     if (settings.selective && executed) {
         context = mix_exec_origin(context, task, parent, exec_name);
     }
-    context = mix(context, new_mntns) | 1;
+    context = mix(context, entering) | 1;
+    if (settings.target == EBPF_CGROUP) {
+        __u64 scope = bpf_get_current_cgroup_id() * 4 + state->standing;
+
+        context = scope << 32 | (__u32)context;
+    }
     flush_call_count(state);
     state->context = context;
     list_process(task, context);
@@ -137,7 +136,11 @@ INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
     event->context = context;
     event->parent = parent;
     event->inode = inode;
-    event->new_mntns = new_mntns;
+    event->standing = state->standing;
+    event->entering = entering;
+    if (target_has_containers()) {
+        write_cgroup(&event->cgroup, task);
+    }
     write_path(&event->executable, path_of(file), task);
     if (executed && settings.selective) {
         bpf_probe_read_kernel_str(event->exec_name, sizeof event->exec_name,
@@ -186,6 +189,9 @@ INLINE struct ebpf_task *find_state(struct task_struct *task)
                               ? !descends_from_target(task)
                               : visible_pid(task) == settings.own_pid;
         state->entered = EBPF_ENTERED;
+        if (settings.target == EBPF_CGROUP) {
+            state->standing = find_standing();
+        }
         if (!state->outsider) {
             enter_context(task, state, 0, false, false);
         }

@@ -63,6 +63,7 @@ struct mount {
     struct mount *mnt_parent;
     struct dentry *mnt_mountpoint;
     struct vfsmount mnt;
+    struct mnt_namespace *mnt_ns;
 };
 
 struct path {
@@ -125,6 +126,7 @@ struct nsproxy {
 };
 
 struct kernfs_node {
+    __u64 id;
     const char *name;
 };
 
@@ -156,8 +158,10 @@ struct seccomp {
 
 struct task_struct {
     struct thread_info thread_info;
+    unsigned int flags;
     int pid;
     int tgid;
+    __u64 start_time;
     struct task_struct *real_parent;
     struct task_struct *group_leader;
     struct pid *thread_pid;

@@ -33,6 +33,8 @@ struct seen_key {
  * nothing is lost. */
 HASH_MAP(seen, 1 << 16, struct seen_key, __u8);
 HASH_MAP(contexts, 1 << 16, __u64, __u64); /* counts the calls of each */
+/* The same count for a target that was running, whose tasks may never exit. */
+HASH_MAP(tallies, 1 << 16, struct ebpf_tally_key, __u64);
 /* With --pid, the processes that were running, by pid in snug's namespace. */
 HASH_MAP(descendants, 1 << 15, __u32, __u8);
 HASH_MAP(processes, 1 << 16, __u32, struct ebpf_process);
@@ -62,6 +64,11 @@ struct {
 INLINE bool target_was_running(void)
 {
     return settings.target == EBPF_PROCESS || settings.target == EBPF_CGROUP;
+}
+
+INLINE bool target_has_containers(void)
+{
+    return settings.target == EBPF_CGROUP || settings.target == EBPF_CONTAINER;
 }
 
 /* For a given hash, no two values give the same result. */

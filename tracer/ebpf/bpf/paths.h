@@ -30,6 +30,11 @@ INLINE const struct path *working_directory(const struct task_struct *task)
     return FIELD_ADDRESS(BPF_CORE_READ(task, fs), struct fs_struct, pwd);
 }
 
+INLINE const struct mount *real_mount(const struct vfsmount *mount)
+{
+    return (const void *)mount - bpf_core_field_offset(struct mount, mnt);
+}
+
 INLINE struct path_walk start_walk(const struct path *path,
                                    const struct task_struct *task)
 {
@@ -58,8 +63,7 @@ INLINE bool walk_up(struct path_walk *walk, const struct dentry **ret_named)
         walk->at.entry = BPF_CORE_READ(entry, d_parent);
         return walk->at.entry != entry;
     }
-    const struct mount *whole =
-        (const void *)walk->at.mount - bpf_core_field_offset(struct mount, mnt);
+    const struct mount *whole = real_mount(walk->at.mount);
     const struct mount *above = BPF_CORE_READ(whole, mnt_parent);
     const struct vfsmount *mount = FIELD_ADDRESS(above, struct mount, mnt);
 

@@ -7,7 +7,6 @@
 
 enum {
     EBPF_CACHE_SLOTS = 4096,
-    EBPF_COUNTERS = 64,
     EBPF_PATH_BYTES = 2048,
     EBPF_NAME_BYTES = 256,
     EBPF_EXEC_NAME_BYTES = 4096, /* PATH_MAX */
@@ -51,9 +50,12 @@ struct ebpf_syscall {
 
 struct ebpf_settings {
     __u64 seed;
+    /* A call is a repeat only among contexts that agree in these bits. */
+    __u64 scope_mask;
+    __u64 cgroup_id; /* of the target, or zero */
+    __u64 began_ns;
     __u32 target;
-    /* Set if user space records only some contexts. A call is then a repeat
-     * only within its own context. */
+    /* Set if user space records only some contexts. */
     __u32 selective;
     __u32 pid_namespace;
     __u32 own_pid;
@@ -66,8 +68,6 @@ struct ebpf_settings {
 };
 
 struct ebpf_shared {
-    /* A cache line each, so that processors do not contend. */
-    __u64 counters[EBPF_COUNTERS][8];
     __u64 cache[EBPF_CACHE_SLOTS];
     __u64 lost_events;
     __u64 lost_tasks;
@@ -90,9 +90,18 @@ enum ebpf_entry {
     EBPF_ENTERED_UNWATCHED,
 };
 
+/* How a task came to be in its cgroup. Its descendants inherit this. */
+enum ebpf_standing {
+    EBPF_RESIDENT,  /* it was there before the trace */
+    EBPF_NEWCOMER,  /* from outside, as a container's runtime does */
+    EBPF_CONTAINED, /* by the exec that starts a container's command */
+    EBPF_STANDINGS,
+};
+
 /* What is kept for each task. A context is a hash that identifies the program
  * which the task runs. When settings.selective is set, it also covers the name
- * given to exec, the previous context and the cgroup. */
+ * given to exec, the previous context and the cgroup. With EBPF_CGROUP, its
+ * upper half is the cgroup and the standing. */
 struct ebpf_task {
     __u64 context; /* zero before the first exec */
     __u64 calls;
@@ -100,8 +109,13 @@ struct ebpf_task {
     __u8 outsider; /* it was examined, and is not part of the target */
     __u8 deferred; /* held is a socket call that may be for nscd */
     __u8 unread;   /* held points to memory that was not yet paged in */
-    __u8 padding;
+    __u8 standing;
     struct ebpf_call held;
+};
+
+struct ebpf_tally_key {
+    __u64 context;
+    __u64 processor;
 };
 
 struct ebpf_process {
@@ -166,10 +180,10 @@ struct ebpf_context_event {
     __u64 parent;
     __u64 dev_name_hash;
     __u64 inode;
-    __u32 new_mntns; /* it is not in its parent's mount namespace */
-    __u32 padding;
-    char cgroups[2][EBPF_NAME_BYTES]; /* its own, and the one above */
+    __u32 standing;
+    __u32 entering; /* this exec starts a container's command */
     char exec_name[EBPF_EXEC_NAME_BYTES];
+    struct ebpf_path cgroup; /* from the target's own name down, if it is one */
     struct ebpf_path executable;
     struct ebpf_path directory;
 };

@@ -45,7 +45,10 @@ __attribute__((noinline)) int report_file(__u64 address, __u32 kind,
     }
     struct ebpf_context_event *event = start_event(task, kind);
     if (event) {
-        event->context = context;
+        const struct ebpf_task *state =
+            bpf_task_storage_get(&tasks, task, 0, 0);
+
+        event->context = state ? state->context : 0;
         event->inode = inode;
         event->dev_name_hash = dev_name_hash;
         write_path(&event->executable, path_of(file), task);

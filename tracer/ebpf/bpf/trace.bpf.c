@@ -37,7 +37,7 @@ INLINE const volatile struct ebpf_syscall *find_row(__u32 personality,
 INLINE __u64 hash_identity(__u64 context, __u32 personality, __u32 number,
                            __u32 flags)
 {
-    return mix(settings.seed ^ (settings.selective ? context : 0),
+    return mix(settings.seed ^ (context & settings.scope_mask),
                (__u64)(personality << 8 | flags) << 32 | number);
 }
 
@@ -61,8 +61,8 @@ report_if_new(struct ebpf_call_event *event, bool send)
     const struct ebpf_call *call = &event->call;
     const volatile struct ebpf_syscall *row =
         find_row(call->personality, call->number);
-    struct seen_key key = {settings.selective ? event->context : 0,
-                           call->number, call->personality << 8 | event->flags};
+    struct seen_key key = {event->context & settings.scope_mask, call->number,
+                           call->personality << 8 | event->flags};
     __u64 hash = hash_identity(event->context, call->personality, call->number,
                                event->flags);
     __u32 presence = row->low_presence | row->full_presence << 8;
@@ -170,12 +170,24 @@ INLINE void report_held(struct ebpf_task *state, __u32 flags)
     state->unread = 0;
 }
 
+/* Each processor has its own entry, so that they do not contend. */
+__attribute__((noinline)) int tally(__u64 context)
+{
+    const struct ebpf_tally_key key = {context, bpf_get_smp_processor_id()};
+    __u64 *count = bpf_map_lookup_elem(&tallies, &key);
+
+    if (count) {
+        __sync_fetch_and_add(count, 1);
+    } else {
+        bpf_map_update_elem(&tallies, &key, &(__u64){1}, BPF_NOEXIST);
+    }
+    return 0;
+}
+
 INLINE void count_call(struct ebpf_task *state)
 {
     if (target_was_running()) {
-        __u32 slot = bpf_get_smp_processor_id() & (EBPF_COUNTERS - 1);
-
-        __sync_fetch_and_add(&shared.counters[slot][0], 1);
+        tally(state->context);
     } else {
         state->calls++;
     }
@@ -317,6 +329,18 @@ INLINE void record_access(const struct ebpf_task *state,
     }
 }
 
+__attribute__((noinline)) int report_new_root(void)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct ebpf_context_event *event = start_event(task, EBPF_EVENT_NEW_ROOT);
+
+    if (event) {
+        write_cgroup(&event->cgroup, task);
+        bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
+    }
+    return 0;
+}
+
 SEC("tp_btf/sys_enter")
 int on_enter(const __u64 *hook)
 {
@@ -359,15 +383,13 @@ int on_exit(const __u64 *hook)
         }
         state->entered = task->seccomp.mode == SECCOMP_DEAD ? EBPF_ENTERED
                                                             : EBPF_NOT_ENTERED;
-    } else if (settings.target == EBPF_CONTAINER &&
-               find_row(find_personality(task, number), number)->role ==
-                   ROLE_PIVOT_ROOT) {
-        struct ebpf_context_event *event =
-            start_event(task, EBPF_EVENT_NEW_ROOT);
-
-        if (event) {
-            bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
-        }
+    }
+    if (target_has_containers() &&
+        (settings.target == EBPF_CONTAINER ||
+         (state && state->standing != EBPF_CONTAINED)) &&
+        find_row(find_personality(task, number), number)->role ==
+            ROLE_PIVOT_ROOT) {
+        report_new_root();
     }
     return 0;
 }
@@ -385,6 +407,7 @@ int on_fork(const __u64 *hook)
     struct ebpf_task *state = follow(child);
     if (state) {
         state->context = parent->context;
+        state->standing = parent->standing;
         state->entered =
             shared.watch_exits ? EBPF_ENTERED : EBPF_ENTERED_UNWATCHED;
         if (child->pid == child->tgid) {
@@ -405,17 +428,15 @@ int on_exec(const __u64 *hook)
         bpf_current_task_under_cgroup(&cgroup, 0) != 1) {
         return 0;
     }
-    /* A runtime's last act is an exec in a mount namespace that its parent
-     * does not share. User space tells whose container it is. */
-    bool new_mntns = settings.target == EBPF_CONTAINER &&
-                     BPF_CORE_READ(task, nsproxy, mnt_ns) !=
-                         BPF_CORE_READ(task, real_parent, nsproxy, mnt_ns);
-    if (!state && new_mntns) {
+    /* User space tells whose container it is. */
+    bool entering = target_has_containers() && stands_apart(task);
+    if (!state && entering && settings.target == EBPF_CONTAINER) {
         state = follow(task);
     }
     if (state && !state->outsider) {
         state->entered = EBPF_ENTERED;
-        enter_context(task, state, program, true, new_mntns);
+        state->standing = entering ? EBPF_CONTAINED : state->standing;
+        enter_context(task, state, program, true, entering);
     }
     return 0;
 }
