@@ -59,7 +59,8 @@ workload, still gives a whole trace. See *snug-trace*(5).
 	Add this workload to those in the file. Parallel jobs may append at once.
 
 *--label* _name_
-	Name the workload. The default is the program's name.
+	Name the workload. The default is the program's name. Where each container
+	has a workload, its label is the container's name, or _container_/_name_.
 
 *--only* _program_
 	Record only from each exec of this program onward, with its descendants. A
@@ -84,15 +85,18 @@ workload, still gives a whole trace. See *snug-trace*(5).
 	As root, run the command as this user, whose calls may differ from root's.
 
 *--container*
-	The command is *docker run* or *podman run*. Record the container, with any
-	*exec* into it, and not the client. snug adds *--cidfile* to the command to
-	learn which container that is. Needs eBPF.
+	The command is *docker run*, *podman run*, or *up*, *run*, *start* or *restart*
+	of *docker compose* or *docker-compose*. Record the containers that it starts,
+	with any *exec* into them, and not the client. Each service of a compose project
+	has its own workload. To know its container, snug adds *--cidfile* to *run*,
+	or for compose a *--label*. Needs eBPF.
 
 *--pid* _pid_
 	Attach to a running process, its threads and its descendants.
 
 *--cgroup* _dir_
-	Attach to everything in or below a cgroup v2 directory. Needs eBPF.
+	Attach to everything in or below a cgroup v2 directory. Each container
+	below it has its own workload, and a runtime's calls are left out. Needs eBPF.
 
 *--duration* _seconds_
 	Stay attached for this long; otherwise, until Ctrl-C or the target's end.
@@ -148,6 +152,11 @@ they agree. *--assume-no-new-privileges* is kept with the runtime.
 	Add or take out calls; see *RULES*. *--deny* outranks *--allow*, and both
 	are kept when the profile is given to gen again. *--allow* also lifts a denial
 	or an errno rule that an input has.
+
+*--label* _name_
+	From the traces, take only the workloads labelled _name_, or _name_/... It may
+	be repeated. It is an error if it picks none. Unless they are containers, the
+	margin still follows the imports of every program in their file.
 
 *--only* _program_
 	From a log, take only this program's part. A bare name matches in any
@@ -248,6 +257,9 @@ More than eight paths are summed up as the rules that gen would make of them.
 
 *--only* _program_, *--linger* _seconds_
 	As for trace. Other programs are neither judged nor refused anything.
+
+*--label* _name_
+	Given traces, judge only these workloads, as for gen.
 
 # SHOW, DIFF, AUDIT AND SCAN
 

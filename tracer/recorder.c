@@ -160,7 +160,6 @@ static void merge_workloads(struct recorder *recorder)
     AUTO_FREE uint32_t *targets =
         memory_zeroed(recorder->drafts.count, sizeof *targets);
 
-    trace->imports_whole = true;
     for (uint32_t i = 0; i < recorder->drafts.count; i++) {
         struct draft *draft = &recorder->drafts.items[i];
         struct workload *workload = &trace->workloads.items[i];
@@ -169,9 +168,8 @@ static void merge_workloads(struct recorder *recorder)
             targets[i] = WORKLOAD_DROPPED;
             continue;
         }
-        trace->imports_whole &= import_log_take(
+        workload->imports_whole = import_log_take(
             &draft->imports, recorder->request, &workload->imports);
-        strv_merge(&trace->imports, &workload->imports);
         targets[i] = i;
         for (uint32_t j = 0; j < i; j++) {
             if (targets[j] == j && string_equal(trace->workloads.items[j].label,
@@ -181,6 +179,7 @@ static void merge_workloads(struct recorder *recorder)
         }
     }
     trace_regroup(trace, targets);
+    trace_gather_imports(trace);
     recorder->workload = NULL;
 }
 

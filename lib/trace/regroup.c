@@ -17,6 +17,7 @@ static void merge_workload(struct workload *whole, const struct workload *part)
 {
     whole->calls += part->calls;
     whole->attached &= part->attached;
+    whole->imports_whole &= part->imports_whole;
     strv_merge(&whole->incomplete, &part->incomplete);
     strv_merge(&whole->imports, &part->imports);
     array_each(program, &part->programs) {
@@ -89,6 +90,16 @@ void trace_regroup(struct trace *trace, const uint32_t *targets)
     trace_sort(trace);
 }
 
+void trace_gather_imports(struct trace *trace)
+{
+    strv_done(&trace->imports);
+    trace->imports_whole = true;
+    array_each(workload, &trace->workloads) {
+        strv_merge(&trace->imports, &workload->imports);
+        trace->imports_whole &= workload->imports_whole;
+    }
+}
+
 void trace_pick(struct trace *trace, const strv *labels, struct strset *used)
 {
     AUTO_FREE uint32_t *targets =
@@ -109,9 +120,6 @@ void trace_pick(struct trace *trace, const strv *labels, struct strset *used)
     }
     trace_regroup(trace, targets);
     if (all_containers) {
-        strv_done(&trace->imports);
-        array_each(workload, &trace->workloads) {
-            strv_merge(&trace->imports, &workload->imports);
-        }
+        trace_gather_imports(trace);
     }
 }

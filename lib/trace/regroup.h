@@ -9,6 +9,8 @@
  * its own target, or WORKLOAD_DROPPED. Uses are not merged. The trace ends up
  * sorted. */
 void trace_regroup(struct trace *trace, const uint32_t *targets);
+/* Makes the trace's imports those of its workloads. */
+void trace_gather_imports(struct trace *trace);
 /* Keeps the workloads that have one of the labels, or a label that goes on from
  * one with a slash. Adds each label that picked a workload to the set. */
 void trace_pick(struct trace *trace, const strv *labels, struct strset *used);

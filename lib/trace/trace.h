@@ -24,8 +24,10 @@ struct workload {
     bool attached;   /* it was running already, so start-up is missing */
     strv incomplete; /* each way in which calls may have been missed */
     ARRAY(struct program) programs;
-    strv imports; /* its share of the trace's; stored for a container alone */
-    bool access;  /* its uses were recorded */
+    /* Its share of the trace's two fields, stored for a container alone. */
+    strv imports;
+    bool imports_whole;
+    bool access; /* its uses were recorded */
     struct base_dirs dirs;
     struct access_set uses;
 };

@@ -83,13 +83,15 @@ static int read_workload(const struct node *node, void *context,
     TRY(node_object(node,
                     KEYS("label", "backend", "calls", "attached", "incomplete",
                          "programs", "directories", "access", "container",
-                         "imports"),
+                         "imports", "importsWhole"),
                     error));
     TRY(copy_string(node, "label", &workload->label, error));
     if (node_member(node, "container").value) {
         TRY(copy_string(node, "container", &workload->container, error));
     }
     TRY(node_strv(MEMBER(node, "imports"), &workload->imports, error));
+    TRY(node_flag(MEMBER(node, "importsWhole"), &workload->imports_whole,
+                  error));
     TRY(copy_string(node, "backend", &workload->backend, error));
     TRY(node_unsigned(MEMBER(node, "calls"), UINT64_MAX, &workload->calls,
                       error));

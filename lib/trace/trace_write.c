@@ -24,6 +24,8 @@ static json_object *new_workload(const struct workload *workload)
     if (workload->container) {
         json_set(object, "container", json_new_string(workload->container));
         json_set(object, "imports", json_new_strv(&workload->imports));
+        json_set(object, "importsWhole",
+                 json_new_flag(workload->imports_whole));
     }
     json_set(object, "backend", json_new_string(workload->backend));
     json_set(object, "calls", json_new_unsigned(workload->calls));

@@ -50,3 +50,26 @@ stray_until_logged() {
     run -0 docker_confined mended.json "$IMAGE" "$TOOL" inet
     same "$output" $'strayed\ndone'
 }
+
+child_is_logged() {
+    docker exec "$1" sh -c "$TOOL inet; echo \$?" >said 2>&1
+    sleep 1
+    dmesg >kernel.log
+    grep -q "type=1326 .*$TOOL.* sig=31" kernel.log
+}
+
+@test "a child's violation leaves the container running, and the kernel's log names the call" {
+    need_root
+    local id tries
+    snug trace --container -o t.json -- docker run --rm --network none "$IMAGE" sh -c "$TOOL; sleep 0.1; echo \$?"
+    snug gen -o app.json t.json
+    id=$(docker_confined app.json -d "$IMAGE" sleep 100)
+    for ((tries = 0; tries < 60; tries++)); do
+        ! child_is_logged "$id" || break
+    done
+    contains "$(<said)" 159
+    same "$(docker inspect -f '{{.State.Running}}' "$id")" true
+    docker rm -f "$id"
+    run -0 snug gen --only "$TOOL" -o mended.json app.json kernel.log
+    contains "$output" "socket in $TOOL"
+}

@@ -330,6 +330,33 @@ records_a_refused_call() {
     contains "$output" "add a trace of the tool starting"
 }
 
+@test "--cgroup takes no resident, and no sandbox of a tool's own, for a runtime" {
+    make_cgroup
+    serve "${inside[@]}" "$cgroup"
+    attach --cgroup "$cgroup"
+    ask "$server" USR2 getsid
+    "${inside[@]}" "$cgroup" unshare --mount sh -c 'bwrap --bind / / trace_work call getcpu; :'
+    detach
+    marks_are "getcpu getsid"
+    contains "$(traced_names t.json)" " pivot_root "
+    same "$(jq -c '[.workloads[] | .label, .attached]' t.json)" "[\"${cgroup##*/}\",true]"
+    end_server
+}
+
+@test "--cgroup records a process that is moved in, and one that only makes a namespace" {
+    make_cgroup
+    serve
+    attach --cgroup "$cgroup"
+    echo "$server" >"$cgroup/cgroup.procs"
+    ask "$server" USR2 getsid
+    "${inside[@]}" "$cgroup" sh -c 'unshare --mount trace_work call getcpu; :'
+    detach
+    marks_are "getcpu getsid"
+    contains "$(traced_names t.json)" " unshare "
+    lacks "$(<err)" "left out"
+    end_server
+}
+
 @test "--cgroup records nothing of a process after it has left" {
     make_cgroup
     attach --cgroup "$cgroup"

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 static int compare_cgroups(const void *a, const void *b)
 {
@@ -92,13 +93,26 @@ static void release_root(struct container *container)
     descriptor_release(&container->mounts);
 }
 
+/* A root that is held keeps the container's volumes mounted. */
+static bool needs_root(struct containers *containers,
+                       const struct container *container)
+{
+    const char *target = containers->recorder->request->cgroup;
+
+    if (!target) {
+        return containers_judge(containers, container) != OWNERSHIP_FOREIGN;
+    }
+    AUTO_FREE char *path =
+        string_format("%s%s", target, strchrnul(container->cgroup + 1, '/'));
+    return access(path, F_OK) == 0;
+}
+
 bool containers_poll(struct containers *containers, bool command_ended)
 {
     bool again = client_poll(&containers->client, command_ended);
 
     array_each(container, &containers->list) {
-        if ((*container)->root >= 0 &&
-            containers_judge(containers, *container) == OWNERSHIP_FOREIGN) {
+        if ((*container)->root >= 0 && !needs_root(containers, *container)) {
             release_root(*container);
         }
     }
@@ -175,7 +189,7 @@ void containers_finish(struct containers *containers)
     if (containers->runtime_calls) {
         recorder_say_once(containers->recorder,
                           "left out %" PRIu64
-                          " call%s of a container runtime's",
+                          " call%s that a container runtime made",
                           containers->runtime_calls,
                           string_plural(containers->runtime_calls));
     }

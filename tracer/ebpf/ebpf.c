@@ -206,6 +206,7 @@ static int trace_running(struct ebpf_tracer *tracer, struct outcome *outcome,
     job_attach(tracer->job);
     while (!job_should_detach(tracer->job) && target_lives(tracer)) {
         wait_for_events(tracer, true);
+        containers_poll(&tracer->reader.containers, false);
     }
     *outcome = (struct outcome){0};
     return 0;
