@@ -27,7 +27,8 @@ BPF_FLAGS = -target bpf -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) -I. \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch) \
 	 $(shell $(PKG_CONFIG) --cflags libbpf)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(CFLAGS) -pthread -pie -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
+PIE = -pie
+LINK = $(CC) $(CFLAGS) -pthread $(PIE) -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
 LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty $(LDLIBS)
 
 # Usage: $(call files_in,FOLDERS,TESTS-FOR-FIND)
@@ -81,6 +82,7 @@ deps:
 	@.ci/install-packages $(BUILD_PACKAGES) $(DEMO_PACKAGES) \
 		$(if $(filter check%,$(MAKECMDGOALS)),$(TEST_PACKAGES)) \
 		$(if $(filter check-slow,$(MAKECMDGOALS)),$(SLOW_PACKAGES)) \
+		$(if $(filter static,$(MAKECMDGOALS)),$(STATIC_PACKAGES)) \
 		$(if $(filter deb,$(MAKECMDGOALS)),$(DEB_PACKAGES)) \
 		$(if $(filter bench,$(MAKECMDGOALS)),$(BENCH_PACKAGES)) \
 		$(if $(filter lint format,$(MAKECMDGOALS)),$(LINT_PACKAGES))
@@ -106,4 +108,5 @@ clean:
 	rm -rf $(BUILD)
 
 -include tests/tests.mk tests/fuzz/fuzz.mk examples/examples.mk bench/bench.mk packaging/packaging.mk
+-include packaging/static/static.mk
 -include $(OBJECTS:.o=.d)

@@ -1,12 +1,6 @@
 #include "scan/decode.h"
 
-#include <dlfcn.h>
 #include <string.h>
-
-#define QUOTE(word) #word
-#define LIBRARY_NAME(version) "libcapstone.so." QUOTE(version)
-#define FUNCTION(decoder, name) \
-    ((__typeof__(name) *)dlsym((decoder)->library, #name))
 
 #define BIT(number) (1U << (number))
 #define BITS(first, last) ((BIT(last) << 1) - BIT(first))
@@ -33,34 +27,29 @@ const struct calling_convention calling_conventions[ABI_COUNT] = {
 
 int decoder_open(struct decoder *decoder, enum abi abi, struct error *error)
 {
+    const struct capstone *capstone = &decoder->capstone;
     bool x86 = abi == ABI_X86_64;
 
     decoder->abi = abi;
-    decoder->library = dlopen(LIBRARY_NAME(CS_API_MAJOR), RTLD_NOW);
-    if (!decoder->library) {
-        error_describe(error, 0, "cannot load the disassembler: %s", dlerror());
-        error_advise(error, "install Capstone %d", CS_API_MAJOR);
-        return -ENOENT;
+    TRY(capstone_load(&decoder->capstone, error));
+    if (capstone->cs_open(x86 ? CS_ARCH_X86 : CS_ARCH_ARM64,
+                          x86 ? CS_MODE_64 : CS_MODE_ARM,
+                          &decoder->handle) != CS_ERR_OK) {
+        error_describe(error, 0, "this Capstone cannot read %s",
+                       abi_names[abi]);
+        error_advise(error, "%s", capstone->advice);
+        return -ENOTSUP;
     }
-    if (FUNCTION(decoder, cs_open)(x86 ? CS_ARCH_X86 : CS_ARCH_ARM64,
-                                   x86 ? CS_MODE_64 : CS_MODE_ARM,
-                                   &decoder->handle) != CS_ERR_OK) {
-        return error_set(error, ENOTSUP, "this Capstone cannot read %s",
-                         abi_names[abi]);
-    }
-    FUNCTION(decoder, cs_option)(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
-    decoder->raw =
-        memory_checked(FUNCTION(decoder, cs_malloc)(decoder->handle));
-    decoder->next = FUNCTION(decoder, cs_disasm_iter);
-    decoder->registers_used = FUNCTION(decoder, cs_regs_access);
+    capstone->cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+    decoder->raw = memory_checked(capstone->cs_malloc(decoder->handle));
     return 0;
 }
 
 void decoder_close(struct decoder *decoder)
 {
     if (decoder->raw) {
-        FUNCTION(decoder, cs_free)(decoder->raw, 1);
-        FUNCTION(decoder, cs_close)(&decoder->handle);
+        decoder->capstone.cs_free(decoder->raw, 1);
+        decoder->capstone.cs_close(&decoder->handle);
     }
     *decoder = (struct decoder){0};
 }
@@ -73,8 +62,8 @@ void decode_clobbered(const struct decoder *decoder, int (*number)(unsigned),
     uint8_t read_count = 0;
     uint8_t count = 0;
 
-    decoder->registers_used(decoder->handle, decoder->raw, read, &read_count,
-                            written, &count);
+    decoder->capstone.cs_regs_access(decoder->handle, decoder->raw, read,
+                                     &read_count, written, &count);
     for (uint8_t i = 0; i < count; i++) {
         insn->clobbered |=
             number(written[i]) < 0 ? 0 : 1U << number(written[i]);
@@ -95,8 +84,8 @@ void decoder_read(struct decoder *decoder, const struct image *image,
         struct insn *insn = array_push(insns);
 
         insn->address = address;
-        if (!decoder->next(decoder->handle, &bytes, &left, &address,
-                           decoder->raw)) {
+        if (!decoder->capstone.cs_disasm_iter(decoder->handle, &bytes, &left,
+                                              &address, decoder->raw)) {
             /* An instruction newer than Capstone; the stream soon realigns. */
             insn->clobbered = UINT32_MAX;
             bytes += unit;

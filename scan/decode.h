@@ -1,9 +1,8 @@
 /* Instructions, reduced to what the scan needs on any architecture. */
 #pragma once
 
+#include "scan/capstone.h"
 #include "scan/image.h"
-
-#include <capstone/capstone.h>
 
 enum flow {
     FLOW_NEXT,
@@ -46,15 +45,12 @@ struct insn {
 
 typedef ARRAY(struct insn) insn_list; /* by address */
 
-/* Capstone is loaded on first use, so that `snug run` does not pay for it. */
 struct decoder {
-    void *library;
+    struct capstone capstone;
     csh handle;
     cs_insn *raw;
     enum abi abi;
     uint64_t pages[32]; /* arm64: what adrp last put in each register */
-    __typeof__(cs_disasm_iter) *next;
-    __typeof__(cs_regs_access) *registers_used;
 };
 
 struct calling_convention {

@@ -6,6 +6,8 @@
 #include <pwd.h>
 #include <unistd.h>
 
+__attribute__((weak)) const char *user_advice = "";
+
 static int find_user(const char *name, const struct passwd **ret_user,
                      struct error *error)
 {
@@ -16,9 +18,12 @@ static int find_user(const char *name, const struct passwd **ret_user,
     if (!*ret_user && !*end && number < UINT32_MAX) {
         *ret_user = getpwuid((uid_t)number);
     }
-    return *ret_user ? 0
-                     : error_set(error, ENOENT, "--user: there is no user '%s'",
-                                 name);
+    if (!*ret_user) {
+        error_describe(error, 0, "--user: there is no user '%s'", name);
+        error_advise(error, "%s", user_advice);
+        return -ENOENT;
+    }
+    return 0;
 }
 
 int user_check(const char *name, struct error *error)

@@ -7,7 +7,7 @@ SYSROOT=$CROSS/sysroot
 CROSS_CC=aarch64-linux-gnu-gcc
 SYSROOT_PACKAGES=(libc6 libgcc-s1 libseccomp{2,-dev} libjson-c{5,-dev} libyaml{-0-2,-dev}
     libdw{1,-dev} libelf{1,-dev} libbpf{1,-dev} libcapstone-dev libiberty-dev zlib1g{,-dev}
-    liblzma{5,-dev} libbz2-1.0 musl{,-dev} busybox-static apparmor libapparmor1 jq libjq1 libonig5)
+    liblzma{5,-dev} libbz2-{1.0,dev} musl{,-dev} busybox-static apparmor libapparmor1 jq libjq1 libonig5)
 
 # The host's sources, with lists and a package state of its own.
 arm64_apt() {
@@ -51,7 +51,7 @@ cross_build() {
         make -s -C "$ROOT" -j"$(nproc)" BUILD="$CROSS" CC="$CROSS_CC" WERROR=1 \
         CLANG='clang -idirafter /usr/aarch64-linux-gnu/include' \
         LDFLAGS="-Wl,-rpath-link,$SYSROOT/lib/aarch64-linux-gnu:$SYSROOT/usr/lib/aarch64-linux-gnu" \
-        "$CROSS/snug" "${@/#/$CROSS/tests/programs/}"
+        "$CROSS"/snug{,-static} "${@/#/$CROSS/tests/programs/}"
 }
 
 # Usage: cross_compile gcc|musl-gcc ARGUMENT...

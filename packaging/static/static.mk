@@ -1,0 +1,41 @@
+# snug as one file that needs nothing from the system around it. It shares the
+# ordinary build's objects, and differs only in how they are linked.
+STATIC_PACKAGES = libbz2-dev liblzma-dev zlib1g-dev
+SLOW_PACKAGES += $(STATIC_PACKAGES)
+
+STATIC_OWN = $(patsubst %.c,$(BUILD)/%.o,$(wildcard packaging/static/*.c))
+STATIC_OBJECTS = $(STATIC_OWN) \
+	$(filter-out $(BUILD)/tracer/ebpf/% $(BUILD)/scan/capstone.o,$(OBJECTS))
+STATIC_LIBRARIES = $(filter-out libbpf,$(LIBRARIES)) capstone
+STATIC_X86 = $(filter x86_64%,$(MACHINE))
+
+# glibc would load modules for these, so the files here replace them.
+STATIC_REPLACED = getpwnam getpwuid initgroups iconv_open iconv iconv_close
+# These find nothing. libdw asks for debuginfod, and glibc for its modules.
+STATIC_LOADERS = dlopen __libc_dlopen_mode
+# Left out for size: Capstone's other machines, a syntax that snug never asks for,
+# and libdw's disassemblers and other machines.
+STATIC_FOREIGN = ARM EVM M680X M68K Mips PPC Sparc SystemZ TMS320C64x XCore \
+	$(if $(STATIC_X86),AArch64,X86)
+STATIC_UNUSED = X86_ATT_printInst i386_disasm x86_64_disasm \
+	$(addsuffix _init,alpha bpf csky ia64 m68k ppc ppc64 riscv s390 sh sparc)
+
+STATIC_FLAGS = -s -Wl,--gc-sections,--no-eh-frame-hdr -T packaging/static/discard.ld \
+	$(if $(STATIC_X86),-z pack-relative-relocs) \
+	$(foreach name,$(STATIC_REPLACED) $(STATIC_LOADERS),-Wl,--wrap=$(name)) \
+	$(foreach name,$(STATIC_LOADERS:%=__wrap_%) $(STATIC_UNUSED),-Wl,--defsym=$(name)=omitted_null) \
+	$(foreach name,$(STATIC_FOREIGN:=_global_init) $(STATIC_FOREIGN:=_option),-Wl,--defsym=$(name)=omitted_machine)
+
+.PHONY: static
+
+static: $(BUILD)/snug-static
+
+check-slow: static
+
+$(BUILD)/snug-static: private PIE = -static-pie
+$(BUILD)/snug-static: $(STATIC_OBJECTS) $(addprefix packaging/static/,static.mk discard.ld)
+	@echo "  link    $@"
+	@$(LINK) $(STATIC_FLAGS) $(if $(WERROR),-Xlinker --fatal-warnings) -o $@ $(STATIC_OBJECTS) \
+		$(shell $(PKG_CONFIG) --static --libs $(STATIC_LIBRARIES)) -liberty $(LDLIBS)
+
+-include $(STATIC_OWN:.o=.d)
