@@ -16,7 +16,8 @@ struct arguments {
     const char *profile;
     const char *report;
     const char *events;
-    int on_violation; /* negative if it is not given */
+    int on_violation;  /* negative if it is not given */
+    int64_t linger_ms; /* likewise */
     bool unsupervised;
     struct plan_options options;
     strv allowed;
@@ -53,6 +54,10 @@ static int check_arguments(const struct arguments *arguments,
                           "with --no-supervise nothing is left to write --%s",
                           arguments->report ? "report" : "events");
     }
+    if (arguments->linger_ms >= 0 && arguments->unsupervised) {
+        return cli_misuse(&subcommand_run, error,
+                          "--linger needs a supervisor");
+    }
     if (arguments->report && file_same(arguments->report, arguments->profile)) {
         return cli_misuse(&subcommand_run, error,
                           "--report would overwrite the profile");
@@ -83,6 +88,8 @@ static int parse(int argc, char **argv, struct arguments *arguments,
          .help = "let the sandbox write to this directory"},
         {"network", 0, OPTION_FLAG, &arguments->options.sandbox.network,
          .help = "give the sandbox the host's network"},
+        {"linger", 0, OPTION_SECONDS, &arguments->linger_ms, "SECONDS",
+         .help = "kill what outlives the command by this long"},
         {"no-supervise", 0, OPTION_FLAG, &arguments->unsupervised,
          .help = "load the filter and exec, without ptrace"},
         {0},
@@ -138,6 +145,7 @@ static int confine(struct arguments *arguments, struct event_log *log,
     const struct run_request request = {.argv = arguments->command,
                                         .plan = &plan,
                                         .supervised = !arguments->unsupervised,
+                                        .linger_ms = arguments->linger_ms,
                                         .notify = cli_say,
                                         .log = log};
 
@@ -169,7 +177,8 @@ static int run(int argc, char **argv, struct outcome *outcome,
     AUTO_OUTPUT report = OUTPUT_UNOPENED;
     AUTO_EVENT_FILE events = EVENT_FILE_UNOPENED;
     AUTO_EVENT_LOG log = {.announce = announce, .context = &events};
-    CLEANUP(arguments_done) struct arguments arguments = {.on_violation = -1};
+    CLEANUP(arguments_done)
+    struct arguments arguments = {.on_violation = -1, .linger_ms = -1};
     struct error failure;
 
     TRY(parse(argc, argv, &arguments, error));

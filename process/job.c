@@ -55,6 +55,10 @@ struct job *job_create(const struct job_options *options,
 
     *job =
         (struct job){.options = *options, .hooks = hooks, .context = context};
+    /* A container ends with its command. */
+    if (getpid() == 1 && options->linger_ms < 0) {
+        job->options.linger_ms = 0;
+    }
     return job;
 }
 
@@ -327,6 +331,26 @@ void job_set_root(struct job *job, pid_t root)
     }
 }
 
+/* Process 1 adopts every orphan, even one that is no part of the job. The exits
+ * of the root and of tracees are left for the owner. */
+static void reap_orphans(struct job *job)
+{
+    for (;;) {
+        siginfo_t info = {0};
+
+        if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) < 0 ||
+            !info.si_pid || proc_is_tracee(info.si_pid) ||
+            (info.si_pid == job->root && !job_root_exited(job))) {
+            return;
+        }
+        if (info.si_pid == job->probe.pid) {
+            pgrp_probe_stop(&job->probe);
+        } else {
+            waitpid(info.si_pid, NULL, WNOHANG);
+        }
+    }
+}
+
 void job_wait(struct job *job, int fd, int64_t timeout_ms)
 {
     int64_t due = run_deadlines(job);
@@ -335,6 +359,9 @@ void job_wait(struct job *job, int fd, int64_t timeout_ms)
 
     if (due >= 0 && (timeout_ms < 0 || due < timeout_ms)) {
         timeout_ms = due;
+    }
+    if (getpid() == 1) {
+        reap_orphans(job);
     }
     sigfillset(&wanted);
     if (job->state == JOB_ROOT_PENDING) {

@@ -105,8 +105,8 @@ int pgrp_probe_start(struct pgrp_probe *ret_probe, struct error *error)
 
 static bool send_request(const struct pgrp_probe *probe, struct request request)
 {
-    return send(probe->socket, &request, sizeof request,
-                MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
+    return probe->pid && send(probe->socket, &request, sizeof request,
+                              MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
 }
 
 bool pgrp_probe_received(const struct pgrp_probe *probe, const siginfo_t *info)
@@ -114,6 +114,9 @@ bool pgrp_probe_received(const struct pgrp_probe *probe, const siginfo_t *info)
     struct pollfd input = {.fd = probe->socket, .events = POLLIN};
     int reply = 0;
 
+    if (!probe->pid) {
+        return false;
+    }
     /* SIGSTOP to the group stops the probe, and SIGCONT to snug alone would
      * leave it so. */
     if (info->si_signo == SIGCONT) {

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static char *read_link(const char *path)
@@ -79,6 +80,14 @@ bool proc_thread_is_alive(pid_t thread)
     return proc_read(thread, "status", &status) == 0 && status.length &&
            !strstr(status.data, "\nState:\tZ") &&
            !strstr(status.data, "\nState:\tX");
+}
+
+bool proc_is_tracee(pid_t task)
+{
+    siginfo_t info;
+
+    return task > 0 && waitid(P_PID, (id_t)task, &info,
+                              WEXITED | WNOHANG | WNOWAIT | __WCLONE) == 0;
 }
 
 bool proc_is_alive(pid_t process)

@@ -43,6 +43,8 @@ char *proc_name(pid_t task);
 /* A zombie is not alive, but a process lives while any of its threads does. */
 bool proc_thread_is_alive(pid_t thread);
 bool proc_is_alive(pid_t process);
+/* Whether snug traces it, and has yet to reap it. */
+bool proc_is_tracee(pid_t task);
 /* Opens what an O_PATH descriptor names, unless a tool has put a device or a
  * pipe in the file's place. Returns -1 on failure. */
 int proc_reopen_regular(int path_fd);

@@ -113,14 +113,6 @@ static pid_t read_event_pid(const struct task *task)
     return (pid_t)message;
 }
 
-static bool is_traced(pid_t id)
-{
-    siginfo_t info;
-
-    return id > 0 && waitid(P_PID, (id_t)id, &info,
-                            WEXITED | WNOHANG | WNOWAIT | __WCLONE) == 0;
-}
-
 static void handle_fork(struct tree *tree, const struct task *parent)
 {
     pid_t id = read_event_pid(parent);
@@ -130,7 +122,7 @@ static void handle_fork(struct tree *tree, const struct task *parent)
         job_set_root(tree->job, id);
     }
     /* The child may have been killed and reaped already. */
-    if (child ? child->held_at != 0 : is_traced(id)) {
+    if (child ? child->held_at != 0 : proc_is_tracee(id)) {
         announce_task(tree, child ?: add_task(tree, id), parent);
     }
 }

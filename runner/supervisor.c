@@ -123,7 +123,8 @@ int supervisor_run(const struct run_request *request, struct launch *launch,
                                      .ended = on_end};
     struct supervisor supervisor = {
         .tree = {.hooks = &hooks,
-                 .options = {.notify = request->notify, .linger_ms = -1},
+                 .options = {.notify = request->notify,
+                             .linger_ms = request->linger_ms},
                  .spinning = reporting.access},
         .plan = request->plan,
         .log = request->log,
