@@ -32,8 +32,9 @@ struct job {
     void *context;
 
     enum job_state state;
-    bool killing;     /* not a state, since it can begin in any of them */
-    bool interrupted; /* by INT, TERM or HUP; the root's exit clears it */
+    bool killing;      /* not a state, since it can begin in any of them */
+    bool interrupted;  /* by INT, TERM or HUP; the root's exit clears it */
+    bool kill_refused; /* as it is without CAP_KILL, once a tool changes user */
     pid_t root;
     pid_t root_pgrp; /* zero if the root started in snug's process group */
     struct outcome outcome;
@@ -100,9 +101,10 @@ void job_attach(struct job *job)
 
 bool job_should_detach(const struct job *job)
 {
-    return job->state == JOB_ATTACHED &&
-           (job->interrupted ||
-            (job->deadline && clock_now_ms() >= job->deadline));
+    return job->kill_refused ||
+           (job->state == JOB_ATTACHED &&
+            (job->interrupted ||
+             (job->deadline && clock_now_ms() >= job->deadline)));
 }
 
 bool job_is_killing(const struct job *job)
@@ -143,7 +145,7 @@ void job_kill(struct job *job)
     job->hooks->list_processes(job->context, &processes);
     terminal_note_foreground(&job->terminal, &processes);
     array_each(process, &processes) {
-        kill(*process, SIGKILL);
+        job->kill_refused |= kill(*process, SIGKILL) < 0 && errno == EPERM;
     }
 }
 
@@ -240,10 +242,14 @@ static void forward_to(const struct job *job, pid_t process,
     if (sent_to_pgrp && getpgid(process) == job_pgrp(job)) {
         return;
     }
-    if (info->si_code == SI_QUEUE) {
-        sigqueue(process, info->si_signo, info->si_value);
-    } else {
-        kill(process, info->si_signo);
+    int sent = info->si_code == SI_QUEUE
+                   ? sigqueue(process, info->si_signo, info->si_value)
+                   : kill(process, info->si_signo);
+    if (sent < 0 && errno == EPERM && process == job->root &&
+        job->options.notify) {
+        job->options.notify("cannot pass on signal %d: the command has changed "
+                            "user, and snug lacks CAP_KILL",
+                            info->si_signo);
     }
 }
 
@@ -300,12 +306,14 @@ static void forward(struct job *job, const siginfo_t *info)
 static void handle_signal(struct job *job, const siginfo_t *info)
 {
     bool from_kernel = info->si_code > 0;
+    /* A sender outside the PID namespace has the id 0, as a reaped probe does.
+     */
+    bool from_snug = info->si_pid && (info->si_pid == getpid() ||
+                                      info->si_pid == job->probe.pid);
 
     if (job->state == JOB_ATTACHED) {
         job->interrupted |= is_interrupt(info->si_signo);
-    } else if (from_kernel ? info->si_signo != SIGCHLD
-                           : info->si_pid != getpid() &&
-                                 info->si_pid != job->probe.pid) {
+    } else if (from_kernel ? info->si_signo != SIGCHLD : !from_snug) {
         forward(job, info);
     }
 }

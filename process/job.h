@@ -51,7 +51,8 @@ void job_set_root(struct job *job, pid_t root);
 /* Replaces job_start for processes that snug did not start. Such a job has no
  * root and forwards no signal. */
 void job_attach(struct job *job);
-/* Whether Ctrl-C or --duration has ended an attached job. */
+/* Whether Ctrl-C or --duration has ended an attached job, or job_kill was
+ * refused. Then only snug's exit can kill its tracees. */
 bool job_should_detach(const struct job *job);
 
 /* Acts on deadlines that have passed, then waits for a signal and forwards it.

@@ -5,10 +5,10 @@
 
 #include <capstone/capstone.h>
 
-#define CAPSTONE_FUNCTIONS(X)                                                \
-    X(cs_open)                                                               \
-    X(cs_option) X(cs_malloc) X(cs_disasm_iter) X(cs_regs_access) X(cs_free) \
-        X(cs_close)
+#define CAPSTONE_FUNCTIONS(X) \
+    X(cs_open)                \
+    X(cs_option)              \
+    X(cs_malloc) X(cs_disasm_iter) X(cs_regs_access) X(cs_free) X(cs_close)
 
 struct capstone {
 #define DECLARE(name) __typeof__(name) *name;

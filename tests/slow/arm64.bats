@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
-# snug on Debian's arm64 Linux 6.1. The guest boots once and does everything in
-# workloads/guest/checks.sh; each test here judges what one check recorded.
+# snug on Debian's arm64 Linux 6.1. The guest does everything in
+# workloads/guest/checks.sh, and boots a second time with no libraries. Each test
+# here judges what one check recorded.
 # shellcheck disable=SC2154 # run sets $stderr
 
 load ../lib/helpers
@@ -55,6 +56,8 @@ setup_file() {
     cd "$GUEST/given" || return
     prepare_inputs
     boot_guest "$GUEST" "$RESULTS"
+    make_bare_guest "$GUEST-bare"
+    boot_guest "$GUEST-bare" "$RESULTS"
 }
 
 # Usage: recall CHECK/STEP   Sets $status, $output and $stderr, as run does.
@@ -181,6 +184,17 @@ attached_with() {
 @test "a violation shows a path" {
     gave violation/path 159
     contains "$stderr" 'blocked chdir("/srv/place")'
+}
+
+@test "the static snug does the main job where there is no library" {
+    recall static/files
+    same "$(sort <<<"$output" | xargs)" "/bin/busybox /bin/run_stray /bin/snug /checks.sh /init"
+    (($(stat -c %s "$CROSS/snug-static") < 4000000))
+    gave static/stray.trace 0 "done"
+    same "$(jq .importsWhole "$RESULTS/static/stray.trace.json")" true
+    gave static/clean 0 "done"
+    gave static/stray 159
+    names_the_stray_call
 }
 
 @test "a denied call gets EPERM, and does not execute" {

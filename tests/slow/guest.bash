@@ -62,6 +62,11 @@ cross_compile() {
     "$CROSS_CC" "${specs[@]}" -O1 -g -pthread "${@:2}"
 }
 
+add_guest_scripts() {
+    install -m 755 "$ROOT/tests/workloads/guest/init.sh" "$1/init"
+    install -m 644 "$ROOT/tests/workloads/guest/checks.sh" "$1"
+}
+
 # Usage: make_guest DIRECTORY [TEST-PROGRAM...]   A root with snug in its /bin.
 make_guest() {
     local guest=$1 name
@@ -81,8 +86,16 @@ make_guest() {
     done
     printf '%s\n' root:x:0:0::/:/bin/sh user:x:1000:1000::/tmp:/bin/sh >"$guest/etc/passwd"
     printf '%s\n' root:x:0: user:x:1000: >"$guest/etc/group"
-    install -m 755 "$ROOT/tests/workloads/guest/init.sh" "$guest/init"
-    install -m 644 "$ROOT/tests/workloads/guest/checks.sh" "$guest"
+    add_guest_scripts "$guest"
+}
+
+# Usage: make_bare_guest DIRECTORY   A root with no library. Call make_guest first.
+make_bare_guest() {
+    mkdir -p "$1"/{bin,dev,proc,sys,tmp}
+    cp "$SYSROOT/bin/busybox" "$1/bin"
+    cp "$CROSS/snug-static" "$1/bin/snug"
+    cross_compile gcc -static -o "$1/bin/run_stray" "$ROOT/tests/workloads/run_stray.c"
+    add_guest_scripts "$1"
 }
 
 # Usage: boot_guest DIRECTORY RESULTS   Runs the checks, and unpacks what they left.

@@ -225,6 +225,13 @@ check_translation() {
     record both_stray snug run -p both.json -- run_stray
 }
 
+check_static() {
+    learn stray -- run_stray
+    record clean snug run -p stray.json -- run_stray
+    record stray unshare -pf --mount-proc snug run -p stray.json -- run_stray inet
+    record files find / -xdev -type f ! -path '/results/*'
+}
+
 run_checks() {
     local check
 
@@ -236,6 +243,10 @@ run_checks() {
 }
 
 mkdir -m 777 /results
+if [ ! -d /lib ]; then
+    run_checks static
+    exit
+fi
 # The race needs both processors, and Yama's setting is the whole system's.
 run_checks race yama
 run_checks cases_ebpf attach &

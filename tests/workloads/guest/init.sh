@@ -11,7 +11,7 @@ mount -t devtmpfs devtmpfs /dev
 mkdir /dev/pts
 mount -t devpts devpts /dev/pts
 mount -t tmpfs tmpfs /tmp
-insmod /lib/overlay.ko
+[ ! -d /lib ] || insmod /lib/overlay.ko
 ip link set lo up
 # The kernel's log keeps every audit record, and stays off the console.
 sysctl -q -w kernel.printk=1 kernel.printk_ratelimit=0
