@@ -8,6 +8,8 @@ STATIC_OBJECTS = $(STATIC_OWN) \
 	$(filter-out $(BUILD)/tracer/ebpf/% $(BUILD)/scan/capstone.o,$(OBJECTS))
 STATIC_LIBRARIES = $(filter-out libbpf,$(LIBRARIES)) capstone
 STATIC_X86 = $(filter x86_64%,$(MACHINE))
+# Before glibc 2.36, packed relocations link, but the program crashes.
+STATIC_PACKS = $(and $(STATIC_X86),$(filter DT_RELR,$(shell $(CC) -E -dM -include elf.h - </dev/null)))
 
 # glibc would load modules for these, so the files here replace them.
 STATIC_REPLACED = getpwnam getpwuid initgroups iconv_open iconv iconv_close
@@ -21,7 +23,7 @@ STATIC_UNUSED = X86_ATT_printInst i386_disasm x86_64_disasm \
 	$(addsuffix _init,alpha bpf csky ia64 m68k ppc ppc64 riscv s390 sh sparc)
 
 STATIC_FLAGS = -s -Wl,--gc-sections,--no-eh-frame-hdr -T packaging/static/discard.ld \
-	$(if $(STATIC_X86),-z pack-relative-relocs) \
+	$(if $(STATIC_PACKS),-z pack-relative-relocs) \
 	$(foreach name,$(STATIC_REPLACED) $(STATIC_LOADERS),-Wl,--wrap=$(name)) \
 	$(foreach name,$(STATIC_LOADERS:%=__wrap_%) $(STATIC_UNUSED),-Wl,--defsym=$(name)=omitted_null) \
 	$(foreach name,$(STATIC_FOREIGN:=_global_init) $(STATIC_FOREIGN:=_option),-Wl,--defsym=$(name)=omitted_machine)

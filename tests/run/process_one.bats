@@ -124,6 +124,11 @@ is_reaped() {
     done
 }
 
+@test "--ephemeral gives the tool's status too" {
+    unshare -rmpf --mount-proc true || skip "needs user namespaces"
+    run -3 "${AROUND[@]}" snug run -p any.json --ephemeral -- sh -c 'sleep 100 & exit 3'
+}
+
 @test "behind another process 1, run --linger 0 ends with the tool" {
     run -3 "${AROUND[@]}" timeout 20 snug run -p any.json --linger 0 -- sh -c 'sleep 100 & exit 3'
     run -125 snug run -p any.json --linger 0 --no-supervise -- true

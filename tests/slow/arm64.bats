@@ -194,7 +194,8 @@ attached_with() {
     same "$(jq .importsWhole "$RESULTS/static/stray.trace.json")" true
     gave static/clean 0 "done"
     gave static/stray 159
-    names_the_stray_call
+    contains "$stderr" "socket(AF_INET, SOCK_STREAM, 0) in run_stray"
+    contains "$stderr" "phone_home (run_stray.c:$(line_of AF_INET))"
 }
 
 @test "a denied call gets EPERM, and does not execute" {

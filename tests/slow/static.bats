@@ -285,16 +285,18 @@ has_no_zombie() {
     same "$output" ""
 }
 
-@test "a profile for the engine narrows docker exec, and snug still explains" {
+@test "a profile for the engine narrows docker exec and health checks, and snug still explains" {
     need_ebpf
     local script=': >ready; exec sleep 100'
     start "" trace -o tool.trace.json -- sh -c "$script"
     stops_with 143 "$CONTAINER"
     snug gen -o tool.json tool.trace.json
     rm ready
+    OPTIONS+=(--health-cmd 'ls /out' --health-interval 1s)
     snug trace --container -o engine.trace.json -- docker run --name recorded "${OPTIONS[@]}" \
         snug/busybox /snug run -p tool.json -- sh -c "$script" 3>&- &
     wait_until test -e ready
+    wait_until state_is recorded Health.Status healthy
     stops_with 143 recorded
     wait $! || same $? 143
     run -159 snug trace --container --append -o engine.trace.json -- docker run --rm "${OPTIONS[@]}" \
@@ -302,10 +304,15 @@ has_no_zombie() {
     snug gen --on-violation errno -o engine.json engine.trace.json
 
     start "--security-opt seccomp=engine.json" run -p tool.json -- sh -c "$script"
+    wait_until state_is "$CONTAINER" Health.Status healthy
     run -1 docker exec "$CONTAINER" ln -s target link
     contains "$output" "Operation not permitted"
     stops_with 143 "$CONTAINER"
     OPTIONS+=(--security-opt seccomp=engine.json)
+    OPTIONS+=(--health-cmd 'ln -s target link' --health-retries 1)
+    start "" run -p tool.json -- sh -c "$script"
+    wait_until state_is "$CONTAINER" Health.Status unhealthy
+    [[ ! -L link ]]
     run -159 in_docker run -p tool.json -- ln -s target link
     contains "$output" 'blocked symlink'
     contains "$output" "at busybox+"
