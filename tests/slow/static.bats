@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The static snug inside real containers, and what it takes from their images.
 # shellcheck disable=SC2016,SC2154 # Inner shells expand their own; run sets $stderr.
+# shellcheck disable=SC2030,SC2031 # Each test has its own OPTIONS.
 
 load ../lib/helpers
 load engines
