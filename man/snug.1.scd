@@ -79,7 +79,7 @@ workload, still gives a whole trace. See *snug-trace*(5).
 *--linger* _seconds_
 	Kill whatever outlives the command by this long. Without it, snug names the
 	survivors and follows them until they end. Ctrl-C gives them two seconds and
-	then kills them; a second Ctrl-C does so at once.
+	then kills them; a second Ctrl-C does so at once. As process 1, the default is 0.
 
 *--user* _user_
 	As root, run the command as this user, whose calls may differ from root's.
@@ -222,6 +222,10 @@ reaches the tool once. If snug is killed, the tree dies.
 
 *--keep* _dir_, *--network*
 	Let the sandbox write to this directory, or use the host's network.
+
+*--linger* _seconds_
+	Kill whatever outlives the command by this long. Without it, snug waits for
+	the whole tree. As process 1 the default is 0, and snug also reaps orphans.
 
 *--no-supervise*
 	Load the filter and exec. This serves a tool that uses ptrace itself, and

@@ -6,8 +6,6 @@
 #include <pwd.h>
 #include <unistd.h>
 
-__attribute__((weak)) const char *user_advice = "";
-
 static int find_user(const char *name, const struct passwd **ret_user,
                      struct error *error)
 {
@@ -20,7 +18,8 @@ static int find_user(const char *name, const struct passwd **ret_user,
     }
     if (!*ret_user) {
         error_describe(error, 0, "--user: there is no user '%s'", name);
-        error_advise(error, "%s", user_advice);
+        error_advise(error, "give a name or number that `getent passwd` lists; "
+                            "the static snug reads only /etc/passwd");
         return -ENOENT;
     }
     return 0;

@@ -11,5 +11,3 @@ int workload_launch(struct launch *launch, char *const *argv, const char *user,
 /* For --user, whose value may be a name or a number. */
 int user_check(const char *name, struct error *error);
 const char *user_home(const char *name);
-/* For a user who is not found. The static build has its own. */
-extern const char *user_advice;

@@ -20,13 +20,17 @@ static const char *utf16_encoding(const struct strbuf *content)
     return NULL;
 }
 
-static bool convert(const struct strbuf *content, const char *encoding,
-                    struct strbuf *out)
+static int convert(const struct strbuf *content, const char *encoding,
+                   const char *path, struct strbuf *out, struct error *error)
 {
     iconv_t converter = iconv_open("UTF-8", encoding);
 
     if ((intptr_t)converter == -1) {
-        return false;
+        error_describe(error, 0,
+                       "%s looks like UTF-16, which this snug cannot read",
+                       path);
+        error_advise(error, "save it as UTF-8");
+        return -EINVAL;
     }
     size_t room = 2 * content->length;
     size_t left = content->length;
@@ -37,7 +41,9 @@ static bool convert(const struct strbuf *content, const char *encoding,
     (void)iconv(converter, &from, &left, &to, &room);
     (void)iconv_close(converter);
     strbuf_add_bytes(out, converted, (size_t)(to - converted));
-    return left == 0;
+    return left ? error_set(error, EINVAL,
+                            "%s is neither UTF-8 nor whole UTF-16 text", path)
+                : 0;
 }
 
 int text_decode(const struct strbuf *content, const char *path,
@@ -48,10 +54,7 @@ int text_decode(const struct strbuf *content, const char *path,
     AUTO_STRBUF converted = {0};
 
     if (encoding) {
-        if (!convert(content, encoding, &converted)) {
-            return error_set(error, EINVAL,
-                             "%s is neither UTF-8 nor whole UTF-16 text", path);
-        }
+        TRY(convert(content, encoding, path, &converted, error));
         content = &converted;
     }
     const char *start = strbuf_string(content);

@@ -12,7 +12,7 @@ STATIC_X86 = $(filter x86_64%,$(MACHINE))
 STATIC_PACKS = $(and $(STATIC_X86),$(filter DT_RELR,$(shell $(CC) -E -dM -include elf.h - </dev/null)))
 
 # glibc would load modules for these, so the files here replace them.
-STATIC_REPLACED = getpwnam getpwuid initgroups iconv_open iconv iconv_close
+STATIC_REPLACED = getpwnam getpwuid initgroups iconv_open
 # These find nothing. libdw asks for debuginfod, and glibc for its modules.
 STATIC_LOADERS = dlopen __libc_dlopen_mode
 # Left out for size: Capstone's other machines, a syntax that snug never asks for,

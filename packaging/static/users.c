@@ -2,7 +2,6 @@
  * the image's nsswitch.conf names. */
 #include "lib/util/memory.h"
 #include "lib/util/strbuf.h"
-#include "tracer/workload.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -11,9 +10,6 @@
 struct passwd *__wrap_getpwnam(const char *name);
 struct passwd *__wrap_getpwuid(uid_t id);
 int __wrap_initgroups(const char *name, gid_t primary);
-
-const char *user_advice = "the static snug reads only /etc/passwd; add the "
-                          "user there, or start snug as that user";
 
 /* By name if there is one, and otherwise by id. */
 static struct passwd *find_entry(const char *name, uid_t id)

@@ -259,6 +259,15 @@ attached_with() {
     attached_with ebpf
 }
 
+@test "--cgroup tells a container from what starts it, and --container loads" {
+    gave cgroup/trace 0
+    same "$(jq -c '[.workloads[] | .label, .programs[].path]' "$RESULTS/cgroup/t.json")" '["app","/bin/trace_work"]'
+    contains "$(traced_names "$RESULTS/cgroup/t.json")" " getsid "
+    lacks "$(traced_names "$RESULTS/cgroup/t.json")" " unshare "
+    gave cgroup/client 125
+    contains "$(<"$RESULTS/cgroup/client.err")" "no container started"
+}
+
 @test "Landlock ABI 2 enforces file rules" {
     gave landlock/copy 0
     same "$(<"$RESULTS/landlock/out/file")" text

@@ -135,7 +135,7 @@ has_no_zombie() {
         : >opened
         watched "$program" trace --backend ptrace --access --user nobody -o t.json -- /bin/busybox true
         run -125 watched "$program" trace --user no-such-user -- true
-        watched "$program" show wide.json
+        run watched "$program" show wide.json
         sed -En '/\.so|nsswitch|gconv/p' opened >"${program##*/}.opened"
     done
     grep -q 'gconv.*UTF-16' snug.opened
@@ -153,20 +153,11 @@ has_no_zombie() {
     lacks "$output" LOADED
 }
 
-@test "it reads UTF-16 as the ordinary build does" {
-    profile_of stray run_stray
-    jq '.syscalls[0].comment = "a\u00e9\u20ac\ud83d\ude00"' stray.json >narrow.json
-    snug gen -o expected.json narrow.json
-    grep -q $'\xf0\x9f\x98\x80' expected.json
-    for encoding in UTF-16 UTF-16LE UTF-16BE; do
-        iconv -f UTF-8 -t "$encoding" narrow.json >wide.json
-        "$STATIC" gen wide.json | diff expected.json -
-    done
-    for tail in '\x00' '\xd8\x00' '\xdc\x00' '\xd8\x00\x00\x20'; do
-        cat wide.json <(printf %b "$tail") >broken.json
-        run -2 "$STATIC" show broken.json
-        contains "$output" "nor whole UTF-16"
-    done
+@test "it says that it cannot read UTF-16" {
+    iconv -t UTF-16 any.json >wide.json
+    run -2 "$STATIC" show wide.json
+    contains "$output" "wide.json looks like UTF-16"
+    contains "$output" "save it as UTF-8"
 }
 
 @test "--user and \$HOME come from the image's passwd and group" {

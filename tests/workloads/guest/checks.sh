@@ -133,6 +133,21 @@ check_attach() {
     attach record ebpf ebpf ebpf_server
 }
 
+# The verifier sees another program for each kind of target.
+check_cgroup() {
+    local pod=/sys/fs/cgroup/pod tracer
+
+    mount -t cgroup2 none /sys/fs/cgroup
+    mkdir -p $pod/app
+    record trace snug trace -o t.json --cgroup $pod &
+    tracer=$!
+    await 'attached\|refused' trace.err
+    sh -c "echo \$\$ >$pod/app/cgroup.procs; exec unshare -m trace_work call getsid"
+    rmdir $pod/app $pod
+    wait "$tracer"
+    record client snug trace --container -o none.json -- true run
+}
+
 check_yama() {
     sysctl -q -w kernel.yama.ptrace_scope=1
     record_as_user id id -u
@@ -249,6 +264,6 @@ if [ ! -d /lib ]; then
 fi
 # The race needs both processors, and Yama's setting is the whole system's.
 run_checks race yama
-run_checks cases_ebpf attach &
+run_checks cases_ebpf attach cgroup &
 run_checks cases_ptrace agreement violation landlock ephemeral apparmor translation
 wait
