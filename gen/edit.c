@@ -232,12 +232,30 @@ int profile_flatten(const struct profile *profile, struct profile *flat,
     array_each(rule, &profile->rules) {
         if (has_meaning(profile, rule)) {
             TRY(flatten_rule(profile, rule, flat, error));
+        } else if (rule->origin == ORIGIN_RUNTIME &&
+                   action_permits(rule->action) &&
+                   !selector_is_set(&rule->selector)) {
+            *array_push(&flat->runtime_grants) = rule->pattern;
         }
     }
     array_each(unknown, &profile->unknown) {
         profile_add_unknown(flat, &unknown->rule, unknown->name, NULL);
     }
     return 0;
+}
+
+bool profile_has_grant(const struct profile *profile,
+                       const struct pattern *pattern)
+{
+    array_each(position, syscall_index_find(&profile->index, pattern)) {
+        const struct rule *rule = &profile->rules.items[*position];
+
+        if (action_permits(rule->action) && !selector_is_set(&rule->selector) &&
+            pattern_covers(&rule->pattern, pattern)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool profile_meets_trigger(const struct pattern *pattern, const void *profile)

@@ -36,5 +36,8 @@ int profile_withdraw(struct profile *profile, const struct rule *hole,
  * masks alone, and no grant overlaps a refusal. */
 int profile_flatten(const struct profile *profile, struct profile *flat,
                     struct error *error);
+/* Whether one rule, with no selector, allows every call of the pattern. */
+bool profile_has_grant(const struct profile *profile,
+                       const struct pattern *pattern);
 /* A stanza_test_fn: whether the profile allows the tool any of the pattern. */
 bool profile_meets_trigger(const struct pattern *pattern, const void *profile);

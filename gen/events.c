@@ -18,20 +18,6 @@ static char *name_of(const struct pattern *pattern)
     return strbuf_take(&name);
 }
 
-static bool has_grant(const struct profile *profile,
-                      const struct pattern *pattern)
-{
-    array_each(position, syscall_index_find(&profile->index, pattern)) {
-        const struct rule *rule = &profile->rules.items[*position];
-
-        if (action_permits(rule->action) && !selector_is_set(&rule->selector) &&
-            pattern_covers(&rule->pattern, pattern)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* So it is with each of the kernel's records. */
 static bool lacks_arguments(const struct pattern *pattern)
 {
@@ -87,7 +73,7 @@ void events_add(const struct gen_request *request, struct profile *profile)
             strv_add(&foreign, abi_names[sighting->key.abi]);
         } else if (pattern->syscall && pattern->syscall->opaque) {
             observed_add_opaque(pattern, ORIGIN_EVENT, request->warn, profile);
-        } else if (!has_grant(profile, pattern) &&
+        } else if (!profile_has_grant(profile, pattern) &&
                    !(vague && user_gave_values(request, pattern))) {
             if (vague) {
                 warn_of_widening(profile, pattern, request->warn);
@@ -105,7 +91,7 @@ static bool an_input_grants(const struct gen_request *request,
                             const struct pattern *pattern)
 {
     array_each(input, &request->profiles) {
-        if (has_grant(input, pattern)) {
+        if (profile_has_grant(input, pattern)) {
             return true;
         }
     }

@@ -150,6 +150,32 @@ static void warn_of_denied_needs(const struct profile *profile, notify_fn *warn)
                 ", so only snug run denies that");
 }
 
+/* gen writes the runtime's entries anew, so a stored profile can gain some. */
+static void warn_of_new_needs(const struct gen_request *request,
+                              const struct profile *profile)
+{
+    AUTO_STRV calls = {0};
+
+    array_each(need, &profile->rules) {
+        bool renewed = false;
+        bool held = false;
+
+        if (need->origin != ORIGIN_RUNTIME || !action_permits(need->action)) {
+            continue;
+        }
+        array_each(input, &request->profiles) {
+            renewed |= input->runtime_grants.count > 0;
+            held |= region_has_cover(&input->runtime_grants, &need->pattern) ||
+                    profile_has_grant(input, &need->pattern);
+        }
+        if (renewed && !held) {
+            add_call(&calls, need);
+        }
+    }
+    strv_notify(request->warn, "the entries for a container's runtime gain ",
+                &calls, calls.count, "; snug run leaves those entries out");
+}
+
 static void warn_of_signals(const struct profile *profile, notify_fn *warn)
 {
     const struct rule *outward = signals_find_unscoped(profile);
@@ -224,6 +250,7 @@ int warnings_give(const struct gen_request *request, const struct plan *plan,
     }
     warn_of_failures(request, profile);
     warn_of_denied_needs(profile, request->warn);
+    warn_of_new_needs(request, profile);
     warn_of_signals(profile, request->warn);
     warn_of_scoped_events(request, plan);
     warn_of_bypasses(plan, request->warn);

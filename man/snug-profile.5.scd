@@ -44,7 +44,8 @@ gen warns.
 
 *runtime*
 	Only a container runtime needs it. *snug run* leaves these out, so a
-	container is wider.
+	container is wider. *snug gen* writes them anew each time, and names the
+	calls that they gain.
 
 *user*
 	From *--allow* or *--deny*. So is an entry without the key.

@@ -39,6 +39,7 @@ void profile_done(struct profile *profile)
     }
     free(profile->rules.items);
     free(profile->unknown.items);
+    free(profile->runtime_grants.items);
     syscall_index_done(&profile->index);
     access_set_done(&profile->access.rules);
     access_set_done(&profile->access.denied);

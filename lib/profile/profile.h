@@ -66,6 +66,8 @@ struct profile {
     struct syscall_index index;
     ARRAY(struct unknown_rule) unknown;
     struct profile_access access;
+    /* Only in a flattened profile, whose rules leave them out. */
+    pattern_list runtime_grants;
 };
 
 #define AUTO_PROFILE CLEANUP(profile_done) struct profile

@@ -47,9 +47,10 @@ static long parse_number(const char *word)
         const char *name;
         long number;
     } names[] = {
-        CALL(clone), CALL(clone3), CALL(execve), CALL(getcwd), CALL(getpgid),
-        CALL(getppid), CALL(getsid), CALL(io_uring_setup), CALL(mkdirat),
-        CALL(mprotect), CALL(openat2), CALL(personality), CALL(sched_yield),
+        CALL(clone), CALL(clone3), CALL(execve), CALL(faccessat2), CALL(fcntl),
+        CALL(getcwd), CALL(getpgid), CALL(getppid), CALL(getsid), CALL(gettid),
+        CALL(io_uring_setup), CALL(mkdirat), CALL(mmap), CALL(mprotect),
+        CALL(openat2), CALL(personality), CALL(readlinkat), CALL(sched_yield),
         CALL(socket), CALL(unshare), {"futex_wake", 454}, {"mseal", 462},
     };
     /* clang-format on */
