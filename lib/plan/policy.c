@@ -21,6 +21,11 @@ bool policy_includes(const struct profile *profile, const struct rule *rule,
             !action_permits(rule->action));
 }
 
+static uint64_t argument_width(enum abi abi)
+{
+    return abis[abi].compat ? UINT32_MAX : UINT64_MAX;
+}
+
 /* Engines cut the constants, not the comparison, to the ABI's width. */
 static void cut_to_32_bits(struct pattern *pattern)
 {
@@ -132,7 +137,8 @@ static int report_clash(const struct clause *a, const struct clause *b,
     return -EINVAL;
 }
 
-static int check_clashes(const struct section *section, struct error *error)
+static int check_clashes(const struct section *section, enum abi abi,
+                         struct error *error)
 {
     const struct clause *start = section->clauses.items;
 
@@ -150,7 +156,8 @@ static int check_clashes(const struct section *section, struct error *error)
                 clause->rank == RANK_FILE &&
                 pattern_precedence(&other->pattern) ==
                     pattern_precedence(&clause->pattern) &&
-                pattern_overlaps(&other->pattern, &clause->pattern)) {
+                pattern_overlaps_within(&other->pattern, &clause->pattern,
+                                        argument_width(abi))) {
                 return report_clash(other, clause, error);
             }
         }
@@ -203,7 +210,7 @@ static int build_section(const struct profile *profile, enum enforcer enforcer,
     }
     array_sort(&section->clauses, compare_clauses);
     drop_overruled(section);
-    return check_clashes(section, error);
+    return check_clashes(section, abi, error);
 }
 
 int policy_build(const struct profile *profile, enum enforcer enforcer,
@@ -281,8 +288,7 @@ const struct clause *policy_match(const struct policy *policy,
         return NULL;
     }
     for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
-        arguments[i] = call->arguments[i] &
-                       (abis[call->abi].compat ? UINT32_MAX : UINT64_MAX);
+        arguments[i] = call->arguments[i] & argument_width(call->abi);
     }
     struct clause_span span = policy_clauses(policy, call->abi, call->number);
     array_each(clause, &span) {

@@ -110,11 +110,11 @@ static bool masks_agree(const struct condition *a, const struct condition *b)
 }
 
 static bool meets(const struct alternatives *first,
-                  const struct condition *condition)
+                  const struct condition *condition, uint64_t width)
 {
     struct alternatives second;
 
-    condition_expand(condition, UINT64_MAX, &second);
+    condition_expand(condition, width, &second);
     for (size_t i = 0; i < first->count; i++) {
         for (size_t k = 0; k < second.count; k++) {
             if (masks_agree(&first->items[i], &second.items[k])) {
@@ -188,15 +188,15 @@ static bool are_masks(const struct condition *a, const struct condition *b)
 }
 
 static bool conditions_overlap(const struct condition *a,
-                               const struct condition *b)
+                               const struct condition *b, uint64_t width)
 {
     struct alternatives inside;
 
     if (are_masks(a, b)) {
         return masks_agree(a, b);
     }
-    condition_expand(a, UINT64_MAX, &inside);
-    return meets(&inside, b);
+    condition_expand(a, width, &inside);
+    return meets(&inside, b, width);
 }
 
 /* For conditions that overlap. */
@@ -209,17 +209,24 @@ static bool condition_covers(const struct condition *wide,
         return !(wide->mask & ~narrow->mask);
     }
     expand_opposite(wide, &outside);
-    return !meets(&outside, narrow);
+    return !meets(&outside, narrow, UINT64_MAX);
 }
 
-bool pattern_overlaps(const struct pattern *a, const struct pattern *b)
+bool pattern_overlaps_within(const struct pattern *a, const struct pattern *b,
+                             uint64_t width)
 {
     bool overlaps = pattern_same_syscall(a, b);
 
     for (size_t i = 0; overlaps && i < SYSCALL_ARGUMENTS; i++) {
-        overlaps = conditions_overlap(&a->conditions[i], &b->conditions[i]);
+        overlaps =
+            conditions_overlap(&a->conditions[i], &b->conditions[i], width);
     }
     return overlaps;
+}
+
+bool pattern_overlaps(const struct pattern *a, const struct pattern *b)
+{
+    return pattern_overlaps_within(a, b, UINT64_MAX);
 }
 
 bool pattern_covers(const struct pattern *wide, const struct pattern *narrow)

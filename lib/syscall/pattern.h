@@ -63,6 +63,9 @@ bool pattern_same_syscall(const struct pattern *a, const struct pattern *b);
 bool pattern_admits(const struct pattern *pattern, const uint64_t *arguments);
 /* Whether some call is in both. */
 bool pattern_overlaps(const struct pattern *a, const struct pattern *b);
+/* The same, where no argument or constant has a bit outside the width. */
+bool pattern_overlaps_within(const struct pattern *a, const struct pattern *b,
+                             uint64_t width);
 /* Whether every call of the narrow pattern is in the wide one. */
 bool pattern_covers(const struct pattern *wide, const struct pattern *narrow);
 /* Orders by name, then bare numbers, then by conditions. */

@@ -52,5 +52,5 @@ survive_gen() {
 
 @test "every published profile loads, and allows the same calls after gen" {
     need_data
-    survive_gen "$DATA"/*.json
+    survive_gen "$DATA"/{,recent/}*.json
 }

@@ -173,3 +173,22 @@ matches_exactly() {
     deny_list "$(entry 1 '0 NE 3' '1 LT 2')" "$(entry 1 '0 NE 3' '2 GT 3')"
     matches_exactly 'a != 3 && (b < 2 || c > 3)' 1 2 3 4 0x100000003
 }
+
+@test "EQ and NE of one value do not disagree beside a 32-bit ABI" {
+    local other='{"name": "getppid", "action": "SCMP_ACT_ALLOW",
+        "args": [{"index": 0, "op": "SCMP_CMP_NE", "value": 40}]}'
+    need_i386
+    allow_list "\"defaultAction\": \"SCMP_ACT_KILL_PROCESS\", $TWO_ABIS" "$(entry 13 '0 EQ 40')" "$other"
+    set -- {getppid,i386:64},{40=EACCES,41=ok,0=ok}
+    gives "$@" getppid,0x100000028=ok
+    snug gen -o p.json p.json
+    gives "$@"
+}
+
+@test "entries that differ only in a value's high half disagree beside a 32-bit ABI" {
+    need_i386
+    deny_list "$(entry 1 '0 EQ 40')" "$(entry 13 '0 EQ 4294967336')"
+    gives getppid,40=EPERM getppid,0x100000028=EACCES
+    MEMBERS=$TWO_ABIS deny_list "$(entry 1 '0 EQ 40')" "$(entry 13 '0 EQ 4294967336')"
+    is_refused "two entries disagree"
+}

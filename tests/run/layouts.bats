@@ -43,3 +43,16 @@ load ../lib/foreign
         personality,0x40000=EPERM clone,0x10000200=EPERM clone3=ENOSYS unshare=EPERM \
         io_uring_setup=EPERM thread:getppid=ok
 }
+
+@test "Podman's default profile of 2026 refuses VSOCK alone, in run and through gen" {
+    local file=$DATA/recent/containers-2026-seccomp.json
+    need_data
+    snug show "$file"
+    snug audit "$file"
+    run -0 snug diff "$file" "$file"
+    contains "$output" "They mean the same."
+    cp "$file" p.json
+    gives socket,1,1=ok socket,2,1=ok socket,40,1=EPERM
+    snug gen -o p.json "$file"
+    gives socket,1,1=ok socket,2,1=ok socket,40,1=EPERM
+}
