@@ -15,18 +15,9 @@ enum {
 static const char needed[] =
     "brk clock_gettime execve exit_group mmap munmap write";
 
-/* It adds these to every allowlist, unless they are taken out by name. */
-static const char implied[] =
-    "arch_prctl clock_getres clock_nanosleep exit futex futex_waitv "
-    "get_robust_list get_thread_area getegid geteuid getgid getgroups getpgid "
-    "getpgrp getpid getppid getrandom getresgid getresuid getrlimit getsid "
-    "gettid gettimeofday getuid membarrier mprotect nanosleep pause prlimit64 "
-    "restart_syscall rseq rt_sigreturn sched_getaffinity sched_yield "
-    "set_robust_list set_thread_area set_tid_address time";
-
 struct lists {
     strv allowed;
-    strv refused; /* "name" to kill, or "name:ERRNO" */
+    strv refused; /* as add_refusal writes them */
     strv widened;
     strv added;
 };
@@ -67,28 +58,36 @@ static bool allows(const struct profile *profile, const char *notation)
     return some;
 }
 
-static void list_refusals(const struct profile *profile, struct lists *lists,
-                          strv *named)
+/* ENOSYS is the filter's default, and systemd 257 fails on an entry that
+ * repeats it. A bare name leaves the call to that default. */
+static void add_refusal(const char *name, uint32_t action, strv *refused)
 {
+    unsigned number = action & SECCOMP_RET_DATA;
+    AUTO_STRBUF entry = {0};
+
+    strbuf_add(&entry, "%s", name);
+    if (!action_is_errno(action)) {
+        strbuf_add(&entry, ":kill");
+    } else if (!errno_name(number)) {
+        strbuf_add(&entry, ":%u", number);
+    } else if (number != ENOSYS) {
+        strbuf_add(&entry, ":%s", errno_name(number));
+    }
+    strv_add(refused, entry.data);
+}
+
+static void list_refusals(const struct profile *profile, struct lists *lists)
+{
+    AUTO_STRSET named = {0};
+
     array_each(rule, &profile->rules) {
         const struct syscall *syscall = rule->pattern.syscall;
-        unsigned number = rule->action & SECCOMP_RET_DATA;
-        AUTO_STRBUF entry = {0};
 
-        if (!syscall || rule->action == profile->default_action ||
-            strv_contains(&lists->allowed, syscall->name) ||
-            !strv_add(named, syscall->name)) {
-            continue;
+        if (syscall && rule->action != profile->default_action &&
+            !strv_contains(&lists->allowed, syscall->name) &&
+            strset_add(&named, syscall->name)) {
+            add_refusal(syscall->name, rule->action, &lists->refused);
         }
-        strbuf_add(&entry, "%s:", syscall->name);
-        if (!action_is_errno(rule->action)) {
-            strbuf_add(&entry, "kill");
-        } else if (errno_name(number)) {
-            strbuf_add(&entry, "%s", errno_name(number));
-        } else {
-            strbuf_add(&entry, "%u", number);
-        }
-        strv_add(&lists->refused, entry.data);
     }
 }
 
@@ -96,11 +95,8 @@ static int fill_lists(const struct profile *profile, struct lists *lists,
                       struct error *error)
 {
     AUTO_ARRAY pattern_list needs = {0};
-    AUTO_ARRAY pattern_list extras = {0};
-    AUTO_STRV named = {0};
 
     TRY(notation_parse_list(needed, &needs, error));
-    TRY(notation_parse_list(implied, &extras, error));
     array_each(rule, &profile->rules) {
         if (rule->pattern.syscall && action_permits(rule->action)) {
             strv_add(&lists->allowed, rule->pattern.syscall->name);
@@ -114,16 +110,29 @@ static int fill_lists(const struct profile *profile, struct lists *lists,
             strv_add(&lists->added, need->syscall->name);
         }
     }
-    list_refusals(profile, lists, &named);
-    array_each(extra, &extras) {
-        const char *name = extra->syscall->name;
-
-        if (profile_can_name(profile, extra->syscall) &&
-            !strv_contains(&lists->allowed, name) && strv_add(&named, name)) {
-            strv_add(&lists->refused, name);
-        }
-    }
+    list_refusals(profile, lists);
     return 0;
+}
+
+/* Later lines overrule earlier ones. The empty one drops the unit's own list,
+ * and the next makes this an allowlist. systemd adds its @default to that,
+ * which differs by version, so every call that it knows is then refused. */
+static void add_filter(const struct profile *profile, struct lists *lists,
+                       struct strbuf *out)
+{
+    AUTO_STRV strays = {0};
+
+    strbuf_add(out, "SystemCallErrorNumber=ENOSYS\n"
+                    "# The order of these lines matters.\n"
+                    "SystemCallFilter=\nSystemCallFilter=execve\n");
+    add_refusal("@known", profile->default_action, &strays);
+    add_setting("SystemCallFilter=~", &strays, out);
+    /* A rule on a whole multiplexer would swallow those on its operations. */
+    if (profile->abis & ABI_BIT(ABI_I386)) {
+        strbuf_add(out, "SystemCallFilter=~ipc socketcall\n");
+    }
+    add_setting("SystemCallFilter=", &lists->allowed, out);
+    add_setting("SystemCallFilter=~", &lists->refused, out);
 }
 
 /* systemd knows the name of each family up to AF_VSOCK. */
@@ -179,6 +188,7 @@ int format_systemd(const struct format_job *job, struct error *error)
     strbuf_add(out, "# A seccomp allowlist generated by snug.\n[Service]\n");
     if (action_permits(profile->default_action)) {
         job->warn("systemd will only log; refusals and denials are lost");
+        strbuf_add(out, "SystemCallLog=\n");
         add_setting("SystemCallLog=~", &lists.allowed, out);
         return 0;
     }
@@ -187,15 +197,8 @@ int format_systemd(const struct format_job *job, struct error *error)
         strbuf_add(out, "%s",
                    profile->abis & ABI_BIT(abi) ? other_names[abi] ?: "" : "");
     }
-    /* The empty lines drop whatever the unit set before. */
-    strbuf_add(out, "\nSystemCallErrorNumber=");
-    if (action_is_errno(profile->default_action)) {
-        strbuf_add(out, "%u",
-                   (profile->default_action & SECCOMP_RET_DATA) ?: EPERM);
-    }
-    strbuf_add(out, "\nSystemCallFilter=\n");
-    add_setting("SystemCallFilter=", &lists.allowed, out);
-    add_setting("SystemCallFilter=~", &lists.refused, out);
+    strbuf_add(out, "\n");
+    add_filter(profile, &lists, out);
     add_restrictions(profile, out);
     format_warn(job, &lists.widened,
                 "systemd has no argument rules, so these are wider");

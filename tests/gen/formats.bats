@@ -152,14 +152,24 @@ END
 @test "systemd: the drop-in allows the profile's names and execve, and nothing else" {
     snug gen --runtime none --allow execve -o p.json forking.trace
     gen systemd forking.trace
-    [[ $(setting SystemCallFilter=) == "$(allowed_names p.json)" ]]
-    contains "$(setting 'SystemCallFilter=~')" " clone3:ENOSYS "
-    contains "$(setting 'SystemCallFilter=~')" " getsid "
+    same "$(setting SystemCallFilter=)" " execve$(allowed_names p.json)"
+    contains "$(setting 'SystemCallFilter=~')" " @known:kill "
+    contains "$(setting 'SystemCallFilter=~')" " clone3 "
+    lacks "$output" :ENOSYS
     [[ $(setting NoNewPrivileges=) == " yes " ]]
     [[ $(setting SystemCallArchitectures=) == " native " ]]
-    [[ $(setting SystemCallErrorNumber=) == "  " ]]
+    [[ $(setting SystemCallErrorNumber=) == " ENOSYS " ]]
     gen systemd --on-violation errno forking.trace
-    [[ $(setting SystemCallErrorNumber=) == " 1 " ]]
+    contains "$(setting 'SystemCallFilter=~')" " @known:EPERM "
+}
+
+@test "systemd: the drop-in is not taken for a profile" {
+    local mode
+    for mode in kill errno log; do
+        gen systemd --on-violation "$mode" -o seccomp.conf plain.trace
+        run -2 snug show seccomp.conf
+        contains "$output" "a systemd unit or drop-in"
+    done
 }
 
 @test "systemd: other settings stand in for argument rules, only where the profile has them" {
