@@ -36,6 +36,7 @@ audit_allowing() {
         contains "$findings" " $id "
     done <<'END'
 user-namespaces unshare(CLONE_NEWUSER)
+namespaces unshare(0x100000)
 clone3 clone3
 io-uring io_uring_setup
 bpf bpf
@@ -105,4 +106,9 @@ END
     run -1 snug audit --fail-on low more.json
     run -1 snug audit --fail-on medium more.json
     run -0 snug audit --fail-on high more.json
+}
+
+@test "unshare's bit for an empty mount namespace has its own name, and the old one still parses" {
+    snug gen -o more.json --allow 'unshare(CLONE_PARENT_SETTID)' local.json
+    contains "$(<more.json)" "unshare(UNSHARE_EMPTY_MNTNS)"
 }
