@@ -22,7 +22,8 @@ const char sandbox_advice[] =
     "--ephemeral needs user namespaces: check the sysctls "
     "user.max_user_namespaces, kernel.unprivileged_userns_clone and "
     "kernel.apparmor_restrict_unprivileged_userns; in Docker, give "
-    "--security-opt seccomp=unconfined and systempaths=unconfined";
+    "--security-opt seccomp=unconfined, apparmor=unconfined and "
+    "systempaths=unconfined";
 
 /* Whether resolving the path follows a link that lies in the directory. */
 static bool follows_link_in(const char *path, const char *directory)
