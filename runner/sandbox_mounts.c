@@ -5,7 +5,15 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#if !__GLIBC_PREREQ(2, 36)
+#include <linux/mount.h>
+#define open_tree(...) (int)syscall(SYS_open_tree, __VA_ARGS__)
+#define move_mount(...) syscall(SYS_move_mount, __VA_ARGS__)
+#define mount_setattr(...) syscall(SYS_mount_setattr, __VA_ARGS__)
+#endif
 
 /* A copy of a mount, made before the system is covered or made read-only, and
  * attached afterwards. */

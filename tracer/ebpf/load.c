@@ -9,13 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-__asm__(".pushsection .rodata\n.balign 8\nebpf_object:\n"
-        ".incbin \"trace.bpf.o\"\nebpf_object_end:\n.popsection");
-extern const char ebpf_object[] __attribute__((visibility("hidden")));
-extern const char ebpf_object_end[] __attribute__((visibility("hidden")));
-
-static const char kernel_types[] = "/sys/kernel/btf/vmlinux";
-
 enum abi ebpf_abi(uint32_t personality)
 {
     if (personality == EBPF_COMPAT) {
@@ -23,6 +16,15 @@ enum abi ebpf_abi(uint32_t personality)
     }
     return personality == EBPF_X32 ? ABI_X32 : ABI_NATIVE;
 }
+
+#if defined(LIBBPF_MAJOR_VERSION) && LIBBPF_MAJOR_VERSION >= 1
+
+__asm__(".pushsection .rodata\n.balign 8\nebpf_object:\n"
+        ".incbin \"trace.bpf.o\"\nebpf_object_end:\n.popsection");
+extern const char ebpf_object[] __attribute__((visibility("hidden")));
+extern const char ebpf_object_end[] __attribute__((visibility("hidden")));
+
+static const char kernel_types[] = "/sys/kernel/btf/vmlinux";
 
 static struct ebpf_syscall make_row(const struct syscall *syscall)
 {
@@ -148,6 +150,41 @@ int ebpf_load(struct ebpf_program *program, struct ebpf_settings *settings,
     return 0;
 }
 
+uint64_t ebpf_count_misses(const struct ebpf_program *program)
+{
+    struct bpf_program *hook = NULL;
+    uint64_t misses = 0;
+
+    while ((hook = bpf_object__next_program(program->object, hook))) {
+        struct bpf_prog_info info = {0};
+        uint32_t size = sizeof info;
+
+        bpf_obj_get_info_by_fd(bpf_program__fd(hook), &info, &size);
+        misses += info.recursion_misses;
+    }
+    return misses;
+}
+
+#else
+
+int ebpf_load(struct ebpf_program *program, struct ebpf_settings *settings,
+              struct error *error)
+{
+    (void)program;
+    (void)settings;
+    error_describe(error, 0, "this snug was built without eBPF");
+    error_advise(error, "build it with libbpf 1.0 or later");
+    return -ENOTSUP;
+}
+
+uint64_t ebpf_count_misses(const struct ebpf_program *program)
+{
+    (void)program;
+    return 0;
+}
+
+#endif
+
 int ebpf_attach(struct ebpf_program *program, struct error *error)
 {
     /* The syscall hooks come last. They start following tasks, whose forks
@@ -189,19 +226,4 @@ void ebpf_unload(struct ebpf_program *program)
 int ebpf_map(const struct ebpf_program *program, const char *name)
 {
     return bpf_object__find_map_fd_by_name(program->object, name);
-}
-
-uint64_t ebpf_count_misses(const struct ebpf_program *program)
-{
-    struct bpf_program *hook = NULL;
-    uint64_t misses = 0;
-
-    while ((hook = bpf_object__next_program(program->object, hook))) {
-        struct bpf_prog_info info = {0};
-        uint32_t size = sizeof info;
-
-        bpf_obj_get_info_by_fd(bpf_program__fd(hook), &info, &size);
-        misses += info.recursion_misses;
-    }
-    return misses;
 }
