@@ -3,71 +3,11 @@
 load ../lib/helpers
 load engines
 load enforcers
+load verdicts
 
 IMAGE=snug/test
 FOR_TINI=(--allow 'clone(0)' --allow 'ioctl(TIOCSPGRP)' --allow getpgrp --allow setpgid
     --allow rt_sigtimedwait --allow wait4 --allow kill --allow readlink)
-
-# A call, its verdict under snug run, and TRAIT=VERDICT for each enforcer that
-# differs. The last trait that an enforcer has counts. "oci" is runc or crun;
-# "old" is Debian 12's libseccomp, which names nothing above 456.
-table() {
-    grep -v '^#' <<END
-# Allowed. The kernel reads only the low half of an int.
-getppid                 ok
-thread:getppid          ok
-socket,1,1              ok
-socket,0x100000001,1    ok      systemd=EAFNOSUPPORT
-# Refused. gVisor has one errno, and must let clone3 through for threads.
-getpgid                 EACCES  gvisor=EPERM
-clone3                  ENOSYS
-mseal                   ENOSYS  old-crun=killed systemd=killed gvisor=killed
-1000                    ENOSYS  c=killed crun=killed systemd=killed gvisor=killed
-# Stray calls.
-getsid                  killed
-thread:getsid           killed
-mkdirat                 killed
-unshare                 killed
-io_uring_setup          killed
-# Stray arguments: AF_INET, SOCK_DGRAM, writable code, a user namespace.
-socket,2,1              killed  systemd=EAFNOSUPPORT
-socket,1,2              killed  systemd=ok
-mprotect,0,0,7          killed  systemd=EPERM
-clone,0x10000211        killed  systemd=EPERM
-# What an enforcer needs in order to start the tool.
-execve                  killed  bwrap=EFAULT oci=EFAULT systemd=EFAULT
-getcwd                  killed  oci=ERANGE
-openat2                 ENOSYS  oci=EINVAL gvisor=killed
-# runc answers for whatever lies above the highest call that it can name.
-futex_wake              killed  old-runc=ENOSYS
-END
-    [[ $HOSTTYPE != x86_64 ]] || grep -v '^#' <<END
-# Other ABIs. gVisor takes i386's iopl for the native call 110, getppid.
-0x40000027              killed
-i386:110                killed  gvisor=ok
-thread:i386:110         killed  oci=thread-killed systemd=thread-killed gvisor=ok
-END
-}
-
-# Usage: expected TRAITS
-expected() {
-    table | awk -v traits=" $1 " '{
-        for (i = 3; i <= NF; i++)
-            if (split($i, pair, "=") && index(traits, " " pair[1] " ")) $2 = pair[2]
-        print $1, $2
-    }'
-}
-
-# Usage: conforms TRAITS ENFORCER...
-conforms() {
-    local calls
-    echo "enforcer: ${*:2}"
-    mapfile -t calls < <(table | cut -d ' ' -f 1)
-    "${@:2}" probe_call --fork "${calls[@]}" >verdicts
-    diff <(expected "$1") <(printf '%s\n' "${calls[@]}" | paste -d ' ' - verdicts)
-    run -159 "${@:2}" probe_call getppid thread:getsid getppid
-    [[ $(grep -cx ok <<<"$output") == 1 ]]
-}
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
@@ -75,11 +15,7 @@ setup_file() {
     export ROOTFS=$BATS_FILE_TMPDIR/rootfs
     make_rootfs "$ROOTFS" probe_call snug
     mkdir forms && cd forms || return
-    snug trace --backend ptrace -o plain.trace -- probe_call getppid
-    snug trace --backend ptrace -o probe.trace -- probe_call --fork getppid thread:getppid socket,1,1
-    echo '{"defaultAction": "SCMP_ACT_KILL_PROCESS",
-        "syscalls": [{"name": "getpgid", "action": "SCMP_ACT_ERRNO", "errnoRet": 13}]}' >refusal.json
-    write_forms probe.trace refusal.json
+    write_probe_forms
     ((EUID == 0)) || return 0
     cd .. && start_shielded_docker
     import_image "$IMAGE" probe_call
@@ -217,6 +153,31 @@ starts_200() {
     starts_200 "$CONDA/crun/bin/crun"
 }
 
+# runc 1.5 has no package, so the probe makes the calls that it was seen to make.
+# 1030 is F_DUPFD_CLOEXEC.
+@test "a container admits what runc 1.5 calls, with no-new-privileges too" {
+    local fit
+    need_root
+    for fit in exact safe; do
+        snug gen --fit "$fit" --runtime runc --assume-no-new-privileges -o profile.json plain.trace
+        write_bundle profile.json '.process.noNewPrivileges = true' \
+            probe_call gettid faccessat2 readlinkat,0,0,0,1 fcntl,1,1030
+        run -0 run_bundle runc
+        same "${lines[*]}" "ok EFAULT EFAULT ok"
+    done
+}
+
+@test "crun exec needs --no-new-privs under a profile that assumes it" {
+    need_root
+    snug gen --runtime crun --assume-no-new-privileges -o profile.json probe.trace
+    # shellcheck disable=SC2016
+    printf '#!/bin/sh\n[ "$1" != exec ] || { shift; set -- exec --no-new-privs "$@"; }\nexec crun "$@"\n' >careful
+    chmod +x careful
+    BUNDLE_EDIT='.process.noNewPrivileges = true' run -0 via_runtime_exec ./careful probe_call getppid
+    same "$output" ok
+    BUNDLE_EDIT='.process.noNewPrivileges = true' run ! via_runtime_exec crun probe_call getppid
+}
+
 @test "gVisor conforms with --oci-seccomp, but not without it or in exec" {
     need_root
     conforms gvisor via_gvisor
@@ -244,21 +205,33 @@ starts_200() {
 
 @test "systemd conforms" {
     need_root
-    conforms systemd via_systemd
+    conforms "systemd old-systemd" via_systemd
 }
 
 @test "systemd gives an errno for stray calls with --on-violation errno" {
     need_root
-    snug gen --format systemd --on-violation errno -o seccomp.conf probe.trace refusal.json
-    run -0 via_systemd probe_call getppid getsid mkdirat getpgid clone3
-    [[ ${lines[*]} == "ok EPERM EPERM EACCES ENOSYS" ]]
+    systemd_gives_errnos
+}
+
+@test "systemd lets stray calls through, and logs them, with --on-violation log" {
+    need_root
+    systemd_logs
+}
+
+@test "systemd needs no margin, and its own default set allows nothing" {
+    need_root
+    systemd_adds_nothing
+}
+
+@test "systemd holds i386 calls to the same names" {
+    need_root
+    need_x86_64
+    systemd_filters_i386
 }
 
 @test "the drop-in is not widened by the unit's own settings" {
     need_root
-    UNIT_SETTING=SystemCallFilter=@system-service run -159 via_systemd probe_call mkdirat
-    UNIT_SETTING=RestrictAddressFamilies=AF_INET run -0 via_systemd probe_call socket,1,1 socket,2,1
-    [[ ${lines[*]} == "ok EAFNOSUPPORT" ]]
+    systemd_overrules_unit
 }
 
 @test "systemd-analyze verify objects to nothing but names newer than its libseccomp" {
@@ -284,7 +257,10 @@ starts_200() {
     kube create -f resource.yaml
     kube get seccompprofiles.v1.security-profiles-operator.x-k8s.io resource -o json | jq .spec >stored.json
     conforms "oci old-runc" via_ctr stored.json
-    for file in "$DATA"/*.json; do
+    sed '1s/v1beta1/v1/' resource.yaml >v1.yaml
+    run -0 kube apply --dry-run=server -f v1.yaml -o 'jsonpath={.apiVersion}'
+    same "${lines[-1]}" security-profiles-operator.x-k8s.io/v1
+    for file in "$DATA"/{,recent/}*.json; do
         snug gen --format kubernetes "$file" | kube create --dry-run=server -f -
     done
     sed 's/^spec:/&\n  defaultErrnoRet: 1/' resource.yaml >wrong.yaml

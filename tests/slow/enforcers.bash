@@ -100,15 +100,20 @@ via_docker_exec() {
     return "$status"
 }
 
-# Usage: via_podman RUNTIME COMMAND...
+# Usage: via_podman RUNTIME [OPTION...] COMMAND...
 via_podman() {
-    local name status=0
+    local runtime=$1 name options=() status=0
+    shift
+    while [[ $1 == -* ]]; do
+        options+=("$1")
+        shift
+    done
     name=$(unique_name)
-    (privately env -u DOCKER_CONFIG podman --runtime "$1" --storage-driver vfs --events-backend none \
+    (privately env -u DOCKER_CONFIG podman --runtime "$runtime" --storage-driver vfs --events-backend none \
         --cgroup-manager cgroupfs --network-config-dir /run/networks \
         run --rm --network none --cgroup-parent "/$name" --cgroups no-conmon \
         --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 \
-        --security-opt seccomp=profile.json --rootfs "$ROOTFS" "${@:2}") || status=$?
+        --security-opt seccomp=profile.json "${options[@]}" --rootfs "$ROOTFS" "$@") || status=$?
     remove_cgroup "$name"
     return "$status"
 }
@@ -171,9 +176,9 @@ via_runtime() {
     run_bundle "$1"
 }
 
-# Usage: via_runtime_exec RUNTIME COMMAND...
+# Usage: [BUNDLE_EDIT=...] via_runtime_exec RUNTIME COMMAND...
 via_runtime_exec() {
-    write_bundle profile.json . probe_call --wait
+    write_bundle profile.json "${BUNDLE_EDIT:-.}" probe_call --wait
     [[ -p held ]] || mkfifo held
     # shellcheck disable=SC2016
     (privately sh -c 'runtime=$1 name=$2 && shift 2
@@ -201,7 +206,8 @@ write_unit() {
         "${UNIT_SETTING:-}" "ExecStart=$PROGRAMS/$*" >units/probe.service
 }
 
-# A user's service manager, in a container that borrows this machine's /usr.
+# A user's service manager, in a container that borrows this machine's /usr, or
+# the one in $SYSTEM.
 via_systemd() {
     write_unit "$@"
     mkdir -p manager/etc
@@ -226,7 +232,7 @@ END
         def bind($from; $to): {source: $from, destination: $to, options: ["rbind", "ro"]};
         .linux.namespaces |= (. + [{type: "cgroup"}] | unique)
         | (.mounts[] | select(.type == "cgroup")).options -= ["ro"]
-        | .mounts += [bind("/usr"; "/usr"), bind("units"; "/units"),
+        | .mounts += [bind(env.SYSTEM + "/usr"; "/usr"), bind("units"; "/units"),
             {type: "tmpfs", source: "tmpfs", destination: "/run"},
             bind(env.PROGRAMS; env.PROGRAMS)]' sh /units/drive
     run_bundle runc
