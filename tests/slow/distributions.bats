@@ -2,7 +2,7 @@
 # Debian 13, whose systemd, Podman and compilers are newer than this machine's.
 
 # One test installs the compilers and builds snug.
-BATS_TEST_TIMEOUT=600
+export BATS_TEST_TIMEOUT=600
 
 load ../lib/helpers
 load engines
@@ -71,6 +71,7 @@ in_debian() {
 
 # Usage: agrees_with_podman PROFILE
 # snug decides "caps" for Docker's default set, which has CAP_AUDIT_WRITE.
+# shellcheck disable=SC2054 # The commas are the probe's.
 agrees_with_podman() {
     # 335 and 336 bypass every filter.
     local calls=({0..334} {337..480} 1000 socket,{1,2,16,40} socket,16,3,{0,9} personality,{8,9})
