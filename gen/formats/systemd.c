@@ -76,10 +76,29 @@ static void add_refusal(const char *name, uint32_t action, strv *refused)
     strv_add(refused, entry.data);
 }
 
+/* systemd 257 takes any entry for a grant, even a refusal. If all three have
+ * one, it makes these calls under the filter for a service with User=. */
+static const char *find_call_to_omit(const strv *allowed)
+{
+    static const char *const calls[] = {"capget", "capset", "prctl"};
+
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        if (!strv_contains(allowed, calls[i])) {
+            return calls[i];
+        }
+    }
+    return NULL;
+}
+
 static void list_refusals(const struct profile *profile, struct lists *lists)
 {
+    const char *omitted = find_call_to_omit(&lists->allowed);
     AUTO_STRSET named = {0};
 
+    if (omitted) {
+        strset_add(&named, omitted);
+        add_refusal(omitted, ACTION_ERRNO(ENOSYS), &lists->refused);
+    }
     array_each(rule, &profile->rules) {
         const struct syscall *syscall = rule->pattern.syscall;
 

@@ -223,6 +223,11 @@ starts_200() {
     systemd_adds_nothing
 }
 
+@test "systemd starts a service as another user, and stops its stray" {
+    need_root
+    systemd_changes_user
+}
+
 @test "systemd holds i386 calls to the same names" {
     need_root
     need_x86_64

@@ -55,6 +55,10 @@ in_debian() {
     systemd_adds_nothing
 }
 
+@test "systemd 257 starts a service as another user, and stops its stray" {
+    systemd_changes_user
+}
+
 @test "systemd 257 holds i386 calls to the same names" {
     need_x86_64
     systemd_filters_i386

@@ -206,15 +206,28 @@ write_unit() {
         "${UNIT_SETTING:-}" "ExecStart=$PROGRAMS/$*" >units/probe.service
 }
 
-# A user's service manager, in a container that borrows this machine's /usr, or
-# the one in $SYSTEM.
-via_systemd() {
-    write_unit "$@"
+# Usage: write_manager_bundle EDIT COMMAND...
+# A container for systemd, which borrows this machine's /usr or the one in $SYSTEM.
+write_manager_bundle() {
     mkdir -p manager/etc
     ln -sf -t manager usr/{bin,lib,lib64,sbin}
     echo 0123456789abcdef0123456789abcdef >manager/etc/machine-id
+    # shellcheck disable=SC2016
+    ROOTFS=$PWD/manager write_bundle /dev/null '
+        def bind($from; $to): {source: $from, destination: $to, options: ["rbind", "ro"]};
+        .linux.namespaces |= (. + [{type: "cgroup"}] | unique)
+        | (.mounts[] | select(.type == "cgroup")).options -= ["ro"]
+        | .process.env += ["SYSTEMD_UNIT_PATH=/units:"]
+        | .mounts += [bind(env.SYSTEM + "/usr"; "/usr"), bind("units"; "/units"),
+            {type: "tmpfs", source: "tmpfs", destination: "/run"},
+            bind(env.PROGRAMS; env.PROGRAMS)] | '"$1" "${@:2}"
+}
+
+# A user's service manager.
+via_systemd() {
+    write_unit "$@"
     cat >units/drive <<'END'
-export XDG_RUNTIME_DIR=/run/user HOME=/run SYSTEMD_UNIT_PATH=/units:
+export XDG_RUNTIME_DIR=/run/user HOME=/run
 mkdir -p /run/systemd/system /run/user
 /lib/systemd/systemd --user >/run/log 2>&1 &
 until systemctl --user show-environment >/dev/null 2>&1; do
@@ -227,15 +240,29 @@ eval "$(systemctl --user show -p Result -p ExecMainStatus probe.service)"
 case $Result in signal | core-dump) exit $((128 + ExecMainStatus)) ;; esac
 exit "$ExecMainStatus"
 END
-    # shellcheck disable=SC2016
-    ROOTFS=$PWD/manager write_bundle /dev/null '
-        def bind($from; $to): {source: $from, destination: $to, options: ["rbind", "ro"]};
-        .linux.namespaces |= (. + [{type: "cgroup"}] | unique)
-        | (.mounts[] | select(.type == "cgroup")).options -= ["ro"]
-        | .mounts += [bind(env.SYSTEM + "/usr"; "/usr"), bind("units"; "/units"),
-            {type: "tmpfs", source: "tmpfs", destination: "/run"},
-            bind(env.PROGRAMS; env.PROGRAMS)]' sh /units/drive
+    write_manager_bundle . sh /units/drive
     run_bundle runc
+}
+
+# The system's manager, which alone can change a service's user. It ends with the
+# service's status, or with 255 after a signal.
+via_systemd_as_nobody() {
+    local status=0
+    write_unit "$@"
+    printf '%s\n' User=nobody StandardOutput=file:/output '[Unit]' DefaultDependencies=no \
+        {Success,Failure}Action=exit-force >>units/probe.service
+    write_manager_bundle '.process.env += ["container=oci"]
+        | .process.capabilities[] += ["CAP_SETUID", "CAP_SETGID", "CAP_SETPCAP"]
+        | .mounts += [{source: "output", destination: "/output", options: ["bind"]},
+            {type: "tmpfs", source: "tmpfs", destination: "/run/lock"}]' \
+        /lib/systemd/systemd --system --unit=probe.service
+    cp /etc/{passwd,group} manager/etc
+    : >output
+    # Not through privately: runc must see every hierarchy of cgroups, so that the
+    # manager has a cgroup of its own in each.
+    unshare --mount runc --root state run "$(unique_name)" </dev/null >&2 || status=$?
+    cat output
+    return "$status"
 }
 
 # For a test, with stop_kubernetes in teardown. Exports KUBECONFIG. The servers

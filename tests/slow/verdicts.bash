@@ -121,6 +121,16 @@ systemd_filters_i386() {
     same "${lines[*]}" "ok killed ok killed EACCES EFAULT killed"
 }
 
+systemd_changes_user() {
+    run -0 --separate-stderr via_systemd_as_nobody probe_call getppid clone3 getpgid
+    same "${lines[*]}" "ok ENOSYS EACCES"
+    run -255 --separate-stderr via_systemd_as_nobody probe_call getppid getsid getppid
+    same "$output" ok
+    snug gen --format systemd --on-violation errno --allow capget -o seccomp.conf probe.trace
+    run -0 --separate-stderr via_systemd_as_nobody probe_call getppid getsid
+    same "${lines[*]}" "ok EPERM"
+}
+
 systemd_overrules_unit() {
     UNIT_SETTING=SystemCallFilter=@system-service run -159 via_systemd probe_call mkdirat
     UNIT_SETTING=SystemCallErrorNumber=EPERM run -159 via_systemd probe_call mkdirat
