@@ -70,7 +70,9 @@ $(BUILD)/tracer/ebpf/load.o: $(BUILD)/trace.bpf.o
 $(BUILD)/trace.bpf.o: $(wildcard tracer/ebpf/bpf/*) lib/syscall/tracing.h Makefile
 	@echo "  compile tracer/ebpf/bpf/trace.bpf.c"
 	@mkdir -p $(@D)
-	@$(CLANG) $(BPF_FLAGS) -c -o $@ tracer/ebpf/bpf/trace.bpf.c
+	@if $(PKG_CONFIG) --atleast-version=1 libbpf; then \
+		$(CLANG) $(BPF_FLAGS) -c -o $@ tracer/ebpf/bpf/trace.bpf.c; \
+	else echo "  libbpf is older than 1.0, so snug will trace with ptrace alone"; : >$@; fi
 
 # The manual macros turn hyphenation back on, which would break identifiers.
 $(BUILD)/man/%: man/%.scd

@@ -117,6 +117,9 @@ trace's are, so one below /proc gives *read:/proc*. gen lists each new rule. A k
 record has no arguments, so it allows the whole syscall, unless *--allow* gives
 values for that syscall.
 
+The entries for a container's runtime are written anew, and gen names each call that
+they gain.
+
 Without *--fit* or *--runtime*, gen keeps the one that made its input profiles, if
 they agree. *--assume-no-new-privileges* is kept with the runtime.
 

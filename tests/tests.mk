@@ -6,7 +6,7 @@ SLOW_PACKAGES = docker.io runc crun podman conmon tini busybox-static runsc \
 	systemd default-jdk-headless containerd $(DEB_PACKAGES) lintian zsh fish \
 	qemu-system-arm cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	gunicorn python3-flask apache2-utils memcached postgresql netcat-openbsd \
-	rustc iproute2 locales libnss-systemd mmdebstrap
+	rustc iproute2 locales libnss-systemd mmdebstrap docker-compose
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy
 
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))

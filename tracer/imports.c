@@ -182,12 +182,6 @@ bool import_log_take(struct import_log *log,
     return !log->partial;
 }
 
-void import_log_finish(struct import_log *log,
-                       const struct trace_request *request, struct trace *trace)
-{
-    trace->imports_whole = import_log_take(log, request, &trace->imports);
-}
-
 void import_log_done(struct import_log *log)
 {
     array_each(program, &log->unscanned) {

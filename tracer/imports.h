@@ -21,7 +21,4 @@ void import_log_library(struct import_log *log, int fd);
 /* Runs the scans, and gives the imports. Returns whether they are whole. */
 bool import_log_take(struct import_log *log,
                      const struct trace_request *request, strv *ret_imports);
-void import_log_finish(struct import_log *log,
-                       const struct trace_request *request,
-                       struct trace *trace);
 void import_log_done(struct import_log *log);

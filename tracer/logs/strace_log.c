@@ -365,7 +365,8 @@ int strace_log_read(const struct log_request *request, struct trace *trace,
     workload->backend = string_copy("strace");
     trace->architecture = ABI_NATIVE;
     trace_sort(trace);
-    import_log_finish(&programs.imports, &programs.request, trace);
+    trace->imports_whole =
+        import_log_take(&programs.imports, &programs.request, &trace->imports);
     warn_of_limits(&replay);
     warn_of_tasks(&replay);
     return 0;
