@@ -61,6 +61,11 @@ holds_roots() {
     [[ $(find "/proc/$tracer/fd" -lname 'mnt:*' | wc -l) == "$1" ]]
 }
 
+# Usage: holds_processes DIRECTORY COUNT
+holds_processes() {
+    [[ $(wc -l <"$TOP/$POD/$1/cgroup.procs") == "$2" ]]
+}
+
 @test "Docker: a health check is recorded, and the runtime that starts it is not" {
     local id round
     id=$(docker run -d "${IN_POD[@]}" --health-cmd 'trace_work call getsid' --health-interval 1ms "$IMAGE" "${BUSY[@]}")
@@ -147,6 +152,26 @@ labels_by_cgroup() {
     same "$(marks_of "$POD")" getitimer
     lacks_runtime "$(traced_names t.json)"
     same "$(jq -c '[.calls[].site.program // empty | sub(".*/"; "")] - ["dash"] | unique' t.json)" '["busybox","trace_work"]'
+}
+
+# The runtime exits at about the time that the command starts.
+@test "runc: no detached exec is lost" {
+    export ROOTFS=$PODMAN_ROOTFS
+    echo null >none.json
+    write_bundle none.json ".linux.cgroupsPath = \"/$POD/box\"" sh -c 'sleep 1000; :'
+    runc --root state run --detach box </dev/null >log 2>&1 3>&-
+    attach
+    runc --root state exec box trace_work call getsid </dev/null
+    detach
+    local once
+    once=$(workload box .calls)
+    attach
+    for _ in {1..40}; do
+        runc --root state exec --detach box trace_work call getsid </dev/null >log 2>&1 3>&-
+    done
+    wait_until holds_processes box 2
+    detach
+    same "$(workload box .calls)" "$((40 * once))"
 }
 
 @test "runc: a container without an id is labelled by its cgroup" {

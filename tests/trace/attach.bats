@@ -357,6 +357,16 @@ records_a_refused_call() {
     end_server
 }
 
+@test "--cgroup takes a process that enters with a mount namespace for no container" {
+    make_cgroup
+    attach --cgroup "$cgroup"
+    "${inside[@]}" "$cgroup" trace_work call getsid
+    "${inside[@]}" "$cgroup" unshare --mount trace_work call getcpu
+    detach
+    marks_are "getcpu getsid"
+    lacks "$(<err)" "left out"
+}
+
 @test "--cgroup records nothing of a process after it has left" {
     make_cgroup
     attach --cgroup "$cgroup"

@@ -311,7 +311,7 @@ int ebpf_trace(struct recorder *recorder, bool *ret_loaded,
     CLEANUP(ebpf_tracer_done)
     struct ebpf_tracer tracer = {
         .request = request,
-        .reader = {.recorder = recorder, .containers = {recorder}}};
+        .reader = {.recorder = recorder, .containers = {.recorder = recorder}}};
 
     tracer.job = job_create(&request->job, &hooks, &tracer);
     choose_settings(request, settings);

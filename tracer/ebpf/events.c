@@ -165,7 +165,7 @@ static void place_context(struct event_reader *reader, struct context *context,
     context->state = context->workload == WORKLOAD_DROPPED ? CONTEXT_RUNTIME
                                                            : CONTEXT_FOLLOWED;
     if (event->standing == EBPF_CONTAINED) {
-        container_hold_root(context->container, (pid_t)event->pid);
+        container_hold_root(context->container, (pid_t)event->elder);
     }
 }
 

@@ -7,6 +7,7 @@
 enum {
     CGROUP_DEPTH = 16,
     LINEAGE_DEPTH = 64,
+    EXITING = 0x4,              /* PF_EXITING */
     FORKED_WITHOUT_EXEC = 0x40, /* PF_FORKNOEXEC */
 };
 
@@ -15,17 +16,31 @@ INLINE const struct cgroup *cgroup_of(const struct task_struct *task)
     return BPF_CORE_READ(task, cgroups, dfl_cgrp);
 }
 
-/* Whether the task shares neither its parent's cgroup nor its mount namespace.
- * A runtime's last act is an exec in that state. A sandbox that a tool builds
+/* A mount namespace alone makes no container: a service with PrivateTmp has
+ * one. */
+INLINE bool is_isolated(const struct task_struct *task,
+                        const struct task_struct *from)
+{
+    const void *mounts = BPF_CORE_READ(task, nsproxy, mnt_ns);
+
+    return mounts && mounts != BPF_CORE_READ(from, nsproxy, mnt_ns) &&
+           (BPF_CORE_READ(task, fs, root.dentry) !=
+                BPF_CORE_READ(from, fs, root.dentry) ||
+            BPF_CORE_READ(task, thread_pid, level) !=
+                BPF_CORE_READ(from, thread_pid, level));
+}
+
+/* A runtime's last act is an exec in this state. A sandbox that a tool builds
  * for itself stays in the tool's cgroup. */
 INLINE bool stands_apart(const struct task_struct *task)
 {
     const struct task_struct *parent = BPF_CORE_READ(task, real_parent);
-    const void *own = BPF_CORE_READ(task, nsproxy, mnt_ns);
-    const void *above = BPF_CORE_READ(parent, nsproxy, mnt_ns);
 
-    /* A task that is exiting has no namespaces. */
-    return own && above && own != above && cgroup_of(task) != cgroup_of(parent);
+    /* A detached runtime exits at this moment, and so has no namespaces. */
+    return cgroup_of(task) != cgroup_of(parent) &&
+           is_isolated(task, BPF_CORE_READ(parent, flags) & EXITING
+                                 ? BPF_CORE_READ(parent, real_parent)
+                                 : parent);
 }
 
 /* A runtime that has yet to exec runs a program from outside the container. */
@@ -38,9 +53,9 @@ INLINE bool awaits_exec(const struct task_struct *task)
            BPF_CORE_READ(mount, mnt_ns) != BPF_CORE_READ(task, nsproxy, mnt_ns);
 }
 
-/* For the current task, whose birth snug did not see. Its oldest ancestor in
- * the cgroup decides. */
-__attribute__((noinline)) __u32 find_standing(void)
+/* Returns the current task's oldest ancestor in its cgroup, which may be the
+ * task itself. */
+__attribute__((noinline)) __u64 find_elder(void)
 {
     const struct task_struct *task = (const void *)bpf_get_current_task();
 
@@ -52,6 +67,14 @@ __attribute__((noinline)) __u32 find_standing(void)
         }
         task = parent;
     }
+    return (__u64)task;
+}
+
+/* For the current task, whose birth snug did not see. */
+__attribute__((noinline)) __u32 find_standing(void)
+{
+    const struct task_struct *task = (const void *)find_elder();
+
     if (stands_apart(task)) {
         return awaits_exec(task) ? EBPF_NEWCOMER : EBPF_CONTAINED;
     }

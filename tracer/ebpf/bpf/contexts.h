@@ -139,6 +139,7 @@ INLINE void enter_context(struct task_struct *task, struct ebpf_task *state,
     event->standing = state->standing;
     event->entering = entering;
     if (target_has_containers()) {
+        event->elder = visible_pid((const void *)find_elder());
         write_cgroup(&event->cgroup, task);
     }
     write_path(&event->executable, path_of(file), task);

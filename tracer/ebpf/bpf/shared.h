@@ -181,6 +181,7 @@ struct ebpf_context_event {
     __u64 dev_name_hash;
     __u64 inode;
     __u32 standing;
+    __u32 elder; /* its oldest ancestor in the cgroup, likelier to be alive */
     __u32 entering; /* this exec starts a container's command */
     char exec_name[EBPF_EXEC_NAME_BYTES];
     struct ebpf_path cgroup; /* from the target's own name down, if it is one */
