@@ -110,7 +110,10 @@ leaves_others_alone() {
     start_tracer --container --label smoke -- "${COMPOSE[@]}" -p shop up -d web
     wait_until grep -q 'waiting for httpd' err
     "${COMPOSE[@]}" -p other run --rm web trace_work call getcpu
-    docker run --rm --network none "$IMAGE" trace_work call getsid
+    "${COMPOSE[@]}" -p shop run --rm web trace_work call getcpu
+    # An image that compose has built gives these labels to any container.
+    docker run --rm --network none --label com.docker.compose.project=shop \
+        --label com.docker.compose.service=web "$IMAGE" trace_work call getsid
     docker exec "$(container_of web)" trace_work call times
     # This ends the project's own containers, and no other.
     kill -TERM "$tracer"

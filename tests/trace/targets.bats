@@ -31,6 +31,24 @@ setup() {
     lacks "$output" warning
 }
 
+@test "--container refuses an exec, whatever words follow it" {
+    need_ebpf
+    local command
+    for command in "./docker exec web npm run test" "./docker compose exec web npm run test" \
+        "./docker-compose exec web touch start"; do
+        # shellcheck disable=SC2086 # The words are meant to split.
+        run -125 snug trace --container -o t.json -- $command
+        contains "$output" "use --cgroup"
+        lacks "$output" web
+    done
+}
+
+@test "--container puts its option after the client's subcommand, not a wrapper's" {
+    need_ebpf
+    run -125 snug trace --container -o t.json -- echo exec run docker run image
+    contains "$output" "exec run docker run --cidfile="
+}
+
 # The back end is refused after the warning, so nothing is traced.
 @test "--cgroup warns of the root, and not of a cgroup below it" {
     local top below

@@ -6,8 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#define STARTING_VERBS "run", "up", "start", "restart"
 #define COMPOSE_PROGRAMS "docker-compose", "podman-compose"
+#define CLIENT_PROGRAMS \
+    "docker", "podman", "nerdctl", "ctr", "crictl", "kubectl", COMPOSE_PROGRAMS
 
 static const char id_option[] = "--cidfile";
 
@@ -33,11 +34,27 @@ static bool is_among(const char *word, const char *const *words)
     return *words;
 }
 
-/* Returns the position of the first such subcommand, or zero. */
-static size_t find_verb(char *const *command, const char *const *verbs)
+/* Returns the position of the first such program, or of the command's end. */
+static size_t find_program(char *const *command, const char *const *names)
 {
-    for (size_t i = 1; command[i]; i++) {
-        if (is_among(command[i], verbs) &&
+    size_t i = 0;
+
+    while (command[i] && !is_among(string_basename(command[i]), names)) {
+        i++;
+    }
+    return i;
+}
+
+/* Returns the position of the client's subcommand if that starts a process, or
+ * zero. The words before the client and after the subcommand belong to other
+ * programs. */
+static size_t find_verb(char *const *command)
+{
+    size_t client = find_program(command, KEYS(CLIENT_PROGRAMS));
+
+    for (size_t i = command[client] ? client + 1 : 1; command[i]; i++) {
+        if (is_among(command[i],
+                     KEYS("run", "up", "start", "restart", "exec")) &&
             !is_among(command[i - 1],
                       KEYS("-p", "--project-name", "--profile",
                            "--project-directory", "--context"))) {
@@ -47,26 +64,12 @@ static size_t find_verb(char *const *command, const char *const *verbs)
     return 0;
 }
 
-/* Returns the position of the first such program before the end, or the end. */
-static size_t find_program(char *const *command, size_t end,
-                           const char *const *names)
-{
-    size_t i = 0;
-
-    while (i < end && !is_among(string_basename(command[i]), names)) {
-        i++;
-    }
-    return i;
-}
-
 const char *client_find(char *const *command)
 {
-    size_t verb = find_verb(command, KEYS(STARTING_VERBS, "exec"));
-    size_t program = find_program(command, verb,
-                                  KEYS("docker", "podman", "nerdctl", "ctr",
-                                       "crictl", "kubectl", COMPOSE_PROGRAMS));
+    size_t program = find_program(command, KEYS(CLIENT_PROGRAMS));
 
-    return program < verb ? string_basename(command[program]) : NULL;
+    return program < find_verb(command) ? string_basename(command[program])
+                                        : NULL;
 }
 
 static int ask_for_id(struct client *client, char *const *options,
@@ -92,14 +95,13 @@ int client_open(struct client *client, char *const *command,
                 struct error *error)
 {
     ARRAY(char *) words = {0};
-    size_t verb = find_verb(command, KEYS(STARTING_VERBS));
-    size_t compose =
-        find_program(command, verb, KEYS("compose", COMPOSE_PROGRAMS));
+    size_t verb = find_verb(command);
+    size_t compose = find_program(command, KEYS("compose", COMPOSE_PROGRAMS));
 
-    if (compose < verb) {
+    if (compose < verb && !string_equal(command[verb], "exec")) {
         TRY(compose_create(command, compose, verb, &client->compose,
                            &client->option, error));
-    } else if ((verb = find_verb(command, KEYS("run")))) {
+    } else if (verb && string_equal(command[verb], "run")) {
         TRY(ask_for_id(client, command + verb, error));
     } else {
         error_describe(error, 0, "--container needs a command that runs one");

@@ -14,7 +14,7 @@
 
 struct start {
     char *id;
-    char *project; /* NULL if compose did not start it */
+    char *project; /* NULL if it cannot be the command's */
     char *service;
 };
 
@@ -64,18 +64,22 @@ static void read_event(struct compose *compose, const char *line)
     const char *id = get_string(actor, "ID");
     const char *mark = get_string(labels, MARK_LABEL);
     const char *service = get_string(labels, "com.docker.compose.service");
+    const char *one_off = get_string(labels, "com.docker.compose.oneoff");
+    bool marked = mark && string_equal(mark, compose->began);
 
     if (!id || find_start(compose, id)) {
         return;
     }
     struct start *start = array_push(&compose->starts);
     start->id = string_copy(id);
-    if (service) {
+    /* Any container inherits a project and a service from an image that compose
+     * built. A one-off without the mark is from someone else's compose run. */
+    if (service && (marked || (one_off && string_equal(one_off, "False")))) {
         start->service = string_copy(service);
         start->project =
             string_copy(get_string(labels, "com.docker.compose.project"));
     }
-    if (mark && string_equal(mark, compose->began)) {
+    if (marked) {
         compose->project = compose->project ?: start->project;
     }
 }
