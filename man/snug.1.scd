@@ -79,7 +79,7 @@ workload, still gives a whole trace. See *snug-trace*(5).
 *--linger* _seconds_
 	Kill whatever outlives the command by this long. Without it, snug names the
 	survivors and follows them until they end. Ctrl-C gives them two seconds and
-	then kills them; a second Ctrl-C does so at once. As process 1, the default is 0.
+	then kills them; a second Ctrl-C does so at once.
 
 *--user* _user_
 	As root, run the command as this user, whose calls may differ from root's.
@@ -157,7 +157,7 @@ they agree. *--assume-no-new-privileges* is kept with the runtime.
 	or an errno rule that an input has.
 
 *--label* _name_
-	From the traces, take only the workloads labelled _name_, or _name_/... It may
+	From the traces, take only the workloads with this label or container name. It may
 	be repeated. It is an error if it picks none. Unless they are containers, the
 	margin still follows the imports of every program in their file.
 
@@ -228,7 +228,8 @@ reaches the tool once. If snug is killed, the tree dies.
 
 *--linger* _seconds_
 	Kill whatever outlives the command by this long. Without it, snug waits for
-	the whole tree. As process 1 the default is 0, and snug also reaps orphans.
+	the whole tree. As process 1, it waits only two seconds if the command ends
+	after snug has passed on SIGTERM, SIGINT or SIGHUP; so do trace and check.
 
 *--no-supervise*
 	Load the filter and exec. This serves a tool that uses ptrace itself, and

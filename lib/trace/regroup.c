@@ -1,7 +1,5 @@
 #include "lib/trace/regroup.h"
 
-#include "lib/util/file.h"
-
 static struct program *find_program(const struct workload *workload,
                                     const char *path)
 {
@@ -111,7 +109,9 @@ void trace_pick(struct trace *trace, const strv *labels, struct strset *used)
 
         targets[i] = WORKLOAD_DROPPED;
         array_each(label, labels) {
-            if (path_within(workload->label, *label)) {
+            if (string_equal(workload->label, *label) ||
+                (workload->container &&
+                 string_equal(workload->container, *label))) {
                 targets[i] = i;
                 all_containers &= workload->container != NULL;
                 strset_add(used, *label);

@@ -11,6 +11,6 @@
 void trace_regroup(struct trace *trace, const uint32_t *targets);
 /* Makes the trace's imports those of its workloads. */
 void trace_gather_imports(struct trace *trace);
-/* Keeps the workloads that have one of the labels, or a label that goes on from
- * one with a slash. Adds each label that picked a workload to the set. */
+/* Keeps the workloads that have one of the labels, or whose container has that
+ * name. Adds each label that picked a workload to the set. */
 void trace_pick(struct trace *trace, const strv *labels, struct strset *used);

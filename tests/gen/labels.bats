@@ -19,12 +19,20 @@ marks() {
     allowed_names p.json | grep -owE 'getcpu|getitimer|getsid|times' | paste -sd ' '
 }
 
-@test "--label picks a label, and those that go on from it with a slash" {
+@test "--label picks whole labels" {
     same "$(marks t.json)" "getcpu getitimer getsid times"
     lacks "$(<err)" warning
     same "$(marks --label first t.json)" getsid
-    same "$(marks --label second t.json)" "getcpu times"
+    run -2 snug gen --label second t.json
     same "$(marks --label second/large --label first t.json)" "getsid times"
+}
+
+@test "--label picks a container by its name, and not one below it" {
+    jq '.workloads |= map(if .container == "web" then .label = "web/smoke"
+        else .label = "web/helper/smoke" | .container = "web/helper" end)' "$POD" >nested.json
+    snug gen -o web.json --label web nested.json
+    contains "$(allowed_names web.json)" " getrusage "
+    lacks "$(allowed_names web.json)" " times "
 }
 
 @test "a picked workload gives the profile that it would give alone" {
