@@ -142,7 +142,7 @@ static void add_filter(const struct profile *profile, struct lists *lists,
     AUTO_STRV strays = {0};
 
     strbuf_add(out, "SystemCallErrorNumber=ENOSYS\n"
-                    "# The order of these lines matters.\n"
+                    "# These need systemd 247, and their order matters.\n"
                     "SystemCallFilter=\nSystemCallFilter=execve\n");
     add_refusal("@known", profile->default_action, &strays);
     add_setting("SystemCallFilter=~", &strays, out);
