@@ -56,10 +56,6 @@ struct job *job_create(const struct job_options *options,
 
     *job =
         (struct job){.options = *options, .hooks = hooks, .context = context};
-    /* A container ends with its command. */
-    if (getpid() == 1 && options->linger_ms < 0) {
-        job->options.linger_ms = 0;
-    }
     return job;
 }
 
@@ -160,6 +156,10 @@ void job_note_exit(struct job *job, const siginfo_t *status)
                        : (struct outcome){-1, status->si_status};
     if (job->interrupted && job->options.interruptible && job->outcome.signal &&
         (linger_ms < 0 || linger_ms > SURVIVOR_GRACE_MS)) {
+        linger_ms = SURVIVOR_GRACE_MS;
+    }
+    /* An engine that is stopping the container would soon kill snug too. */
+    if (job->interrupted && getpid() == 1 && linger_ms < 0) {
         linger_ms = SURVIVOR_GRACE_MS;
     }
     job->interrupted = false;

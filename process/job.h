@@ -16,9 +16,7 @@ struct job_options {
     notify_fn *notify;
     /* Ctrl-C and SIGTERM end the survivors, so that a trace gets written. */
     bool interruptible;
-    /* How long survivors may live. If it is negative, that is for ever, or not
-     * at all where snug is process 1. */
-    int64_t linger_ms;
+    int64_t linger_ms;   /* how long survivors may live; negative for ever */
     int64_t duration_ms; /* how long to stay attached, if positive */
 };
 

@@ -107,7 +107,7 @@ is_reaped() {
     ends_with 143
 }
 
-@test "what outlives the tool is killed and named" {
+@test "what outlives a tool that was stopped is killed and named" {
     for way in "${WAYS[@]}"; do
         start "$way" 'sleep 100 & : >ready; wait'
         kill "$FIRST"
@@ -116,17 +116,17 @@ is_reaped() {
     done
 }
 
-@test "--linger gives it time" {
+@test "a tool that becomes a daemon is waited for" {
     for way in "${WAYS[@]}"; do
         read -ra words <<<"$way"
-        run -3 "${AROUND[@]}" snug "${words[@]}" --linger 60 -- sh -c '(sleep 0.3; echo late) & exit 3'
+        run -3 "${AROUND[@]}" snug "${words[@]}" -- sh -c '(sleep 0.3; echo late) & exit 3'
         contains "$output" late
     done
 }
 
 @test "--ephemeral gives the tool's status too" {
     unshare -rmpf --mount-proc true || skip "needs user namespaces"
-    run -3 "${AROUND[@]}" snug run -p any.json --ephemeral -- sh -c 'sleep 100 & exit 3'
+    run -3 "${AROUND[@]}" snug run -p any.json --ephemeral --linger 0 -- sh -c 'sleep 100 & exit 3'
 }
 
 @test "behind another process 1, run --linger 0 ends with the tool" {
