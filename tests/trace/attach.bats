@@ -367,6 +367,15 @@ records_a_refused_call() {
     lacks "$(<err)" "left out"
 }
 
+@test "--cgroup records a container whose runtime is exiting as it starts" {
+    make_cgroup
+    attach --cgroup "$cgroup"
+    exec_at_exit "$cgroup/cgroup.procs" trace_work call getsid | cat
+    detach
+    marks_are getsid
+    lacks "$(traced_names t.json)" " unshare "
+}
+
 @test "--cgroup records nothing of a process after it has left" {
     make_cgroup
     attach --cgroup "$cgroup"
