@@ -138,11 +138,12 @@ check_cgroup() {
     local pod=/sys/fs/cgroup/pod tracer
 
     mount -t cgroup2 none /sys/fs/cgroup
-    mkdir -p $pod/app
+    mkdir -p $pod/app /image
+    cp -al /bin /lib /image
     record trace snug trace -o t.json --cgroup $pod &
     tracer=$!
     await 'attached\|refused' trace.err
-    sh -c "echo \$\$ >$pod/app/cgroup.procs; exec unshare -m trace_work call getsid"
+    sh -c "echo \$\$ >$pod/app/cgroup.procs; exec unshare -m chroot /image trace_work call getsid"
     rmdir $pod/app $pod
     wait "$tracer"
     record client snug trace --container -o none.json -- true run
