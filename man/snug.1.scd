@@ -228,8 +228,8 @@ reaches the tool once. If snug is killed, the tree dies.
 
 *--linger* _seconds_
 	Kill whatever outlives the command by this long. Without it, snug waits for
-	the whole tree. As process 1, it waits only two seconds if the command ends
-	after snug has passed on SIGTERM, SIGINT or SIGHUP; so do trace and check.
+	the whole tree. As process 1, the default is two seconds if the command ends
+	after snug has passed on SIGTERM, SIGINT or SIGHUP, for trace and check too.
 
 *--no-supervise*
 	Load the filter and exec. This serves a tool that uses ptrace itself, and

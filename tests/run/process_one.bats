@@ -116,6 +116,13 @@ is_reaped() {
     done
 }
 
+@test "--linger gives it more than two seconds" {
+    start "run -p any.json --linger 60" '(sleep 3; : >late) & : >ready; wait'
+    kill "$FIRST"
+    ends_with 143
+    [[ -e late ]]
+}
+
 @test "a tool that becomes a daemon is waited for" {
     for way in "${WAYS[@]}"; do
         read -ra words <<<"$way"
