@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    OPTION_LIMIT = 24,
+    OPTION_LIMIT = 32,
     FIRST_LONG_CODE = 256,
     HELP_COLUMN = 24,
     SECONDS_LIMIT = 2000000,

@@ -2,11 +2,16 @@
 #include "cli/event_file.h"
 #include "cli/report.h"
 #include "cli/rules.h"
+#include "cli/settings.h"
 
 #include "lib/profile/profile_json.h"
 #include "lib/util/file.h"
+#include "process/environment.h"
 #include "process/host.h"
 #include "runner/runner.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 static const char *const action_names[] = {"kill", "errno"};
 static const uint32_t actions[COUNT_OF(action_names)] = {
@@ -16,11 +21,11 @@ struct arguments {
     const char *profile;
     const char *report;
     const char *events;
-    int on_violation;  /* negative if it is not given */
-    int64_t linger_ms; /* likewise */
+    int on_violation; /* negative if it is not given */
     bool unsupervised;
     struct plan_options options;
     strv allowed;
+    strv denied;
     char **command;
 };
 
@@ -29,6 +34,9 @@ static void arguments_done(struct arguments *arguments)
     strv_done(&arguments->allowed);
     free(arguments->options.allowed.items);
     access_set_done(&arguments->options.access_allowed);
+    strv_done(&arguments->denied);
+    access_set_done(&arguments->options.access_denied);
+    settings_done(&arguments->options.settings);
 }
 
 static int check_arguments(const struct arguments *arguments,
@@ -39,13 +47,13 @@ static int check_arguments(const struct arguments *arguments,
                           arguments->profile ? "command to run"
                                              : "profile with -p");
     }
-    if (arguments->options.sandbox.enabled
+    if (arguments->options.sandbox.ephemeral
             ? arguments->unsupervised
             : arguments->options.sandbox.keep ||
                   arguments->options.sandbox.network) {
         return cli_misuse(
             &subcommand_run, error, "%s",
-            arguments->options.sandbox.enabled
+            arguments->options.sandbox.ephemeral
                 ? "--ephemeral needs a supervisor, to destroy the sandbox"
                 : "--keep and --network need --ephemeral");
     }
@@ -53,10 +61,6 @@ static int check_arguments(const struct arguments *arguments,
         return cli_misuse(&subcommand_run, error,
                           "with --no-supervise nothing is left to write --%s",
                           arguments->report ? "report" : "events");
-    }
-    if (arguments->linger_ms >= 0 && arguments->unsupervised) {
-        return cli_misuse(&subcommand_run, error,
-                          "--linger needs a supervisor");
     }
     if (arguments->report && file_same(arguments->report, arguments->profile)) {
         return cli_misuse(&subcommand_run, error,
@@ -68,6 +72,7 @@ static int check_arguments(const struct arguments *arguments,
 static int parse(int argc, char **argv, struct arguments *arguments,
                  struct error *error)
 {
+    AUTO_SETTING_OPTIONS settings = {0};
     const struct cli_option options[] = {
         {"profile", 'p', OPTION_STRING, &arguments->profile, "PROFILE",
          .help = "the profile to enforce"},
@@ -80,16 +85,17 @@ static int parse(int argc, char **argv, struct arguments *arguments,
          .help = "write the result there as JSON"},
         {"allow", 0, OPTION_LIST, &arguments->allowed, "RULE",
          .help = "also allow this, for this run"},
+        {"deny", 0, OPTION_LIST, &arguments->denied, "RULE",
+         .help = "cut read:PATH or write:PATH out of what is allowed"},
         {"best-effort", 0, OPTION_FLAG, &arguments->options.best_effort,
          .help = "drop rules that this kernel cannot enforce"},
-        {"ephemeral", 0, OPTION_FLAG, &arguments->options.sandbox.enabled,
+        {"ephemeral", 0, OPTION_FLAG, &arguments->options.sandbox.ephemeral,
          .help = "run in a fresh sandbox, and destroy it"},
         {"keep", 0, OPTION_STRING, &arguments->options.sandbox.keep, "DIR",
          .help = "let the sandbox write to this directory"},
         {"network", 0, OPTION_FLAG, &arguments->options.sandbox.network,
          .help = "give the sandbox the host's network"},
-        {"linger", 0, OPTION_SECONDS, &arguments->linger_ms, "SECONDS",
-         .help = "kill what outlives the command by this long"},
+        SETTING_OPTIONS(&settings),
         {"no-supervise", 0, OPTION_FLAG, &arguments->unsupervised,
          .help = "load the filter and exec, without ptrace"},
         {0},
@@ -97,7 +103,42 @@ static int parse(int argc, char **argv, struct arguments *arguments,
 
     TRY(cli_parse(&subcommand_run, options, argc, argv, &arguments->command,
                   error));
+    TRY(setting_options_read(&settings, &arguments->options.settings, error));
     return check_arguments(arguments, error);
+}
+
+static int parse_denials(const strv *rules, struct access_set *denied,
+                         struct error *error)
+{
+    AUTO_ARRAY pattern_list calls = {0};
+
+    TRY(cli_parse_rules("--deny", rules, &calls, denied, error));
+    bool others = calls.count;
+    array_each(rule, denied) {
+        others |= !access_can_be_excepted(rule);
+    }
+    if (others) {
+        error_describe(error, 0, "here --deny takes read:PATH or write:PATH");
+        error_advise(error, "snug gen --deny takes anything else out of a "
+                            "profile");
+        return -EINVAL;
+    }
+    return 0;
+}
+
+static int check_unsupervised(const struct plan *plan, struct error *error)
+{
+    if (plan->sandboxed) {
+        return cli_misuse(&subcommand_run, error, "%s needs a supervisor",
+                          plan->sandboxed);
+    }
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (settings_limit(&plan->settings, limit) != LIMIT_NONE) {
+            return cli_misuse(&subcommand_run, error, "--%s needs a supervisor",
+                              limit_names[limit]);
+        }
+    }
+    return 0;
 }
 
 static int make_plan(struct arguments *arguments, struct plan *plan,
@@ -120,7 +161,9 @@ static int make_plan(struct arguments *arguments, struct plan *plan,
     TRY(profile_load(arguments->profile, cli_warn, &profile, error));
     TRY(cli_parse_rules("--allow", &arguments->allowed, &options->allowed,
                         &options->access_allowed, error));
+    TRY(parse_denials(&arguments->denied, &options->access_denied, error));
     TRY(plan_build(&profile, &host, options, plan, error));
+    TRY(arguments->unsupervised ? check_unsupervised(plan, error) : 0);
     return plan_compile(plan, error);
 }
 
@@ -145,12 +188,19 @@ static int confine(struct arguments *arguments, struct event_log *log,
     const struct run_request request = {.argv = arguments->command,
                                         .plan = &plan,
                                         .supervised = !arguments->unsupervised,
-                                        .linger_ms = arguments->linger_ms,
                                         .notify = cli_say,
                                         .log = log};
 
     TRY(make_plan(arguments, &plan, error));
-    return runner_run(&request, outcome, error);
+    /* The report's name may be relative to where snug started. */
+    AUTO_CLOSE int start =
+        plan.settings.directory ? open(".", O_PATH | O_CLOEXEC) : -1;
+    TRY(environment_enter_directory(&plan.settings, error));
+    int result = runner_run(&request, outcome, error);
+    if (start >= 0 && fchdir(start) < 0) {
+        cli_warn("cannot return to the directory in which snug started");
+    }
+    return result;
 }
 
 static void conclude(const char *profile, const struct event_log *log)
@@ -178,7 +228,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
     AUTO_EVENT_FILE events = EVENT_FILE_UNOPENED;
     AUTO_EVENT_LOG log = {.announce = announce, .context = &events};
     CLEANUP(arguments_done)
-    struct arguments arguments = {.on_violation = -1, .linger_ms = -1};
+    struct arguments arguments = {.on_violation = -1};
     struct error failure;
 
     TRY(parse(argc, argv, &arguments, error));

@@ -53,7 +53,7 @@ void event_log_start(struct event_log *log, const struct plan *plan,
         return;
     }
     base_dirs_find(&log->dirs, NULL);
-    if (plan->sandbox.enabled) {
+    if (plan_has_private_dirs(plan)) {
         free(log->dirs.paths[BASE_TMPDIR]);
         log->dirs.paths[BASE_TMPDIR] = string_copy("/tmp");
     }

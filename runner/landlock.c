@@ -205,8 +205,10 @@ int landlock_scope_signals(const struct plan *plan, struct error *error)
                                 error);
 }
 
-static struct handled choose_handled(int abi, const struct access_set *rules)
+static struct handled choose_handled(const struct plan *plan,
+                                     const struct access_set *rules)
 {
+    const int abi = plan->host.landlock_abi;
     struct handled handled = {
         FS_FIRST_RIGHTS | (abi >= LANDLOCK_RENAMES ? FS_REFER : 0) |
             (abi >= LANDLOCK_TRUNCATION ? FS_TRUNCATE : 0) |
@@ -222,6 +224,7 @@ static struct handled choose_handled(int abi, const struct access_set *rules)
             handled.network &= ~port_right(rule);
         }
     }
+    handled.network = plan->limits_hosts ? 0 : handled.network;
     return handled;
 }
 
@@ -278,10 +281,9 @@ int landlock_limit_access(const struct plan *plan, notify_fn *notify,
 {
     AUTO_ACCESS_SET rules = list_rules(&plan->access);
     CLEANUP(ruleset_done)
-    struct ruleset ruleset = {
-        .handled = choose_handled(plan->host.landlock_abi, &rules),
-        .descriptor = -1,
-        .notify = notify};
+    struct ruleset ruleset = {.handled = choose_handled(plan, &rules),
+                              .descriptor = -1,
+                              .notify = notify};
 
     base_dirs_find(&ruleset.dirs, NULL);
     TRY(start(&ruleset, error));

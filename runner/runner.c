@@ -1,5 +1,6 @@
 #include "runner/runner.h"
 
+#include "process/environment.h"
 #include "process/job.h"
 #include "runner/exec_advice.h"
 #include "runner/landlock.h"
@@ -46,7 +47,7 @@ static int LOADS_FILTER confine_and_exec(const struct run_request *request,
 
     /* First, since Landlock forbids mounting, and its rules must bind to the
      * sandbox's files. */
-    if (plan->sandbox.enabled) {
+    if (plan->sandboxed) {
         TRY(sandbox_enter(sandbox, error));
     }
     TRY(drop_ptrace_capability(error));
@@ -64,6 +65,8 @@ static int LOADS_FILTER confine_and_exec(const struct run_request *request,
     if (bypass->code.count) {
         TRY(filter_load(bypass, error));
     }
+    /* After Landlock, whose rules take $HOME as the caller has it. */
+    environment_apply(&plan->settings);
     /* After the fork, so that the supervisor never holds the key. */
     TRY(exec_prepare(exec, &plan->filters[FILTER_PROFILE].program));
     if (request->supervised) {
@@ -172,7 +175,7 @@ int runner_run(const struct run_request *request, struct outcome *outcome,
     TRY(plan_check_base_dirs(request->plan, error));
     warn_of_old_kernel(request->plan, request->notify);
     warn_if_unreported(request);
-    if (request->plan->sandbox.enabled) {
+    if (request->plan->sandboxed) {
         TRY(sandbox_prepare(request->plan, &sandbox, error));
     }
     if (request->plan->reporting.calls) {

@@ -9,7 +9,6 @@ struct run_request {
     char *const *argv;
     const struct plan *plan; /* compiled */
     bool supervised;
-    int64_t linger_ms; /* as in struct job_options */
     notify_fn *notify;
     struct event_log *log; /* gets each violation; the runner starts it */
 };

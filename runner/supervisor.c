@@ -116,6 +116,8 @@ int supervisor_run(const struct run_request *request, struct launch *launch,
                    struct outcome *outcome, struct error *error)
 {
     const struct reporting reporting = request->plan->reporting;
+    const uint64_t linger =
+        settings_limit(&request->plan->settings, LIMIT_LINGER);
     const struct tree_hooks hooks = {.task_size =
                                          sizeof(struct supervised_task),
                                      .called = reporting.calls ? on_call : NULL,
@@ -124,7 +126,8 @@ int supervisor_run(const struct run_request *request, struct launch *launch,
     struct supervisor supervisor = {
         .tree = {.hooks = &hooks,
                  .options = {.notify = request->notify,
-                             .linger_ms = request->linger_ms},
+                             .linger_ms =
+                                 linger == LIMIT_NONE ? -1 : (int64_t)linger},
                  .spinning = reporting.access},
         .plan = request->plan,
         .log = request->log,

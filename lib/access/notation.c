@@ -1,5 +1,6 @@
 #include "lib/access/notation.h"
 
+#include "lib/access/hosts.h"
 #include "lib/util/json_out.h"
 
 #include <ctype.h>
@@ -51,6 +52,10 @@ char *access_format_target(const struct access_rule *rule)
     AUTO_FREE char *path = escape(rule->path, rule->destination ? "\\>" : "\\");
     AUTO_STRBUF target = {0};
 
+    if (rule->host) {
+        strbuf_add(&target,
+                   strchr(rule->host, ':') ? "[%s]:" : "%s:", rule->host);
+    }
     if (rule->base == BASE_NONE) {
         strbuf_add(&target, "%u", rule->ports.first);
     } else if (rule->base != BASE_ROOT || !*path) {
@@ -89,8 +94,8 @@ static int parse_ports(enum access_kind kind, const char *target,
         (*end && !udp && !string_equal(end, "/tcp"))) {
         error_describe(error, 0,
                        "'%s' is not a port or a rising range of ports", target);
-        error_advise(error, "give one such as 443, 53/udp or 8000-8099; a rule "
-                            "cannot name an address");
+        error_advise(error, "give one such as 443, 53/udp or 8000-8099, or "
+                            "for one host connect:HOST:PORT");
         return -EINVAL;
     }
     *array_push(set) = access_of_ports(
@@ -196,6 +201,9 @@ static int parse(const char *given, enum access_kind kind_limit,
     if (kind >= ACCESS_MOVE) {
         return parse_pair(kind, target, set, error);
     }
+    if (kind == ACCESS_CONNECT && strchr(target, ':')) {
+        return hosts_parse(target, set, error);
+    }
     return kind == ACCESS_CONNECT || kind == ACCESS_BIND
                ? parse_ports(kind, target, set, error)
                : parse_path(kind, target, set, error);
@@ -243,7 +251,7 @@ int access_read_json(const struct node *node, enum access_list list,
 bool access_needs_version_2(const struct access_set *set)
 {
     array_each(rule, set) {
-        if (access_is_range(rule) || rule->destination) {
+        if (access_is_range(rule) || rule->destination || rule->host) {
             return true;
         }
     }

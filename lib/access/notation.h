@@ -1,5 +1,5 @@
 /* File and network rules as people write them: "read:$PWD/src", "connect:443",
- * "bind:53/udp", "connect:8000-8099". */
+ * "bind:53/udp", "connect:8000-8099", "connect:example.com:443". */
 #pragma once
 
 #include "lib/access/set.h"

@@ -26,7 +26,8 @@ bool ports_hold(struct port_range range, uint16_t port)
 
 static bool are_alike(const struct access_rule *a, const struct access_rule *b)
 {
-    return a->protocol && a->protocol == b->protocol && a->kind == b->kind;
+    return a->protocol && a->protocol == b->protocol && a->kind == b->kind &&
+           !a->host && !b->host;
 }
 
 bool ports_overlap(const struct access_rule *a, const struct access_rule *b)
@@ -61,6 +62,17 @@ void ports_join(struct access_set *set, const struct access_rule *rule)
         access_set_push(set, rule);
     } else if (rule->ports.last > set->items[end - 1].ports.last) {
         set->items[end - 1].ports.last = rule->ports.last;
+    }
+}
+
+void ports_drop(struct access_set *set)
+{
+    AUTO_ACCESS_SET all = TAKE(*set, (struct access_set){0});
+
+    array_each(rule, &all) {
+        if (!rule->protocol) {
+            access_set_push(set, rule);
+        }
     }
 }
 

@@ -17,5 +17,7 @@ bool ports_covered(const struct access_set *set,
 /* Appends a copy, unless an earlier member can be stretched over the rule.
  * Rules must come in sorted order. */
 void ports_join(struct access_set *set, const struct access_rule *rule);
+/* Takes out every rule on a port. */
+void ports_drop(struct access_set *set);
 /* Takes the hole's ports out of every member, and sorts the set. */
 void ports_cut(struct access_set *set, const struct access_rule *hole);

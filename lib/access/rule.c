@@ -75,6 +75,7 @@ struct access_rule access_copy(const struct access_rule *rule)
     copy.path = string_copy(rule->path);
     copy.destination =
         rule->destination ? string_copy(rule->destination) : NULL;
+    copy.host = string_copy(rule->host);
     return copy;
 }
 
@@ -132,6 +133,7 @@ void access_done(struct access_rule *rule)
 {
     free(TAKE(rule->path, NULL));
     free(TAKE(rule->destination, NULL));
+    free(TAKE(rule->host, NULL));
 }
 
 struct access_rule access_as(const struct access_rule *rule,
@@ -174,6 +176,11 @@ bool access_is_use(const struct access_rule *rule)
     return rule->kind < ACCESS_VANISHED;
 }
 
+bool access_can_be_excepted(const struct access_rule *rule)
+{
+    return rule->kind == ACCESS_READ || rule->kind == ACCESS_WRITE;
+}
+
 bool access_is_range(const struct access_rule *rule)
 {
     return rule->ports.first != rule->ports.last;
@@ -202,6 +209,7 @@ int access_compare(const void *first, const void *second)
                ?: strcmp(access_base_names[a->base], access_base_names[b->base])
                ?: strcmp(a->path, b->path)
                ?: strcmp(a->destination ?: "", b->destination ?: "")
+               ?: strcmp(a->host ?: "", b->host ?: "")
                ?: ORDER(a->ports.first, b->ports.first)
                ?: ORDER(a->ports.last, b->ports.last) ?: ORDER(a->protocol, b->protocol);
 }

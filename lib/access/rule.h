@@ -60,6 +60,7 @@ struct access_rule {
     /* Below the base: "/a/b", or "" for the base itself. Never NULL. */
     char *path;
     char *destination; /* of a move or link: an absolute path; else NULL */
+    char *host;        /* of a host rule, as hosts.h spells it; else NULL */
     struct port_range ports;
     uint8_t protocol; /* IPPROTO_TCP or IPPROTO_UDP for a port, or zero */
 };
@@ -104,6 +105,8 @@ char *access_path(const struct access_rule *rule, const struct base_dirs *dirs);
 bool access_matches(const struct access_rule *rule, const char *glob);
 /* Whether a member of a trace's list asks for a right of its own. */
 bool access_is_use(const struct access_rule *rule);
+/* Whether a mount can cut it out of a grant. */
+bool access_can_be_excepted(const struct access_rule *rule);
 bool access_is_range(const struct access_rule *rule);
 bool access_is_engine_socket(const struct access_rule *rule);
 bool path_is_nscd_socket(const char *path);

@@ -31,9 +31,14 @@ struct bypass {
 
 static const char other_sockets[] = "sockets that port rules cannot limit";
 
+static const char opaque_calls[] = "calls that hide their arguments";
+static const char unix_sockets[] =
+    "socket(AF_UNIX) socketpair(AF_UNIX, SOCK_DGRAM) "
+    "socketpair(AF_UNIX, SOCK_RAW)";
+
 static const struct bypass bypasses[] = {
-    {NEVER, NEED_NOTHING, ENOSYS, "io_uring_setup socketcall",
-     "calls that hide their arguments", NULL},
+    {NEVER, NEED_NOTHING, ENOSYS, "io_uring_setup socketcall", opaque_calls,
+     NULL},
     {NEVER, NEED_NOTHING, EOPNOTSUPP,
      "sendto(+MSG_FASTOPEN) sendmsg(+MSG_FASTOPEN) sendmmsg(+MSG_FASTOPEN)",
      "TCP Fast Open", NULL},
@@ -43,8 +48,7 @@ static const struct bypass bypasses[] = {
      "socket(AF_INET6, SOCK_RAW) socket(AF_INET6, +4) socket(AF_INET6, +8) "
      "socket(AF_SMC) socket(AF_RDS) socket(AF_PACKET)",
      other_sockets, NULL},
-    {LANDLOCK_TRUNCATION, NEED_NOTHING, ENOSYS, "openat2",
-     "calls that hide their arguments", NULL},
+    {LANDLOCK_TRUNCATION, NEED_NOTHING, ENOSYS, "openat2", opaque_calls, NULL},
     /* Access mode 3 neither reads nor writes, so Landlock asks no right of it,
      * and yet it can truncate. */
     {LANDLOCK_TRUNCATION, NEED_NOTHING, EACCES,
@@ -54,13 +58,30 @@ static const struct bypass bypasses[] = {
     {LANDLOCK_TCP, NEED_TCP, EPROTONOSUPPORT,
      "socket(AF_INET, SOCK_STREAM) socket(AF_INET6, SOCK_STREAM)",
      "TCP sockets before Linux 6.7", "TCP ports (Linux 6.7)"},
-    {LANDLOCK_UNIX_PATHS, NEED_UNIX_PATH, EPROTONOSUPPORT,
-     "socket(AF_UNIX) socketpair(AF_UNIX, SOCK_DGRAM) "
-     "socketpair(AF_UNIX, SOCK_RAW)",
+    {LANDLOCK_UNIX_PATHS, NEED_UNIX_PATH, EPROTONOSUPPORT, unix_sockets,
      "Unix sockets before Linux 7.1", "Unix sockets (Linux 7.1)"},
     {LANDLOCK_UDP, NEED_UDP, EPROTONOSUPPORT,
      "socket(AF_INET, SOCK_DGRAM) socket(AF_INET6, SOCK_DGRAM)",
      "UDP sockets before Linux 7.2", "UDP ports (Linux 7.2)"},
+};
+
+/* A network namespace does not hold these. Through a Unix socket, a daemon
+ * would look up any name for the tool. */
+static const struct bypass ways_out[] = {
+    {NEVER, NEED_NOTHING, ENOSYS, "io_uring_setup socketcall", opaque_calls,
+     NULL},
+    {NEVER, NEED_NOTHING, EAFNOSUPPORT, "socket(AF_VSOCK)",
+     "sockets to the hypervisor", NULL},
+    {LANDLOCK_UNIX_PATHS, NEED_UNIX_PATH, EPROTONOSUPPORT, unix_sockets,
+     "Unix sockets before Linux 7.1", NULL},
+};
+
+/* From a mount namespace that lacks a cover, its path can be renamed. */
+static const struct bypass ways_round_covers[] = {
+    {NEVER, NEED_NOTHING, ENOSYS, "clone3", opaque_calls, NULL},
+    {NEVER, NEED_NOTHING, EPERM,
+     "clone(+CLONE_NEWUSER) unshare(+CLONE_NEWUSER)",
+     "namespaces in which a denied path could be moved", NULL},
 };
 
 /* The terminal is shared with the shell outside. */
@@ -135,7 +156,11 @@ static int refuse_landlock_bypasses(struct plan *plan, struct profile *source,
     }
     refuse_other_protocols(source);
     for (size_t i = 0; i < COUNT_OF(bypasses); i++) {
-        if (plan->host.landlock_abi >= bypasses[i].closed_from) {
+        const bool for_ports =
+            bypasses[i].need == NEED_TCP || bypasses[i].need == NEED_UDP;
+
+        if (plan->host.landlock_abi >= bypasses[i].closed_from ||
+            (for_ports && plan->limits_hosts)) {
             continue;
         }
         if (is_needed(&plan->access, bypasses[i].need)) {
@@ -143,6 +168,22 @@ static int refuse_landlock_bypasses(struct plan *plan, struct profile *source,
         } else {
             TRY(refuse(source, &bypasses[i], error));
         }
+    }
+    return 0;
+}
+
+static int refuse_sandbox_bypasses(const struct plan *plan,
+                                   struct profile *source, struct error *error)
+{
+    for (size_t i = 0; plan->limits_hosts && i < COUNT_OF(ways_out); i++) {
+        if (plan->host.landlock_abi < ways_out[i].closed_from &&
+            !is_needed(&plan->access, ways_out[i].need)) {
+            TRY(refuse(source, &ways_out[i], error));
+        }
+    }
+    for (size_t i = 0;
+         plan->exceptions.count && i < COUNT_OF(ways_round_covers); i++) {
+        TRY(refuse(source, &ways_round_covers[i], error));
     }
     return 0;
 }
@@ -157,10 +198,11 @@ int bypass_build(struct plan *plan, struct error *error)
     if (plan->limits_access) {
         TRY(refuse_landlock_bypasses(plan, &filter->source, error));
     }
-    if (plan->limits_access || plan->sandbox.enabled) {
+    TRY(refuse_sandbox_bypasses(plan, &filter->source, error));
+    if (plan->limits_access || plan->sandboxed) {
         TRY(refuse(&filter->source, &typing, error));
     }
-    if (plan->sandbox.enabled && !plan->scopes_signals && !plan->leaves_group) {
+    if (plan->sandboxed && !plan->scopes_signals && !plan->leaves_group) {
         refuse_own_group(&filter->source);
     }
     return policy_build(&filter->source, ENFORCER_SNUG, &filter->policy, error);

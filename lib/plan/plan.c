@@ -1,6 +1,9 @@
 #include "lib/plan/plan.h"
 
+#include "lib/access/hosts.h"
+#include "lib/access/margin.h"
 #include "lib/access/notation.h"
+#include "lib/access/ports.h"
 #include "lib/access/resolve.h"
 #include "lib/plan/bypass.h"
 #include "lib/plan/compile.h"
@@ -71,23 +74,97 @@ static int plan_syscalls(const struct plan_options *options, struct plan *plan,
                         error);
 }
 
+static int plan_hosts(const struct plan_options *options, struct plan *plan,
+                      struct error *error)
+{
+    access_set_append(&plan->hosts, &plan_rules(plan)->access.hosts);
+    hosts_take(&plan->access, &plan->hosts);
+    plan->limits_hosts =
+        plan_rules(plan)->access.limits_hosts || plan->hosts.count;
+    if (plan->hosts.count > HOST_RULE_LIMIT) {
+        return error_set(error, E2BIG, "there are more than %d host rules",
+                         HOST_RULE_LIMIT);
+    }
+    if (!plan->limits_hosts) {
+        return 0;
+    }
+    bool opens = options->sandbox.network;
+    array_each(rule, &options->access_allowed) {
+        opens |= rule->protocol && !rule->host;
+    }
+    if (opens) {
+        error_describe(error, 0,
+                       "it limits hosts, so neither --network nor a rule on a "
+                       "port can lead out");
+        error_advise(error, "name each host with --allow connect:HOST:PORT");
+        return -EINVAL;
+    }
+    ports_drop(&plan->access);
+    return 0;
+}
+
+static int plan_exceptions(const struct plan_options *options,
+                           struct plan *plan, struct error *error)
+{
+    access_set_append(&plan->exceptions, &plan_rules(plan)->access.exceptions);
+    access_set_append(&plan->exceptions, &options->access_denied);
+    access_set_sort(&plan->exceptions);
+    array_each(rule, &options->access_allowed) {
+        AUTO_FREE char *name = access_format(rule);
+
+        if (access_set_denies(&plan->exceptions, rule)) {
+            error_describe(error, 0, "--allow %s lies in a denied path", name);
+            error_advise(error, "drop one of the two; snug gen --allow lifts a "
+                                "profile's own denial");
+            return -EINVAL;
+        }
+    }
+    return 0;
+}
+
 static int plan_access(const struct plan_options *options, struct plan *plan,
                        struct error *error)
 {
-    plan->limits_access = plan_rules(plan)->access.enforced;
-    access_set_append(&plan->access, &plan_rules(plan)->access.rules);
-    access_set_append(&plan->access, &options->access_allowed);
-    access_set_sort(&plan->access);
-    if (plan->access.count && !plan->limits_access) {
-        AUTO_FREE char *rule = access_format(plan->access.items);
+    const struct profile_access *own = &plan_rules(plan)->access;
 
-        error_describe(
-            error, 0,
-            "it limits no files or ports, so %s would confine nothing", rule);
-        error_advise(error, "trace with --access first");
+    access_set_append(&plan->access, &own->rules);
+    access_set_append(&plan->access, &options->access_allowed);
+    TRY(plan_hosts(options, plan, error));
+    plan->limits_access = own->enforced || plan->access.count;
+    if (plan->limits_access && !own->enforced) {
+        access_add_system(&plan->access);
+    } else if (plan->limits_access && plan->hosts.count) {
+        access_add_resolver(&plan->access);
+    }
+    access_set_sort(&plan->access);
+    return plan_exceptions(options, plan, error);
+}
+
+static int plan_settings(const struct plan_options *options, struct plan *plan,
+                         struct error *error)
+{
+    settings_override(&plan->settings, &plan_rules(plan)->settings);
+    settings_override(&plan->settings, &options->settings);
+    if (plan->settings.private_dirs && !plan->limits_access) {
+        error_describe(error, 0, "\"privateDirs\" needs file rules");
+        error_advise(error, "list under \"access\" what the tool may use");
         return -EINVAL;
     }
     return 0;
+}
+
+static const char *find_need_of_sandbox(const struct plan *plan)
+{
+    if (plan->sandbox.ephemeral) {
+        return "--ephemeral";
+    }
+    if (plan->settings.private_dirs) {
+        return "a profile with private directories";
+    }
+    if (plan->limits_hosts) {
+        return "a limit on hosts";
+    }
+    return plan->exceptions.count ? "--deny inside a grant" : NULL;
 }
 
 static bool allows_unix_sockets(const struct profile *profile)
@@ -103,17 +180,20 @@ static bool allows_unix_sockets(const struct profile *profile)
 static void plan_isolation(const struct plan_options *options,
                            struct plan *plan)
 {
-    bool sandboxed = options->sandbox.enabled;
     bool has_scopes = plan->host.landlock_abi >= LANDLOCK_SCOPES;
 
     plan->sandbox = options->sandbox;
+    plan->sandboxed = find_need_of_sandbox(plan);
+    const bool sandboxed = plan->sandboxed;
     plan->scopes_signals =
         has_scopes && (sandboxed || signals_stay_inside(plan_rules(plan)));
     /* A read-only mount does not stop a connection. File rules, if there are
      * any, decide for themselves which sockets are in reach. */
-    if (sandboxed && !plan->limits_access) {
+    if ((plan->sandbox.ephemeral || plan->limits_hosts) &&
+        !plan->limits_access) {
         plan->hides_sockets = has_scopes;
-        plan->exposes_sockets = plan->host.landlock_abi < LANDLOCK_UNIX_PATHS &&
+        plan->exposes_sockets = !plan->limits_hosts &&
+                                plan->host.landlock_abi < LANDLOCK_UNIX_PATHS &&
                                 allows_unix_sockets(plan_rules(plan));
     }
     /* Without scopes, kill(0) would reach the caller's group. A tool that
@@ -126,6 +206,7 @@ static int plan_confinement(const struct plan_options *options,
                             struct plan *plan, struct error *error)
 {
     TRY(plan_access(options, plan, error));
+    TRY(plan_settings(options, plan, error));
     plan_isolation(options, plan);
     TRY(bypass_build(plan, error));
     plan->on_violation = options->on_violation;
@@ -188,8 +269,7 @@ int plan_check_base_dirs(const struct plan *plan, struct error *error)
     if (plan->access.count) {
         base_dirs_find(&dirs, NULL);
     }
-    /* A sandbox has a temporary directory of its own. */
-    if (plan->sandbox.enabled) {
+    if (plan_has_private_dirs(plan)) {
         free(TAKE(dirs.paths[BASE_TMPDIR], NULL));
     }
     return access_check_base_dirs(&plan->access, &dirs, error);
@@ -203,6 +283,9 @@ void plan_done(struct plan *plan)
         profile_done(&plan->filters[role].source);
     }
     access_set_done(&plan->access);
+    access_set_done(&plan->exceptions);
+    access_set_done(&plan->hosts);
+    settings_done(&plan->settings);
     strv_done(&plan->dropped);
 }
 

@@ -9,7 +9,7 @@
 #include "lib/plan/policy.h"
 
 struct sandbox_options {
-    bool enabled;
+    bool ephemeral;
     bool network;     /* it shares the host's */
     const char *keep; /* a directory that stays writable; may be NULL */
 };
@@ -27,6 +27,8 @@ struct plan_options {
     /* The rest is for snug run alone. */
     pattern_list allowed;
     struct access_set access_allowed;
+    struct access_set access_denied;
+    struct settings settings; /* each replaces the profile's */
     struct sandbox_options sandbox;
     bool best_effort; /* rules that the kernel cannot enforce may be dropped */
     uint32_t on_violation; /* an action, or zero for the profile's own */
@@ -60,11 +62,21 @@ struct plan {
 
     bool limits_access; /* only these files, ports and sockets may be used */
     struct access_set access;
+    struct access_set exceptions; /* paths that are covered */
+    /* The tool has a private network, in which it may use any port. Only the
+     * relay leads out of it, to these. */
+    bool limits_hosts;
+    struct access_set hosts;
     strv dropped; /* what the rules need and the kernel lacks: "TCP ports" */
     bool hides_sockets;   /* the Unix sockets outside the sandbox */
     bool exposes_sockets; /* some stay in reach, on an old kernel */
     bool scopes_signals;  /* none may reach a process outside the tree */
 
+    struct settings settings;
+
+    /* If not NULL, the tool gets namespaces of its own, and this says what for:
+     * "--ephemeral". */
+    const char *sandboxed;
     struct sandbox_options sandbox;
     bool leaves_group; /* the sandbox gets a process group of its own */
 };
@@ -88,6 +100,18 @@ uint32_t plan_verdict(const struct plan *plan, const struct call *call);
 static inline const struct policy *plan_policy(const struct plan *plan)
 {
     return &plan->filters[FILTER_PROFILE].policy;
+}
+
+/* Whether the sandbox has its own /tmp, /run and /dev. */
+static inline bool plan_has_private_dirs(const struct plan *plan)
+{
+    return plan->sandbox.ephemeral || plan->settings.private_dirs;
+}
+
+static inline bool plan_has_private_network(const struct plan *plan)
+{
+    return plan->limits_hosts ||
+           (plan->sandbox.ephemeral && !plan->sandbox.network);
 }
 
 /* The profile's rules that apply on the host. */

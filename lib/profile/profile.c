@@ -19,11 +19,15 @@ struct profile profile_copy_settings(const struct profile *profile)
                            .newest_known = profile->newest_known,
                            .own_ids = profile->own_ids,
                            .options = profile->options,
-                           .access.enforced = profile->access.enforced};
+                           .access.enforced = profile->access.enforced,
+                           .access.limits_hosts = profile->access.limits_hosts};
 
     access_set_append(&copy.access.rules, &profile->access.rules);
     access_set_append(&copy.access.denied, &profile->access.denied);
     access_set_append(&copy.access.from_events, &profile->access.from_events);
+    access_set_append(&copy.access.exceptions, &profile->access.exceptions);
+    access_set_append(&copy.access.hosts, &profile->access.hosts);
+    settings_override(&copy.settings, &profile->settings);
     return copy;
 }
 
@@ -44,6 +48,9 @@ void profile_done(struct profile *profile)
     access_set_done(&profile->access.rules);
     access_set_done(&profile->access.denied);
     access_set_done(&profile->access.from_events);
+    access_set_done(&profile->access.exceptions);
+    access_set_done(&profile->access.hosts);
+    settings_done(&profile->settings);
     *profile = (struct profile){0};
 }
 

@@ -6,6 +6,7 @@
 #include "lib/profile/action.h"
 #include "lib/profile/options.h"
 #include "lib/profile/selector.h"
+#include "lib/profile/settings.h"
 #include "lib/syscall/index.h"
 
 enum {
@@ -48,6 +49,10 @@ struct profile_access {
     struct access_set rules;
     struct access_set denied;      /* what a later run of gen must not grant */
     struct access_set from_events; /* those of the rules that events added */
+    /* These two need no other rule to be enforced. */
+    struct access_set exceptions; /* paths to cover, whatever grants them */
+    bool limits_hosts;            /* the tool has a private network */
+    struct access_set hosts;      /* its ways out of that */
 };
 
 struct profile {
@@ -66,6 +71,7 @@ struct profile {
     struct syscall_index index;
     ARRAY(struct unknown_rule) unknown;
     struct profile_access access;
+    struct settings settings;
     /* Only in a flattened profile, whose rules leave them out. */
     pattern_list runtime_grants;
 };

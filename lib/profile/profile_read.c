@@ -1,3 +1,4 @@
+#include "lib/access/hosts.h"
 #include "lib/access/notation.h"
 #include "lib/profile/entry_read.h"
 #include "lib/profile/notes.h"
@@ -107,6 +108,33 @@ static int read_flag(const struct node *node, void *context,
     return 0;
 }
 
+static int read_hosts(const struct node *node, struct profile_access *access,
+                      struct error *error)
+{
+    AUTO_ACCESS_SET listed = {0};
+
+    TRY(access_read_json(node, ACCESS_RULES, &listed, error));
+    hosts_take(&listed, &access->hosts);
+    hosts_take(&access->rules, &access->hosts);
+    access->limits_hosts = node->value || access->hosts.count;
+    return listed.count ? node_fail(node, error,
+                                    "each rule here must be connect:HOST:PORT")
+                        : 0;
+}
+
+static int read_exceptions(const struct node *node, struct access_set *set,
+                           struct error *error)
+{
+    TRY(access_read_json(node, ACCESS_RULES, set, error));
+    array_each(rule, set) {
+        if (!access_can_be_excepted(rule)) {
+            return node_fail(node, error,
+                             "each rule here must be read:PATH or write:PATH");
+        }
+    }
+    return 0;
+}
+
 static int read_access(const struct node *node, struct profile_access *access,
                        struct error *error)
 {
@@ -114,6 +142,9 @@ static int read_access(const struct node *node, struct profile_access *access,
 
     access->enforced = rules.value != NULL;
     TRY(access_read_json(&rules, ACCESS_RULES, &access->rules, error));
+    TRY(read_hosts(MEMBER(node, "hosts"), access, error));
+    TRY(read_exceptions(MEMBER(node, "exceptions"), &access->exceptions,
+                        error));
     TRY(access_read_json(MEMBER(node, "eventAccess"), ACCESS_RULES,
                          &access->from_events, error));
     return access_read_json(MEMBER(node, "deniedAccess"), ACCESS_RULES,
@@ -128,7 +159,8 @@ static int read_extension(const struct node *node, struct entry_reader reader,
 
     TRY(node_object(node,
                     KEYS("version", "enosysAbove", "ownIds", "syscalls",
-                         "access", "eventAccess", "deniedAccess"),
+                         "access", "eventAccess", "deniedAccess", "hosts",
+                         "exceptions", SETTINGS_KEYS),
                     error));
     if (newest.value) {
         TRY(node_unsigned(&newest, UINT32_MAX, &number, error));
@@ -136,6 +168,7 @@ static int read_extension(const struct node *node, struct entry_reader reader,
     reader.profile->newest_known = (uint32_t)number;
     TRY(node_flag(MEMBER(node, "ownIds"), &reader.profile->own_ids, error));
     TRY(read_access(node, &reader.profile->access, error));
+    TRY(settings_read(node, &reader.profile->settings, error));
     reader.snug_only = true;
     return node_each(MEMBER(node, "syscalls"), PROFILE_RULE_LIMIT, entry_read,
                      &reader, error);

@@ -116,7 +116,12 @@ static json_object *new_entries(const struct profile *profile, bool snug_only)
 /* An older snug can go on reading a profile that uses nothing new. */
 static unsigned oldest_version(const struct profile *profile)
 {
-    bool newer = profile->own_ids || profile->access.from_events.count ||
+    AUTO_STRV settings = {0};
+
+    settings_list(&profile->settings, &settings);
+    bool newer = settings.count || profile->access.limits_hosts ||
+                 profile->access.exceptions.count || profile->own_ids ||
+                 profile->access.from_events.count ||
                  access_needs_version_2(&profile->access.rules) ||
                  access_needs_version_2(&profile->access.denied);
 
@@ -142,6 +147,13 @@ static json_object *new_extension(const struct profile *profile)
     if (profile->access.enforced) {
         json_set(extension, "access", access_to_json(&profile->access.rules));
     }
+    if (profile->access.exceptions.count) {
+        json_set(extension, "exceptions",
+                 access_to_json(&profile->access.exceptions));
+    }
+    if (profile->access.limits_hosts) {
+        json_set(extension, "hosts", access_to_json(&profile->access.hosts));
+    }
     if (profile->access.from_events.count) {
         json_set(extension, "eventAccess",
                  access_to_json(&profile->access.from_events));
@@ -150,6 +162,7 @@ static json_object *new_extension(const struct profile *profile)
         json_set(extension, "deniedAccess",
                  access_to_json(&profile->access.denied));
     }
+    settings_write(&profile->settings, extension);
     return extension;
 }
 

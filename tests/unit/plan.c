@@ -142,7 +142,7 @@ static void best_effort_drops_only_what_it_names(void **state)
 
 static void a_sandbox_hides_sockets_where_landlock_can(void **state)
 {
-    const struct plan_options options = {.sandbox.enabled = true};
+    const struct plan_options options = {.sandbox.ephemeral = true};
     AUTO_PLAN older = {0};
     AUTO_PLAN newer = {0};
     struct error error;
@@ -159,7 +159,7 @@ static void a_sandbox_hides_sockets_where_landlock_can(void **state)
 
 static void a_sandbox_cannot_signal_its_group_without_scopes(void **state)
 {
-    const struct plan_options options = {.sandbox.enabled = true};
+    const struct plan_options options = {.sandbox.ephemeral = true};
     AUTO_PLAN older = {0};
     AUTO_PLAN newer = {0};
     struct error error;
