@@ -29,7 +29,7 @@ BPF_FLAGS = -target bpf -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) -I. \
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 PIE = -pie
 LINK = $(CC) $(CFLAGS) -pthread $(PIE) -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
-LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty $(LDLIBS)
+LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lresolv $(LDLIBS)
 
 # Usage: $(call files_in,FOLDERS,TESTS-FOR-FIND)
 files_in = $(sort $(shell find $(1) -type f ! -name '.*' \( $(2) \)))

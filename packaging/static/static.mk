@@ -38,6 +38,6 @@ $(BUILD)/snug-static: private PIE = -static-pie
 $(BUILD)/snug-static: $(STATIC_OBJECTS) $(addprefix packaging/static/,static.mk discard.ld)
 	@echo "  link    $@"
 	@$(LINK) $(STATIC_FLAGS) $(if $(WERROR),-Xlinker --fatal-warnings) -o $@ $(STATIC_OBJECTS) \
-		$(shell $(PKG_CONFIG) --static --libs $(STATIC_LIBRARIES)) -liberty $(LDLIBS)
+		$(shell $(PKG_CONFIG) --static --libs $(STATIC_LIBRARIES)) -liberty -lresolv $(LDLIBS)
 
 -include $(STATIC_OWN:.o=.d)
