@@ -5,6 +5,7 @@
 #include "process/registers.h"
 #include "process/timing.h"
 
+#include <poll.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -261,6 +262,15 @@ static bool has_spare_processor(void)
     return sched_getaffinity(0, sizeof set, &set) == 0 && CPU_COUNT(&set) > 1;
 }
 
+static void serve_watch(struct tree_watch *watch)
+{
+    struct pollfd input = {.fd = watch->fd, .events = POLLIN};
+
+    if (watch->read && poll(&input, 1, 0) > 0 && !watch->read(watch->context)) {
+        watch->read = NULL;
+    }
+}
+
 int tree_follow(struct tree *tree, struct error *error)
 {
     size_t served = 0;
@@ -291,7 +301,9 @@ int tree_follow(struct tree *tree, struct error *error)
         const struct task *root = tree_find(tree, job_root(tree->job));
         bool stopping = job_sync_stop(tree->job, root ? root->stop_signal : 0);
         bool polling = stopping || tree->held || !tree->owned;
-        job_wait(tree->job, -1, due ? 0 : (polling ? TREE_POLL_MS : -1));
+        job_wait(tree->job, tree->watch.read ? tree->watch.fd : -1,
+                 due ? 0 : (polling ? TREE_POLL_MS : -1));
+        serve_watch(&tree->watch);
     }
 }
 
@@ -317,6 +329,7 @@ int tree_seize(struct tree *tree, pid_t process, pid_t id)
 
 void tree_close(struct tree *tree)
 {
+    serve_watch(&tree->watch);
     job_destroy(TAKE(tree->job, NULL));
     array_each(task, &tree->tasks) {
         call_hook(tree->hooks->forgotten, tree, *task);

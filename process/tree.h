@@ -34,9 +34,19 @@ struct tree_hooks {
     void (*forgotten)(struct tree *tree, struct task *task);
 };
 
+/* A descriptor to serve while the tree runs. read is called whenever there is
+ * input, and once more for what is left when the tree has ended. It returns
+ * false at the end of the file, and is then not called again. */
+struct tree_watch {
+    int fd;
+    bool (*read)(void *context); /* NULL if there is nothing to watch */
+    void *context;
+};
+
 struct tree {
     const struct tree_hooks *hooks;
     struct job_options options;
+    struct tree_watch watch;
     struct job *job;
     ARRAY(struct task *) tasks; /* in order of id */
     size_t held;                /* how many tasks have held_at set */

@@ -94,7 +94,8 @@ static int run_in_child(const struct run_request *request,
         confine_and_exec(request, sandbox, &exec);
         launch_exit(&launch);
     }
-    status = supervisor_run(request, &launch, outcome, error);
+    status = supervisor_run(request, &launch, (struct tree_watch){0}, outcome,
+                            error);
     if (status < 0 && launch.failure->cause == EACCES) {
         AUTO_FREE char *advice =
             exec_advice_find(request->plan, *request->argv);

@@ -1,7 +1,6 @@
 #include "runner/supervisor.h"
 
 #include "process/proc.h"
-#include "process/tree.h"
 #include "process/unwind.h"
 #include "runner/stops.h"
 
@@ -113,7 +112,8 @@ static void on_call(struct tree *tree, struct task *task)
 }
 
 int supervisor_run(const struct run_request *request, struct launch *launch,
-                   struct outcome *outcome, struct error *error)
+                   struct tree_watch watch, struct outcome *outcome,
+                   struct error *error)
 {
     const struct reporting reporting = request->plan->reporting;
     const uint64_t linger =
@@ -128,6 +128,7 @@ int supervisor_run(const struct run_request *request, struct launch *launch,
                  .options = {.notify = request->notify,
                              .linger_ms =
                                  linger == LIMIT_NONE ? -1 : (int64_t)linger},
+                 .watch = watch,
                  .spinning = reporting.access},
         .plan = request->plan,
         .log = request->log,

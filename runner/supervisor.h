@@ -2,9 +2,11 @@
  * or, at a stop, fails the call. */
 #pragma once
 
-#include "process/launch.h"
+#include "process/tree.h"
 #include "runner/runner.h"
 
-/* Releases the child, and follows its tree until no task is left. */
+/* Releases the child, and follows its tree until no task is left. The watch
+ * may be all zeros. */
 int supervisor_run(const struct run_request *request, struct launch *launch,
-                   struct outcome *outcome, struct error *error);
+                   struct tree_watch watch, struct outcome *outcome,
+                   struct error *error);
