@@ -1,8 +1,7 @@
 #include "process/unwind.h"
 
-#include "lib/plan/compile.h"
-#include "lib/syscall/notation.h"
 #include "lib/util/file.h"
+#include "process/self.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -23,25 +22,6 @@ static const char allowed[] =
     "mmap(PROT_READ) mmap(PROT_WRITE) mprotect(PROT_READ) mprotect(PROT_WRITE) "
     "mmap(PROT_EXEC)";
 
-static int confine_self(struct error *error)
-{
-    AUTO_PROFILE profile = {.machine = ABI_NATIVE,
-                            .abis = ABI_BIT(ABI_NATIVE),
-                            .default_action = ACTION_ERRNO(EPERM)};
-    AUTO_ARRAY pattern_list patterns = {0};
-    AUTO_POLICY policy = {0};
-    AUTO_FILTER filter = {0};
-
-    TRY(notation_parse_list(allowed, &patterns, error));
-    array_each(pattern, &patterns) {
-        profile_add(&profile, pattern, SECCOMP_RET_ALLOW, ORIGIN_USER, NULL);
-    }
-    TRY(policy_build(&profile, ENFORCER_SNUG, &policy, error));
-    TRY(filter_compile(&policy, &filter, error));
-    TRY(filter_set_no_new_privs(error));
-    return filter_load(&filter, error);
-}
-
 static void __attribute__((noreturn))
 run_helper(const struct stack_samples *samples, int output)
 {
@@ -53,7 +33,7 @@ run_helper(const struct stack_samples *samples, int output)
     sigprocmask(SIG_SETMASK, &none, NULL);
     alarm(TIME_LIMIT_SECONDS);
     unsetenv("DEBUGINFOD_URLS");
-    if (confine_self(&error) == 0) {
+    if (self_allow_only(allowed, &error) == 0) {
         unwind_write(samples, output);
     }
     _exit(0);

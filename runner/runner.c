@@ -4,6 +4,7 @@
 #include "process/job.h"
 #include "runner/exec_advice.h"
 #include "runner/landlock.h"
+#include "runner/mounts.h"
 #include "runner/sandbox.h"
 #include "runner/supervisor.h"
 
@@ -85,7 +86,7 @@ static int run_in_child(const struct run_request *request,
     int status = launch_fork(&launch, sandbox->namespaces, error);
 
     if (status < 0 && launch.pid < 0 && sandbox->namespaces) {
-        error_advise(error, "%s", sandbox_advice);
+        error_advise(error, "%s", namespace_advice);
     }
     TRY(status);
     if (launch.pid == 0) {
@@ -169,7 +170,7 @@ static void warn_if_unreported(const struct run_request *request)
 int runner_run(const struct run_request *request, struct outcome *outcome,
                struct error *error)
 {
-    struct sandbox sandbox = {0};
+    AUTO_SANDBOX sandbox = {0};
 
     *outcome = (struct outcome){.status = STATUS_FAILED};
     TRY(check_kernel(error));
@@ -177,7 +178,7 @@ int runner_run(const struct run_request *request, struct outcome *outcome,
     warn_of_old_kernel(request->plan, request->notify);
     warn_if_unreported(request);
     if (request->plan->sandboxed) {
-        TRY(sandbox_prepare(request->plan, &sandbox, error));
+        TRY(sandbox_prepare(request->plan, request->notify, &sandbox, error));
     }
     if (request->plan->reporting.calls) {
         event_log_start(request->log, request->plan, false);

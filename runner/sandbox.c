@@ -1,29 +1,20 @@
 #include "runner/sandbox.h"
 
 #include "lib/access/ports.h"
+#include "lib/access/resolve.h"
 #include "lib/util/file.h"
-#include "lib/util/strbuf.h"
+#include "process/proc.h"
+#include "process/self.h"
+#include "runner/mounts.h"
 
 #include <fcntl.h>
-#include <linux/capability.h>
-#include <net/if.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-const char sandbox_advice[] =
-    "--ephemeral needs user namespaces: check the sysctls "
-    "user.max_user_namespaces, kernel.unprivileged_userns_clone and "
-    "kernel.apparmor_restrict_unprivileged_userns; in Docker, give "
-    "--security-opt seccomp=unconfined, apparmor=unconfined and "
-    "systempaths=unconfined";
 
 /* Whether resolving the path follows a link that lies in the directory. */
 static bool follows_link_in(const char *path, const char *directory)
@@ -64,41 +55,75 @@ static int make_kept(struct sandbox *sandbox, struct error *error)
     return 0;
 }
 
-int sandbox_prepare(const struct plan *plan, struct sandbox *sandbox,
-                    struct error *error)
+/* Through a directory, a path would lead round the sandbox's mounts. */
+static int check_inherited(const struct plan *plan, struct error *error)
 {
+    AUTO_ARRAY pid_list descriptors = {0};
     struct stat status;
 
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
-        if (fstat(stream, &status) == 0 && S_ISDIR(status.st_mode)) {
+    *array_push(&descriptors) = STDIN_FILENO;
+    proc_list_numbers("/proc/self/fd", &descriptors);
+    array_each(descriptor, &descriptors) {
+        if ((*descriptor <= STDERR_FILENO || !plan->sandbox.ephemeral) &&
+            fcntl(*descriptor, F_GETFD) == 0 &&
+            fstat(*descriptor, &status) == 0 && S_ISDIR(status.st_mode)) {
             return error_set(error, EISDIR,
                              "descriptor %d is a directory, which would lead "
                              "out of the sandbox",
-                             stream);
+                             *descriptor);
         }
     }
+    return 0;
+}
+
+int sandbox_prepare(const struct plan *plan, notify_fn *notify,
+                    struct sandbox *sandbox, struct error *error)
+{
+    TRY(check_inherited(plan, error));
     sandbox->plan = plan;
+    sandbox->notify = notify;
     if (plan->sandbox.keep) {
         TRY(make_kept(sandbox, error));
+    }
+    if (plan->exceptions.count) {
+        AUTO_BASE_DIRS dirs = {0};
+
+        base_dirs_find(&dirs, NULL);
+        sandbox->granted = access_resolve(&plan->access, &dirs, false);
+    }
+    if (plan->limits_hosts) {
+        hosts_file_read(&sandbox->known);
+        sandbox->names = names_create(&plan->hosts, &sandbox->known);
+        if (!sandbox->names) {
+            return error_system(error, "cannot share memory with the relay");
+        }
     }
     sandbox->user = geteuid();
     sandbox->group = getegid();
     sandbox->ports = ports_of_kernel();
-    sandbox->namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID |
-                          CLONE_NEWIPC | CLONE_NEWUTS |
-                          (plan->sandbox.network ? 0 : CLONE_NEWNET);
+    sandbox->namespaces =
+        CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID |
+        (plan_has_private_dirs(plan) ? CLONE_NEWIPC | CLONE_NEWUTS : 0) |
+        (plan_has_private_network(plan) ? CLONE_NEWNET : 0);
     return 0;
 }
 
-static int write_setting(const char *path, const char *value,
-                         struct error *error)
+void sandbox_done(struct sandbox *sandbox)
+{
+    access_set_done(&sandbox->granted);
+    host_entries_done(&sandbox->known);
+    names_destroy(sandbox->names);
+}
+
+int sandbox_write_setting(const char *path, const char *value,
+                          struct error *error)
 {
     AUTO_CLOSE int file = open(path, O_WRONLY | O_CLOEXEC);
 
     if (file < 0 || write(file, value, strlen(value)) < 0) {
         int result = error_system(error, "cannot write %s", path);
 
-        error_advise(error, "%s", sandbox_advice);
+        error_advise(error, "%s", namespace_advice);
         return result;
     }
     return 0;
@@ -111,31 +136,45 @@ static int map_identity(const struct sandbox *sandbox, struct error *error)
     AUTO_FREE char *group =
         string_format("%u %u 1", sandbox->group, sandbox->group);
 
-    TRY(write_setting("/proc/self/setgroups", "deny", error));
-    TRY(write_setting("/proc/self/uid_map", user, error));
-    return write_setting("/proc/self/gid_map", group, error);
+    TRY(sandbox_write_setting("/proc/self/setgroups", "deny", error));
+    TRY(sandbox_write_setting("/proc/self/uid_map", user, error));
+    return sandbox_write_setting("/proc/self/gid_map", group, error);
 }
 
-static int raise_loopback(struct error *error)
+/* The old working directory lies beneath the new mounts. */
+static int enter_anew(const char *here, struct error *error)
 {
-    AUTO_CLOSE int handle = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP};
+    return here && chdir(here) == 0
+               ? 0
+               : error_system(error, "cannot enter the working directory");
+}
 
-    if (handle < 0 || ioctl(handle, SIOCSIFFLAGS, &request) < 0) {
-        return error_system(error, "cannot bring up the sandbox's loopback");
+static int mount_view(const struct sandbox *sandbox, struct error *error)
+{
+    const struct plan *plan = sandbox->plan;
+    const bool private_dirs = plan_has_private_dirs(plan);
+    AUTO_FREE char *here = getcwd(NULL, 0);
+
+    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0) {
+        int result = error_system(error, "cannot change mounts in the sandbox");
+
+        error_advise(error, "%s", namespace_advice);
+        return result;
     }
-    return 0;
-}
-
-/* A new network starts with the kernel's default range, but rules are learned
- * with the host's. If this fails, the tool is only refused more. */
-static void copy_port_range(const struct sandbox *sandbox)
-{
-    AUTO_FREE char *range =
-        string_format("%u %u", sandbox->ports.first, sandbox->ports.last);
-    struct error ignored;
-
-    (void)write_setting(kernel_ports_setting, range, &ignored);
+    if (private_dirs) {
+        TRY(private_dirs_mount(sandbox, error));
+        TRY(enter_anew(here, error));
+        if (setenv("TMPDIR", "/tmp", 1) < 0) {
+            return error_system(error, "cannot prepare the sandbox");
+        }
+    }
+    TRY(plan->limits_hosts ? private_network_mount(sandbox, error) : 0);
+    TRY(plan->exceptions.count ? covers_mount(sandbox, error) : 0);
+    /* Without any capability, root could still write to much of it. */
+    TRY(mounts_add_fresh("proc", "/proc",
+                         MS_NODEV | MS_NOEXEC | (private_dirs ? MS_RDONLY : 0),
+                         NULL, error));
+    return enter_anew(here, error);
 }
 
 /* When this process ends, the kernel ends every other in the sandbox. */
@@ -149,27 +188,27 @@ static void __attribute__((noreturn)) reap(void)
 
 int sandbox_enter(const struct sandbox *sandbox, struct error *error)
 {
-    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    const struct plan *plan = sandbox->plan;
 
-    /* Through an inherited directory, writes would reach the real disk. */
-    closefrom(STDERR_FILENO + 1);
-    TRY(map_identity(sandbox, error));
-    if (!sandbox->plan->sandbox.network) {
-        copy_port_range(sandbox);
-        TRY(raise_loopback(error));
+    /* Through an inherited file, writes would reach the real disk. */
+    if (plan->sandbox.ephemeral) {
+        closefrom(STDERR_FILENO + 1);
     }
-    TRY(sandbox_mount(sandbox, error));
-    if ((sandbox->plan->leaves_group && setpgid(0, 0) < 0) ||
-        setenv("TMPDIR", "/tmp", 1) < 0 || prctl(PR_SET_DUMPABLE, 0L) < 0) {
+    TRY(map_identity(sandbox, error));
+    if (plan_has_private_network(plan)) {
+        TRY(private_network_raise(sandbox, error));
+    }
+    TRY(mount_view(sandbox, error));
+    if ((plan->leaves_group && setpgid(0, 0) < 0) ||
+        prctl(PR_SET_DUMPABLE, 0L) < 0) {
         return error_system(error, "cannot prepare the sandbox");
     }
     pid_t tool = fork();
     if (tool > 0) {
         reap();
     }
-    if (tool < 0 || syscall(SYS_capset, &header, none) < 0) {
+    if (tool < 0) {
         return error_system(error, "cannot start the command in the sandbox");
     }
-    return 0;
+    return self_drop_capabilities(error);
 }
