@@ -4,6 +4,7 @@
 #include "cli/rules.h"
 #include "cli/settings.h"
 
+#include "lib/access/notation.h"
 #include "lib/profile/profile_json.h"
 #include "lib/util/file.h"
 #include "process/environment.h"
@@ -167,6 +168,27 @@ static int make_plan(struct arguments *arguments, struct plan *plan,
     return plan_compile(plan, error);
 }
 
+static void remark(const char *format, ...) PRINTF_LIKE(1);
+
+static void remark(const char *format, ...)
+{
+    AUTO_STRBUF message = {0};
+
+    STRBUF_ADD_VARARGS(&message, format);
+    cli_spool_messages();
+    cli_say("%s", strbuf_string(&message));
+}
+
+static void say_host(const struct event *event)
+{
+    AUTO_ACCESS use = access_of_host(event->host, event->port);
+    AUTO_FREE char *rule = access_format(&use);
+
+    cli_say("denied %s%s", event->port ? "" : "a lookup of ",
+            event->port ? rule : event->host);
+    report_say_why(event->violation.reason, &event->violation.stack);
+}
+
 static void announce(const struct event *event, void *file)
 {
     event_file_write(event, file);
@@ -174,8 +196,12 @@ static void announce(const struct event *event, void *file)
         return;
     }
     cli_spool_messages();
-    report_say(action_permits(event->action) ? "logged" : "denied",
-               &event->violation);
+    if (event->host) {
+        say_host(event);
+    } else {
+        report_say(action_permits(event->action) ? "logged" : "denied",
+                   &event->violation);
+    }
     if (event->full) {
         cli_detail("there are many of this kind, so no more are reported");
     }
@@ -189,6 +215,7 @@ static int confine(struct arguments *arguments, struct event_log *log,
                                         .plan = &plan,
                                         .supervised = !arguments->unsupervised,
                                         .notify = cli_say,
+                                        .remark = remark,
                                         .log = log};
 
     TRY(make_plan(arguments, &plan, error));

@@ -8,6 +8,7 @@ void event_done(struct event *event)
 {
     violation_done(&event->violation);
     free(event->rule);
+    free(event->host);
     access_set_done(&event->uses);
 }
 
@@ -37,6 +38,13 @@ void event_to_json(const struct event *event, json_object *object)
         json_set(access, "rule", json_new_string(event->rule));
         json_set(access, "uses", access_to_json(&event->uses));
         json_set(access, "directories", trace_dirs_to_json(event->dirs));
+    }
+    if (event->host) {
+        json_object *host = json_set(object, "host", json_new_object());
+
+        json_set(host, "name", json_new_string(event->host));
+        json_set(host, "port",
+                 event->port ? json_new_unsigned(event->port) : NULL);
     }
     if (event->full) {
         json_set(object, "full", json_new_flag(true));

@@ -24,6 +24,11 @@ struct event {
     char *rule;
     struct access_set uses;
     const struct base_dirs *dirs;
+
+    /* For a host that was refused; else NULL. The relay does not know which
+     * task asked, so in its events the violation holds only the reason. */
+    char *host;
+    uint16_t port; /* zero for a lookup */
 };
 
 typedef ARRAY(struct event) event_list;

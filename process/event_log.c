@@ -1,6 +1,7 @@
 #include "process/event_log.h"
 
 #include "lib/access/needs.h"
+#include "lib/access/notation.h"
 #include "lib/access/resolve.h"
 #include "lib/syscall/notation.h"
 #include "lib/util/clock.h"
@@ -49,7 +50,7 @@ void event_log_start(struct event_log *log, const struct plan *plan,
                      bool may_be_made)
 {
     log->plan = plan;
-    if (!plan->limits_access) {
+    if (!plan->limits_access && !plan->exceptions.count) {
         return;
     }
     base_dirs_find(&log->dirs, NULL);
@@ -58,6 +59,7 @@ void event_log_start(struct event_log *log, const struct plan *plan,
         log->dirs.paths[BASE_TMPDIR] = string_copy("/tmp");
     }
     log->granted = access_resolve(&plan->access, &log->dirs, may_be_made);
+    log->excepted = access_resolve_exceptions(&plan->exceptions, &log->dirs);
 }
 
 void event_log_done(struct event_log *log)
@@ -68,6 +70,7 @@ void event_log_done(struct event_log *log)
     free(log->events.items);
     base_dirs_done(&log->dirs);
     access_set_done(&log->granted);
+    access_set_done(&log->excepted);
     lookup_done(&log->distinct, free_tally);
     lookup_done(&log->kinds, free_tally);
 }
@@ -165,32 +168,81 @@ static void add_lasting(const struct event_log *log,
     }
 }
 
+/* Returns the event if it is new, for the caller to explain and announce. */
+static struct event *count_use(struct event_log *log, const struct task *task,
+                               const struct call *call, const char *rule,
+                               const struct access_set *uses, uint32_t action)
+{
+    AUTO_FREE char *kind =
+        string_format("%.*s:", (int)strcspn(rule, ":"), rule);
+    struct event *event = count(log, rule, kind, EVENTS_AN_ACCESS_KIND, action);
+
+    if (event) {
+        event->rule = string_copy(rule);
+        access_set_append(&event->uses, uses);
+        capture(log, task, call, &event->violation);
+    }
+    return event;
+}
+
 void event_log_uses(struct event_log *log, const struct task *task,
                     const struct call *call, const struct access_set *uses,
                     uint32_t action)
 {
+    const struct plan *plan = log->plan;
     AUTO_ACCESS_SET lasting = {0};
     AUTO_SHORTFALL lacking = {0};
+    struct event *event = NULL;
 
     array_each(use, uses) {
-        add_lasting(log, uses, use, &lasting);
+        const struct access_rule *exception =
+            access_find_exception(&log->excepted, use);
+
+        if (exception) {
+            AUTO_ACCESS brief = access_abbreviate(exception, &log->dirs);
+            AUTO_FREE char *rule = access_format(&brief);
+
+            event = count_use(log, task, call, rule,
+                              &(struct access_set){use, 1}, action);
+            if (event) {
+                event->violation.reason = string_format("%s is denied", rule);
+                log->announce(event, log->context);
+            }
+        } else if (plan->limits_access &&
+                   !(use->protocol && plan->limits_hosts)) {
+            add_lasting(log, uses, use, &lasting);
+        }
     }
     access_set_sort(&lasting);
     shortfall_find(&log->granted, &lasting, &log->dirs, &lacking);
     array_each(rule, &lacking.denied.list) {
-        AUTO_FREE char *kind =
-            string_format("%.*s:", (int)strcspn(*rule, ":"), *rule);
-        struct event *event =
-            count(log, *rule, kind, EVENTS_AN_ACCESS_KIND, action);
-
+        event = count_use(log, task, call, *rule, &lasting, action);
         if (event) {
-            event->rule = string_copy(*rule);
-            access_set_append(&event->uses, &lasting);
-            capture(log, task, call, &event->violation);
             event->violation.reason =
                 string_format("the profile lacks the rule %s", *rule);
             log->announce(event, log->context);
         }
+    }
+}
+
+void event_log_host(struct event_log *log, const struct task *task,
+                    const struct call *call, const char *host, uint16_t port,
+                    const char *reason)
+{
+    AUTO_FREE char *name = string_format("host %s %u", host, port);
+    struct event *event =
+        count(log, name, port ? "host:" : "lookup:", EVENTS_AN_ACCESS_KIND,
+              ACTION_ERRNO(port ? ECONNREFUSED : ENOENT));
+
+    if (event) {
+        event->host = string_copy(host);
+        event->port = port;
+        if (task) {
+            event->pattern = pattern_of_call(call);
+            capture(log, task, call, &event->violation);
+        }
+        event->violation.reason = string_copy(reason);
+        log->announce(event, log->context);
     }
 }
 

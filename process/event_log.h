@@ -2,6 +2,7 @@
  * A flood of one kind can then neither fill a disk nor hide another kind. */
 #pragma once
 
+#include "lib/access/names.h"
 #include "lib/plan/plan.h"
 #include "process/event.h"
 #include "process/tree.h"
@@ -17,6 +18,8 @@ struct event_log {
     const struct plan *plan;
     struct base_dirs dirs;
     struct access_set granted;
+    struct access_set excepted;
+    const struct names *names; /* of a private network; may be NULL */
     struct lookup distinct;
     struct lookup kinds;
     int64_t unwinding_ms;
@@ -40,6 +43,10 @@ void event_log_call(struct event_log *log, const struct task *task,
 void event_log_uses(struct event_log *log, const struct task *task,
                     const struct call *call, const struct access_set *uses,
                     uint32_t action);
+/* The task and the call are NULL if they are unknown. */
+void event_log_host(struct event_log *log, const struct task *task,
+                    const struct call *call, const char *host, uint16_t port,
+                    const char *reason);
 /* Takes over an explained violation, whose task may be gone. */
 void event_log_violation(struct event_log *log, struct violation *violation,
                          uint32_t action);

@@ -5,6 +5,7 @@
 #include "runner/exec_advice.h"
 #include "runner/landlock.h"
 #include "runner/mounts.h"
+#include "runner/relay/relay.h"
 #include "runner/sandbox.h"
 #include "runner/supervisor.h"
 
@@ -78,6 +79,23 @@ static int LOADS_FILTER confine_and_exec(const struct run_request *request,
     exec_command(exec);
 }
 
+/* Without any host, the relay would serve only to report lookups. */
+static int supervise(const struct run_request *request,
+                     const struct sandbox *sandbox, struct launch *launch,
+                     struct outcome *outcome, struct error *error)
+{
+    const struct plan *plan = request->plan;
+    CLEANUP(relay_stop)
+    struct relay relay = {.log = request->log, .notify = request->remark};
+    struct tree_watch watch = {0};
+
+    if (plan->hosts.count || (plan->limits_hosts && plan->reporting.access)) {
+        TRY(relay_start(&relay, sandbox, launch->pid, error));
+        watch = (struct tree_watch){relay.channel, relay_read, &relay};
+    }
+    return supervisor_run(request, launch, watch, outcome, error);
+}
+
 static int run_in_child(const struct run_request *request,
                         const struct sandbox *sandbox, struct outcome *outcome,
                         struct error *error)
@@ -95,8 +113,7 @@ static int run_in_child(const struct run_request *request,
         confine_and_exec(request, sandbox, &exec);
         launch_exit(&launch);
     }
-    status = supervisor_run(request, &launch, (struct tree_watch){0}, outcome,
-                            error);
+    status = supervise(request, sandbox, &launch, outcome, error);
     if (status < 0 && launch.failure->cause == EACCES) {
         AUTO_FREE char *advice =
             exec_advice_find(request->plan, *request->argv);
@@ -182,6 +199,7 @@ int runner_run(const struct run_request *request, struct outcome *outcome,
     }
     if (request->plan->reporting.calls) {
         event_log_start(request->log, request->plan, false);
+        request->log->names = sandbox.names;
     }
     return request->supervised
                ? run_in_child(request, &sandbox, outcome, error)

@@ -10,6 +10,7 @@ struct run_request {
     const struct plan *plan; /* compiled */
     bool supervised;
     notify_fn *notify;
+    notify_fn *remark;     /* the same, but never waits for a reader */
     struct event_log *log; /* gets each violation; the runner starts it */
 };
 

@@ -2,8 +2,8 @@
  * always has its own processes. The plan says what else. */
 #pragma once
 
+#include "lib/access/names.h"
 #include "lib/plan/plan.h"
-#include "runner/relay/names.h"
 
 #include <limits.h>
 #include <sys/types.h>

@@ -1,11 +1,45 @@
 #include "runner/stops.h"
 
 #include "lib/plan/stops.h"
+#include "process/operands.h"
 #include "process/registers.h"
 #include "runner/denied_uses.h"
 
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/un.h>
+
+/* The result would not show it, since a connection may fail after the call. */
+static void note_address(struct event_log *log, const struct task *task,
+                         const struct call *call)
+{
+    const struct operand *operand =
+        syscall_by_number(call->abi, call->number)->operands;
+    struct sockaddr_un bytes = {0};
+    struct in6_addr address;
+    uint16_t port = 0;
+
+    if (operand->kind < OPERAND_ADDRESS || operand->effect != EFFECT_CONNECT ||
+        operand_read_address(task->id, call, operand, &bytes) <= 0 ||
+        !address_of_socket(&bytes, sizeof bytes, &address, &port)) {
+        return;
+    }
+    AUTO_FREE char *name = names_find(log->names, &address);
+    AUTO_FREE char *host = name ? string_copy(name) : address_format(&address);
+    AUTO_FREE char *protocol = operand_protocol(task->id, call, operand);
+    const bool udp = string_starts(protocol ?: "", "UDP");
+    const bool stays_inside = address_is_loopback(&address) ||
+                              IN6_IS_ADDR_UNSPECIFIED(&address) ||
+                              string_equal(host, "0.0.0.0");
+
+    /* libc ranks a name's addresses by connecting a UDP socket to each. */
+    if (port && (!stays_inside || (name && !udp)) &&
+        (udp || !hosts_find(&log->plan->hosts, host, port))) {
+        event_log_host(log, task, call, host, port,
+                       udp ? "no rule lets UDP reach a host"
+                           : "the profile lacks that rule");
+    }
+}
 
 /* The verdict is worked out anew, since a filter of the tool's own can ask for
  * a stop with any data. Without a tracer, such a call would get ENOSYS. */
@@ -27,6 +61,9 @@ static int judge(struct event_log *log, struct task *task,
     task->leaving =
         action_permits(verdict) && plan->reporting.access &&
         stops_watch_result(syscall_by_number(call->abi, call->number));
+    if (task->leaving && plan->limits_hosts) {
+        note_address(log, task, call);
+    }
     return 0;
 }
 
@@ -35,7 +72,11 @@ static void note_failure(struct event_log *log, const struct task *task,
 {
     AUTO_ACCESS_SET uses = {0};
 
-    log->unreadable |= !denied_uses_find(task->id, call, code, &uses);
+    /* That is how a path fails that is denied for writing. */
+    const bool covered = log->plan->exceptions.count && code == EROFS;
+
+    log->unreadable |=
+        !denied_uses_find(task->id, call, covered ? EACCES : code, &uses);
     event_log_uses(log, task, call, &uses, ACTION_ERRNO(code));
 }
 

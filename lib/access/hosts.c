@@ -146,6 +146,12 @@ bool host_is_address(const char *host)
     return address_parse(host, &address);
 }
 
+bool host_has_fixed_address(const char *host, struct in6_addr *ret_address)
+{
+    return address_parse(string_equal(host, "localhost") ? "127.0.0.1" : host,
+                         ret_address);
+}
+
 bool host_is_wildcard(const char *host)
 {
     return string_starts(host, "*.");

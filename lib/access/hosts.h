@@ -28,6 +28,8 @@ bool address_is_public(const struct in6_addr *address);
  * NULL if the text is none of these. */
 char *host_normalise(const char *text);
 bool host_is_address(const char *host);
+/* True of an address, and of localhost. */
+bool host_has_fixed_address(const char *host, struct in6_addr *ret_address);
 bool host_is_wildcard(const char *host);
 /* Whether a rule's host stands for the other. Both are normalised. */
 bool host_covers(const char *wide, const char *narrow);

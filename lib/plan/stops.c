@@ -39,7 +39,8 @@ int stops_choose(struct plan *plan, struct reporting wanted,
 {
     plan->reporting = wanted;
     plan->reporting.access &=
-        wanted.calls && plan->limits_access && plan->host.landlock_abi;
+        wanted.calls && ((plan->limits_access && plan->host.landlock_abi) ||
+                         plan->limits_hosts || plan->exceptions.count);
     if (!wanted.calls) {
         return 0;
     }

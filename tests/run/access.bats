@@ -137,10 +137,12 @@ os.replace(name, "out/names")'
     same "$(as_user snug run -p "$PROFILE" "$@" -- src/script)" bare
 }
 
-@test "run --allow of a file is refused where no file is limited" {
+@test "run --allow of a file puts file rules on a profile that has none" {
+    need_landlock 1
     echo '{"defaultAction": "SCMP_ACT_ALLOW"}' >"$PROFILE"
-    run -125 as_user snug run -p "$PROFILE" --allow read:src -- true
-    contains "$output" "limits no files"
+    same "$(as_user snug run -p "$PROFILE" --allow read:src -- cat src/a)" first
+    run -1 as_user snug run -p "$PROFILE" --allow read:src -- cat ../secret
+    run -1 as_user snug run -p "$PROFILE" --allow read:src -- touch src/new
 }
 
 @test "run refuses a variable that would grant all of the home directory" {

@@ -1,4 +1,4 @@
-#include "runner/relay/names.h"
+#include "lib/access/names.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -53,8 +53,7 @@ bool names_place(struct names *names, const char *host,
 {
     unsigned position = 0;
 
-    if (address_parse(string_equal(host, "localhost") ? "127.0.0.1" : host,
-                      ret_inside)) {
+    if (host_has_fixed_address(host, ret_inside)) {
         return true;
     }
     while (position < names->count &&
