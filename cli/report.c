@@ -31,20 +31,40 @@ const struct event *report_find_fatal(const event_list *events)
     return last && action_is_fatal(last->action) ? last : NULL;
 }
 
+/* NULL if there were no limits. */
+static json_object *describe_limits(const struct limits_outcome *account)
+{
+    json_object *limits = NULL;
+
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (account->mechanisms[limit]) {
+            limits = limits ?: json_new_object();
+            json_set(limits, limit_names[limit],
+                     json_new_string(account->mechanisms[limit]));
+        }
+    }
+    return limits;
+}
+
 int report_write(struct output *output, struct outcome outcome,
+                 const struct limits_outcome *account,
                  const struct event_log *log, const struct error *failure,
                  struct error *error)
 {
     const event_list *events = &log->events;
     json_object *document = json_new_object();
+    json_object *limits = describe_limits(account);
     const char *result = outcome.signal ? "signalled" : "exited";
     const bool fatal = report_find_fatal(events);
     /* In version 1, a violation is always the end of the run. */
-    const unsigned version = events->count > fatal || log->unreported ? 2 : 1;
+    const unsigned version =
+        events->count > fatal || log->unreported || limits ? 2 : 1;
     AUTO_STRBUF content = {0};
 
     if (fatal || failure) {
         result = fatal ? "violation" : "failed";
+    } else if (account->cause) {
+        result = "limit";
     }
     json_set(document, "format", json_new_string("snug-report"));
     json_set(document, "version", json_new_unsigned(version));
@@ -56,6 +76,10 @@ int report_write(struct output *output, struct outcome outcome,
              outcome.signal ? json_new_signed(outcome.signal) : NULL);
     json_set(document, "error",
              json_new_string(failure ? failure->message : NULL));
+    if (limits) {
+        json_set(document, "cause", json_new_string(account->cause));
+        json_set(document, "limits", limits);
+    }
     if (log->unreported) {
         json_set(document, "unreported", json_new_string(log->unreported));
     }

@@ -12,5 +12,6 @@ void report_say_why(const char *reason, const frame_list *frames);
 const struct event *report_find_fatal(const event_list *events);
 /* The failure is NULL if the command started. */
 int report_write(struct output *output, struct outcome outcome,
+                 const struct limits_outcome *account,
                  const struct event_log *log, const struct error *failure,
                  struct error *error);

@@ -308,8 +308,9 @@ static void handle_signal(struct job *job, const siginfo_t *info)
     bool from_kernel = info->si_code > 0;
     /* A sender outside the PID namespace has the id 0, as a reaped probe does.
      */
-    bool from_snug = info->si_pid && (info->si_pid == getpid() ||
-                                      info->si_pid == job->probe.pid);
+    bool from_snug = info->si_code == SI_TIMER ||
+                     (info->si_pid && (info->si_pid == getpid() ||
+                                       info->si_pid == job->probe.pid));
 
     if (job->state == JOB_ATTACHED) {
         job->interrupted |= is_interrupt(info->si_signo);

@@ -33,6 +33,17 @@ enum {
      * it is attached. */
     TREE_POLL_MS = 30,
 
+    /* How often snug measures the tree's memory, without and with a cgroup. */
+    MEMORY_POLL_MS = 10,
+    MEMORY_RECHECK_MS = 100,
+    /* It rests this many times as long as the measuring took, too. */
+    MEMORY_POLL_REST = 3,
+    /* A snug that is stopped gets SIGCONT this long after a limit needed it. */
+    LIMIT_WAKE_MS = 50,
+    /* If it is kept stopped or blocked for this long after --timeout, it gets
+     * SIGKILL, and the tree dies with it. */
+    LIMIT_LAST_RESORT_MS = 3000,
+
     /* No stopped task is served while an event's stack is unwound. After this
      * much time in all, events go without. */
     EVENT_UNWINDING_MS = 20000,

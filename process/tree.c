@@ -271,6 +271,23 @@ static void serve_watch(struct tree_watch *watch)
     }
 }
 
+static void pause_for_signals(struct tree *tree, bool busy)
+{
+    int64_t timeout_ms = tree->hooks->pausing ? tree->hooks->pausing(tree) : -1;
+    const struct task *root = tree_find(tree, job_root(tree->job));
+    /* Tasks that are being killed still look stopped. */
+    bool stopping = !job_is_killing(tree->job) &&
+                    job_sync_stop(tree->job, root ? root->stop_signal : 0);
+
+    if ((stopping || tree->held || !tree->owned) &&
+        (timeout_ms < 0 || timeout_ms > TREE_POLL_MS)) {
+        timeout_ms = TREE_POLL_MS;
+    }
+    job_wait(tree->job, tree->watch.read ? tree->watch.fd : -1,
+             busy ? 0 : timeout_ms);
+    serve_watch(&tree->watch);
+}
+
 int tree_follow(struct tree *tree, struct error *error)
 {
     size_t served = 0;
@@ -298,12 +315,7 @@ int tree_follow(struct tree *tree, struct error *error)
             return 0;
         }
         release_overdue(tree);
-        const struct task *root = tree_find(tree, job_root(tree->job));
-        bool stopping = job_sync_stop(tree->job, root ? root->stop_signal : 0);
-        bool polling = stopping || tree->held || !tree->owned;
-        job_wait(tree->job, tree->watch.read ? tree->watch.fd : -1,
-                 due ? 0 : (polling ? TREE_POLL_MS : -1));
-        serve_watch(&tree->watch);
+        pause_for_signals(tree, due);
     }
 }
 

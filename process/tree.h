@@ -32,6 +32,9 @@ struct tree_hooks {
     void (*ended)(struct tree *tree, struct task *task, const siginfo_t *end);
     /* Just before its record is freed. */
     void (*forgotten)(struct tree *tree, struct task *task);
+    /* Before snug sleeps or stops, and now and then while it is busy. Returns
+     * how many milliseconds it may sleep, or -1 for any time. */
+    int64_t (*pausing)(struct tree *tree);
 };
 
 /* A descriptor to serve while the tree runs. read is called whenever there is
@@ -73,6 +76,8 @@ int tree_seize(struct tree *tree, pid_t process, pid_t id);
 int tree_follow(struct tree *tree, struct error *error);
 void tree_close(struct tree *tree);
 
+/* Whether any task is not stopped by job control. */
+bool tree_is_running(struct tree *tree);
 struct task *tree_find(const struct tree *tree, pid_t id);
 /* Makes a running task stop and resume, so that a change to it takes effect. */
 void tree_interrupt(const struct task *task);

@@ -31,6 +31,11 @@ static bool any_running(void *context, pid_t pgrp)
     return false;
 }
 
+bool tree_is_running(struct tree *tree)
+{
+    return any_running(tree, JOB_ANY_PGRP);
+}
+
 static const struct job_hooks job_hooks = {list_processes, any_running};
 
 /* gVisor, and Linux before 5.3, let a task be seized but not examined. WNOWAIT

@@ -2,6 +2,7 @@
 
 #include "process/proc.h"
 #include "process/unwind.h"
+#include "runner/limits.h"
 #include "runner/stops.h"
 
 #include <sys/ptrace.h>
@@ -21,7 +22,7 @@ enum evidence {
 };
 
 struct supervised_task {
-    struct task task;
+    struct limited_task limited;
     bool killed_by_own_filter;
     struct call watched;
 };
@@ -29,6 +30,7 @@ struct supervised_task {
 struct supervisor {
     struct tree tree;
     const struct plan *plan;
+    struct limits limits;
     enum evidence evidence;
     struct violation violation;
     struct stack_samples samples;
@@ -76,6 +78,7 @@ static void on_exiting(struct tree *tree, struct task *task)
     bool dead = is_seccomp_dead(task);
     struct call call;
 
+    ((struct limited_task *)task)->exiting = true;
     if ((!dead && !is_dying_of_sigsys(task)) ||
         registers_read_call(task->id, &call) < 0) {
         return;
@@ -91,24 +94,50 @@ static void on_exiting(struct tree *tree, struct task *task)
 
 static void on_end(struct tree *tree, struct task *task, const siginfo_t *end)
 {
-    (void)end;
     if (!((struct supervised_task *)task)->killed_by_own_filter &&
         is_seccomp_dead(task)) {
         record_violation((struct supervisor *)tree, task, EVIDENCE_DEAD, NULL);
+    }
+    limits_note_end(&((struct supervisor *)tree)->limits, task, end);
+}
+
+static void end_on_failure(struct supervisor *supervisor, int result)
+{
+    if (result < 0) {
+        supervisor->failure = result;
+        tree_kill(&supervisor->tree);
     }
 }
 
 static void on_call(struct tree *tree, struct task *task)
 {
     struct supervisor *supervisor = (struct supervisor *)tree;
-    int result = stops_serve(supervisor->log, task,
-                             &((struct supervised_task *)task)->watched,
-                             supervisor->error);
 
-    if (result < 0) {
-        supervisor->failure = result;
-        tree_kill(tree);
-    }
+    end_on_failure(supervisor,
+                   stops_serve(supervisor->log, task,
+                               &((struct supervised_task *)task)->watched,
+                               supervisor->error));
+    /* A new event is slow, and many can come between two pauses. */
+    limits_check(&supervisor->limits);
+}
+
+static void on_birth(struct tree *tree, struct task *task,
+                     const struct task *parent)
+{
+    limits_note_birth(&((struct supervisor *)tree)->limits, task, parent);
+}
+
+static void on_exec(struct tree *tree, struct task *task)
+{
+    struct supervisor *supervisor = (struct supervisor *)tree;
+
+    end_on_failure(supervisor, limits_note_exec(&supervisor->limits, task,
+                                                supervisor->error));
+}
+
+static int64_t on_pause(struct tree *tree)
+{
+    return limits_check(&((struct supervisor *)tree)->limits);
 }
 
 int supervisor_run(const struct run_request *request, struct launch *launch,
@@ -120,9 +149,12 @@ int supervisor_run(const struct run_request *request, struct launch *launch,
         settings_limit(&request->plan->settings, LIMIT_LINGER);
     const struct tree_hooks hooks = {.task_size =
                                          sizeof(struct supervised_task),
+                                     .born = on_birth,
+                                     .executed = on_exec,
                                      .called = reporting.calls ? on_call : NULL,
                                      .exiting = on_exiting,
-                                     .ended = on_end};
+                                     .ended = on_end,
+                                     .pausing = on_pause};
     struct supervisor supervisor = {
         .tree = {.hooks = &hooks,
                  .options = {.notify = request->notify,
@@ -133,8 +165,14 @@ int supervisor_run(const struct run_request *request, struct launch *launch,
         .plan = request->plan,
         .log = request->log,
         .error = error};
-    int ran = tree_run(&supervisor.tree, launch, outcome, error);
+    int ran =
+        limits_init(&supervisor.limits, &supervisor.tree, request->plan, error)
+            ?: tree_run(&supervisor.tree, launch, outcome, error);
 
+    limits_finish(&supervisor.limits,
+                  ran || supervisor.failure ||
+                      supervisor.evidence != EVIDENCE_NONE,
+                  outcome, request->limits);
     if (supervisor.failure) {
         *outcome = (struct outcome){.status = STATUS_FAILED};
     }

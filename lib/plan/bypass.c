@@ -84,6 +84,13 @@ static const struct bypass ways_round_covers[] = {
      "namespaces in which a denied path could be moved", NULL},
 };
 
+/* The supervisor could neither count nor kill such a child. */
+static const struct bypass ways_round_limits[] = {
+    {NEVER, NEED_NOTHING, ENOSYS, "clone3", opaque_calls, NULL},
+    {NEVER, NEED_NOTHING, EPERM, "clone(+CLONE_UNTRACED)",
+     "children that the limits would miss", NULL},
+};
+
 /* The terminal is shared with the shell outside. */
 static const struct bypass typing = {.code = EPERM,
                                      .calls = "ioctl(TIOCSTI) ioctl(TIOCLINUX)",
@@ -188,6 +195,21 @@ static int refuse_sandbox_bypasses(const struct plan *plan,
     return 0;
 }
 
+static int refuse_limit_bypasses(const struct plan *plan,
+                                 struct profile *source, struct error *error)
+{
+    bool limited = false;
+
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        limited |= limit != LIMIT_LINGER &&
+                   settings_limit(&plan->settings, limit) != LIMIT_NONE;
+    }
+    for (size_t i = 0; limited && i < COUNT_OF(ways_round_limits); i++) {
+        TRY(refuse(source, &ways_round_limits[i], error));
+    }
+    return 0;
+}
+
 int bypass_build(struct plan *plan, struct error *error)
 {
     struct plan_filter *filter = &plan->filters[FILTER_BYPASS];
@@ -199,6 +221,7 @@ int bypass_build(struct plan *plan, struct error *error)
         TRY(refuse_landlock_bypasses(plan, &filter->source, error));
     }
     TRY(refuse_sandbox_bypasses(plan, &filter->source, error));
+    TRY(refuse_limit_bypasses(plan, &filter->source, error));
     if (plan->limits_access || plan->sandboxed) {
         TRY(refuse(&filter->source, &typing, error));
     }
