@@ -208,7 +208,8 @@ static void announce(const struct event *event, void *file)
 }
 
 static int confine(struct arguments *arguments, struct event_log *log,
-                   struct outcome *outcome, struct error *error)
+                   struct limits_outcome *limits, struct outcome *outcome,
+                   struct error *error)
 {
     AUTO_PLAN plan = {0};
     const struct run_request request = {.argv = arguments->command,
@@ -216,7 +217,8 @@ static int confine(struct arguments *arguments, struct event_log *log,
                                         .supervised = !arguments->unsupervised,
                                         .notify = cli_say,
                                         .remark = remark,
-                                        .log = log};
+                                        .log = log,
+                                        .limits = limits};
 
     TRY(make_plan(arguments, &plan, error));
     /* The report's name may be relative to where snug started. */
@@ -251,6 +253,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
                struct error *error)
 {
     struct outcome ended = *outcome;
+    struct limits_outcome limits = {0};
     AUTO_OUTPUT report = OUTPUT_UNOPENED;
     AUTO_EVENT_FILE events = EVENT_FILE_UNOPENED;
     AUTO_EVENT_LOG log = {.announce = announce, .context = &events};
@@ -261,13 +264,13 @@ static int run(int argc, char **argv, struct outcome *outcome,
     TRY(parse(argc, argv, &arguments, error));
     TRY(arguments.report ? output_open(&report, arguments.report, error) : 0);
     TRY(event_file_open(&events, arguments.events, error));
-    bool failed = confine(&arguments, &log, &ended, &failure) < 0;
+    bool failed = confine(&arguments, &log, &limits, &ended, &failure) < 0;
     if (failed) {
         cli_fail(&failure);
     }
     conclude(arguments.profile, &log);
     int reported = arguments.report
-                       ? report_write(&report, ended, &log,
+                       ? report_write(&report, ended, &limits, &log,
                                       failed ? &failure : NULL, error)
                        : 0;
     /* A violation's status outranks a failure to report it. */

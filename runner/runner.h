@@ -12,6 +12,7 @@ struct run_request {
     notify_fn *notify;
     notify_fn *remark;     /* the same, but never waits for a reader */
     struct event_log *log; /* gets each violation; the runner starts it */
+    struct limits_outcome *limits; /* the supervisor fills it */
 };
 
 /* Supervised, it runs the command to the end of its whole tree. Otherwise it
