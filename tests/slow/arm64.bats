@@ -50,7 +50,7 @@ prepare_inputs() {
 
 setup_file() {
     [[ $(uname -m) == x86_64 ]] || skip "needs an x86-64 host"
-    make_guest "$GUEST" run_call run_stray trace_work ebpf_work ebpf_server
+    make_guest "$GUEST" run_call run_stray trace_work ebpf_work ebpf_server limits_work
     mkdir "$GUEST"/{cases,given}
     build_programs
     cd "$GUEST/given" || return
@@ -266,6 +266,27 @@ attached_with() {
     lacks "$(traced_names "$RESULTS/cgroup/t.json")" " unshare "
     gave cgroup/client 125
     contains "$(<"$RESULTS/cgroup/client.err")" "no container started"
+}
+
+@test "limits get a cgroup of version 2 below snug's own, which is left as it was" {
+    recall limits/root
+    [[ $status == 0 && $output == /sys/fs/cgroup/snug-*$'\n67108864\n0\n10' ]]
+    recall limits/lent
+    [[ $status == 0 && $output == /sys/fs/cgroup/lent/snug-*$'\n67108864\n0\n10' ]]
+    gave limits/left 0
+}
+
+@test "a tree that passes a limit ends, by polling if snug shares its cgroup" {
+    local step
+
+    for step in memory files processes shared; do
+        gave "limits/$step" 137
+        jq -r '"\(.cause) \(.limits[])"' "$RESULTS/limits/$step.json"
+    done >causes
+    same "$(<causes)" $'memory cgroup\nmemory cgroup\nprocesses cgroup\nmemory polling'
+    gave limits/within 0
+    gave limits/once 0
+    gave limits/timeout 124
 }
 
 @test "Landlock ABI 2 enforces file rules" {

@@ -149,6 +149,36 @@ check_cgroup() {
     record client snug trace --container -o none.json -- true run
 }
 
+# Usage: record_in CGROUP STEP COMMAND...   As the user, and alone in the cgroup.
+record_in() {
+    local cgroup=$1 step=$2
+
+    shift 2
+    record "$step" sh -ec 'echo $$ >"$0/cgroup.procs"; exec "$@"' "$cgroup" su user -c 'exec "$@"' -- sh "$@"
+}
+
+# check_cgroup has mounted the cgroups.
+check_limits() {
+    local run='snug run -p /given/errno.json' lent=/sys/fs/cgroup/lent
+    local show='cd /sys/fs/cgroup$(cut -d : -f 3 /proc/self/cgroup); pwd; cat memory.max memory.swap.max pids.max'
+
+    mkdir $lent
+    # shellcheck disable=SC2086 # The command is meant to split.
+    {
+        record root $run --memory 64M --processes 9 -- sh -c "$show"
+        chown user $lent $lent/cgroup.procs $lent/cgroup.subtree_control
+        record_in $lent lent $run --memory 64M --processes 9 -- sh -c "$show"
+        record_in $lent memory $run --memory 32M --report memory.json -- sh -c 'limits_work take 64; sleep 60'
+        record_in $lent files $run --memory 32M --report files.json --ephemeral -- cp /dev/zero /tmp/a
+        record_in $lent within $run --processes 3 -- limits_work children 2
+        record_in $lent processes $run --processes 3 --report processes.json -- limits_work children 3
+        record_in $lent shared sh -c '"$@"; exit' sh $run --memory 32M --report shared.json -- limits_work take 64 nap 60000
+        record_as_user once $run --memory 64M -- limits_work take 40 children 2 lend 500
+        record_as_user timeout $run --timeout 1 -- sh -c 'kill -STOP $PPID $$'
+    }
+    record left sh -c "find /sys/fs/cgroup -name 'snug-*'; cat $lent/cgroup.subtree_control; rmdir $lent"
+}
+
 check_yama() {
     sysctl -q -w kernel.yama.ptrace_scope=1
     record_as_user id id -u
@@ -265,6 +295,6 @@ if [ ! -d /lib ]; then
 fi
 # The race needs both processors, and Yama's setting is the whole system's.
 run_checks race yama
-run_checks cases_ebpf attach cgroup &
+run_checks cases_ebpf attach cgroup limits &
 run_checks cases_ptrace agreement violation landlock ephemeral apparmor translation
 wait
