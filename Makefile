@@ -5,11 +5,12 @@ MANDIR ?= $(PREFIX)/share/man
 BASHDIR ?= $(PREFIX)/share/bash-completion/completions
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 FISHDIR ?= $(PREFIX)/share/fish/vendor_completions.d
+PROFILEDIR ?= $(PREFIX)/share/snug/profiles
 BUILD ?= build
 
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
-LIBRARIES = libseccomp json-c yaml-0.1 libdw libelf libbpf
+LIBRARIES = libseccomp json-c yaml-0.1 libdw libelf libbpf zlib
 CLANG ?= clang
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wvla \
@@ -39,10 +40,11 @@ SOURCES := $(PART_SOURCES) $(call files_in,cli,-name '*.c')
 PART_OBJECTS = $(PART_SOURCES:%.c=$(BUILD)/%.o)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 MANUALS = $(patsubst %.scd,$(BUILD)/%,$(wildcard man/*.scd))
+PROFILES = $(wildcard profiles/*.json)
 
 BUILD_PACKAGES = gcc libc6-dev pkg-config libseccomp-dev libjson-c-dev \
 	libyaml-dev libdw-dev libelf-dev libbpf-dev libcapstone-dev \
-	libiberty-dev clang scdoc
+	libiberty-dev zlib1g-dev clang scdoc
 DEMO_PACKAGES = jq
 
 .PHONY: all deps demo install uninstall clean
@@ -66,6 +68,11 @@ $(BUILD)/%.o: %.c Makefile
 $(addprefix $(BUILD)/,gen/margin.o gen/warnings.o review/audit.o lib/profile/reach.o): $(wildcard rules/*.rules)
 $(BUILD)/gen/formats/c.o: lib/syscall/headers.h $(wildcard gen/formats/*.in)
 $(BUILD)/tracer/ebpf/load.o: $(BUILD)/trace.bpf.o
+$(BUILD)/lib/profile/ready_made.o: $(PROFILES:%=$(BUILD)/%.gz)
+
+$(BUILD)/profiles/%.gz: profiles/%
+	@mkdir -p $(@D)
+	@gzip -9n <$< >$@
 
 $(BUILD)/trace.bpf.o: $(wildcard tracer/ebpf/bpf/*) lib/syscall/tracing.h Makefile
 	@echo "  compile tracer/ebpf/bpf/trace.bpf.c"
@@ -100,11 +107,14 @@ install: all
 	install -D -m 644 packaging/completions/snug.bash "$(DESTDIR)$(BASHDIR)/snug"
 	install -D -m 644 packaging/completions/_snug "$(DESTDIR)$(ZSHDIR)/_snug"
 	install -D -m 644 packaging/completions/snug.fish "$(DESTDIR)$(FISHDIR)/snug.fish"
+	install -D -m 644 -t "$(DESTDIR)$(PROFILEDIR)" $(PROFILES)
 
 uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/snug" "$(DESTDIR)$(BASHDIR)/snug" \
 		"$(DESTDIR)$(ZSHDIR)/_snug" "$(DESTDIR)$(FISHDIR)/snug.fish" \
-		$(foreach page,$(MANUALS),$(call installed_manual,$(page)))
+		$(foreach page,$(MANUALS),$(call installed_manual,$(page))) \
+		$(foreach file,$(notdir $(PROFILES)),"$(DESTDIR)$(PROFILEDIR)/$(file)")
+	rmdir "$(DESTDIR)$(PROFILEDIR)" "$(DESTDIR)$(PREFIX)/share/snug" 2>/dev/null || :
 
 clean:
 	rm -rf $(BUILD)

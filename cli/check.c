@@ -157,7 +157,7 @@ static int load(struct arguments *arguments, const struct trace *trace,
     AUTO_JSON *document = NULL;
     AUTO_PROFILE profile = {0};
 
-    TRY(document_load(arguments->profile, &document, error));
+    TRY(document_load(arguments->profile, cli_warn, &document, error));
     TRY(profile_read(document, arguments->profile, cli_warn, &profile, error));
     arguments->wrapped = !profile_is_bare(document);
     if (trace && trace->architecture != host.machine &&

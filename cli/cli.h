@@ -51,6 +51,7 @@ extern const struct subcommand subcommand_show;
 extern const struct subcommand subcommand_diff;
 extern const struct subcommand subcommand_audit;
 extern const struct subcommand subcommand_scan;
+extern const struct subcommand subcommand_profiles;
 
 /* Gives the operands. It exits after --help. */
 int cli_parse(const struct subcommand *subcommand,

@@ -2,8 +2,8 @@
 
 #include "cli/cli.h"
 #include "lib/profile/profile_json.h"
+#include "lib/profile/ready_made.h"
 #include "lib/trace/trace_json.h"
-#include "lib/util/file.h"
 #include "lib/util/text.h"
 #include "scan/scan.h"
 #include "tracer/logs/events.h"
@@ -51,7 +51,7 @@ int input_load(const char *path, const char *only, struct input *input,
     const struct log_request request = {path, &text, only, cli_warn,
                                         scan_name_calls};
 
-    TRY(file_read(path, &content, error));
+    TRY(ready_made_or_file(path, cli_warn, &content, error));
     int parsed = document_parse(&content, path, &input->document, error);
     if (parsed == 0 && trace_recognise(input->document)) {
         input->kind = INPUT_TRACE;

@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 static const struct subcommand *const subcommands[] = {
-    &subcommand_trace, &subcommand_gen,  &subcommand_run,   &subcommand_check,
-    &subcommand_show,  &subcommand_diff, &subcommand_audit, &subcommand_scan,
+    &subcommand_trace, &subcommand_gen,  &subcommand_run,
+    &subcommand_check, &subcommand_show, &subcommand_diff,
+    &subcommand_audit, &subcommand_scan, &subcommand_profiles,
 };
 
 static int failure_status = STATUS_FAILED;
@@ -19,13 +20,14 @@ static void describe_usage(struct strbuf *out)
         "snug makes seccomp profiles that fit, and runs tools under them.\n"
         "\nUsage: snug SUBCOMMAND [OPTION...]\n\n");
     for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
-        strbuf_add(out, "  %-7s%s\n", subcommands[i]->name,
+        strbuf_add(out, "  %-10s%s\n", subcommands[i]->name,
                    subcommands[i]->summary);
     }
     strbuf_add(out, "\nExample:\n"
                     "  snug trace -o jq.trace.json -- jq . data.json\n"
                     "  snug gen -o jq.json jq.trace.json\n"
                     "  snug run -p jq.json -- jq . other.json\n"
+                    "  snug run -p shell -- bash -c 'make test'\n"
                     "\nSee snug SUBCOMMAND --help, or man snug.\n");
 }
 

@@ -1,8 +1,18 @@
-READY_MADE = $(patsubst examples/%/workload.sh,%,$(wildcard examples/*/workload.sh))
+TRACED = $(patsubst examples/%/workload.sh,%,$(wildcard examples/*/workload.sh))
 
-.PHONY: profiles $(READY_MADE:%=profile-%)
+.PHONY: profiles profile-shell $(TRACED:%=profile-%)
 
-profiles: $(READY_MADE:%=profile-%)
+profiles: profile-shell $(TRACED:%=profile-%)
 
-$(READY_MADE:%=profile-%): profile-%: $(BUILD)/snug
+$(TRACED:%=profile-%): profile-%: $(BUILD)/snug
 	@examples/profile.sh $< $* profiles/$*.json
+
+profile-shell: $(BUILD)/generate-shell
+	@$< profiles/shell/settings.json rules/shell.rules >$(BUILD)/shell.json
+	@cp $(BUILD)/shell.json profiles/shell.json
+
+test-build: $(BUILD)/generate-shell
+
+$(BUILD)/generate-shell: profiles/shell/generate.c $(PART_OBJECTS)
+	@echo "  compile $<"
+	@$(COMPILE) -o $@ $^ $(LINK_LIBRARIES)

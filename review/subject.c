@@ -51,7 +51,7 @@ int subject_load(const char *path, enum subject_kind kind, notify_fn *warn,
     json_object *body = NULL;
 
     subject->path = path;
-    TRY(document_load(path, &subject->document, error));
+    TRY(document_load(path, warn, &subject->document, error));
     if (kind == SUBJECT_TRACE ||
         (kind == SUBJECT_EITHER && trace_recognise(subject->document))) {
         return trace_read(subject->document, path, &subject->trace, error);

@@ -1,9 +1,9 @@
 #include "lib/profile/document.h"
 
 #include "lib/profile/lookalike.h"
+#include "lib/profile/ready_made.h"
 #include "lib/profile/wrapper.h"
 #include "lib/trace/trace_json.h"
-#include "lib/util/file.h"
 #include "lib/util/text.h"
 #include "lib/util/yaml_in.h"
 
@@ -67,11 +67,11 @@ int document_parse(const struct strbuf *content, const char *path,
     return 0;
 }
 
-int document_load(const char *path, json_object **ret_document,
+int document_load(const char *path, notify_fn *warn, json_object **ret_document,
                   struct error *error)
 {
     AUTO_STRBUF content = {0};
 
-    TRY(file_read(path, &content, error));
+    TRY(ready_made_or_file(path, warn, &content, error));
     return document_parse(&content, path, ret_document, error);
 }

@@ -8,7 +8,8 @@
  * the error says what it is. */
 int document_parse(const struct strbuf *content, const char *path,
                    json_object **ret_document, struct error *error);
-int document_load(const char *path, json_object **ret_document,
+/* The path may be the name of a ready-made profile. */
+int document_load(const char *path, notify_fn *warn, json_object **ret_document,
                   struct error *error);
 
 /* Whether the text is meant as a JSON profile, even if it does not parse. A log

@@ -258,6 +258,6 @@ int profile_load(const char *path, notify_fn *warn, struct profile *profile,
 {
     AUTO_JSON *document = NULL;
 
-    TRY(document_load(path, &document, error));
+    TRY(document_load(path, warn, &document, error));
     return profile_read(document, path, warn, profile, error);
 }

@@ -8,6 +8,9 @@ function __snug_words
         $words[1] --help | string replace -rf '^  ([a-z]+) +([A-Z].*)' '$1\t$2'
     else if string match -q -- '-*' (commandline -ct)
         $words[1] $words[2] --help 2>/dev/null | string replace -rf -- '^  (?:-., )?(--[a-z-]+).*' '$1'
+    else if contains -- $words[-1] -p --profile
+        or string match -qr -- '^(audit|diff|gen|profiles|show) [^-]' "$words[2] $words[-1]"
+        $words[1] profiles | string replace -r ' +' '\t'
     else if string match -qr -- '^--[a-z-]+$' $words[-1]
         $words[1] $words[2] --help 2>/dev/null |
             string replace -rf -- "^  $words[-1] (\w+\|[\w|]+).*" '$1' | string split '|'
