@@ -8,6 +8,7 @@
 
 #include "lib/access/resolve.h"
 #include "lib/profile/profile_json.h"
+#include "lib/profile/ready_made.h"
 #include "lib/util/file.h"
 #include "process/host.h"
 #include "process/interpreter.h"
@@ -22,7 +23,7 @@ struct arguments {
     const char *events;
     struct labels labels;
     char **traces; /* in place of a command */
-    bool wrapped;  /* the profile is part of a larger file */
+    bool wrapped;  /* the profile is part of a larger file, or of snug */
 };
 
 static void arguments_done(struct arguments *arguments)
@@ -159,7 +160,8 @@ static int load(struct arguments *arguments, const struct trace *trace,
 
     TRY(document_load(arguments->profile, cli_warn, &document, error));
     TRY(profile_read(document, arguments->profile, cli_warn, &profile, error));
-    arguments->wrapped = !profile_is_bare(document);
+    arguments->wrapped =
+        !profile_is_bare(document) || ready_made_is_meant(arguments->profile);
     if (trace && trace->architecture != host.machine &&
         (profile.abis & ABI_BIT(trace->architecture))) {
         host = host_assume(profile.machine = trace->architecture);

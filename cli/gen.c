@@ -12,6 +12,7 @@
 #include "gen/summary.h"
 #include "gen/warnings.h"
 #include "lib/profile/profile_json.h"
+#include "lib/profile/ready_made.h"
 #include "lib/util/file.h"
 
 #include <unistd.h>
@@ -300,12 +301,17 @@ static int save(const struct arguments *arguments,
     AUTO_PROFILE old = {0};
     struct error ignored;
 
+    bool hides = output->path && ready_made_is_meant(output->name);
     bool supersedes =
-        json && output->path && !arguments->in_place &&
+        json && output->path && !arguments->in_place && !hides &&
         profile_load(output->path, notify_nobody, &old, &ignored) == 0;
     TRY(output_write(output, json ? FILE_PROFILE : FILE_OTHER, content, error));
     if (supersedes) {
         losses_warn(output->name, &old, profile, cli_warn);
+    }
+    if (hides) {
+        cli_warn("./%s now hides the ready-made profile of that name",
+                 output->name);
     }
     return 0;
 }
