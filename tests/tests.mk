@@ -1,12 +1,15 @@
 TEST_PACKAGES = bats libcmocka-dev clang libclang-rt-dev musl-tools python3 \
 	git curl golang-go procps bubblewrap ripgrep sqlite3 nodejs nginx-light \
 	redis-server redis-tools openssl python3-yaml apparmor lld \
-	ca-certificates bsdutils strace
+	ca-certificates bsdutils strace patch xz-utils
 SLOW_PACKAGES = docker.io runc crun podman conmon tini busybox-static runsc \
 	systemd default-jdk-headless containerd $(DEB_PACKAGES) lintian zsh fish \
 	qemu-system-arm cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	gunicorn python3-flask apache2-utils memcached postgresql netcat-openbsd \
-	rustc iproute2 locales libnss-systemd mmdebstrap docker-compose
+	rustc iproute2 locales libnss-systemd mmdebstrap docker-compose $(NPM_PACKAGE)
+# NodeSource's nodejs holds npm, and conflicts with Debian's package of it.
+NPM_PACKAGE = $(if $(shell command -v npm || \
+	apt-cache show --no-all-versions nodejs 2>/dev/null | grep '^Provides:.*\bnpm'),,npm)
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy
 
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))

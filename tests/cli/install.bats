@@ -17,7 +17,7 @@ complete_line() {
 }
 
 @test "every subcommand has examples, and the manual has every option" {
-    [[ $(subcommands | wc -l) == 8 ]]
+    [[ $(subcommands | wc -l) == 9 ]]
     for name in $(subcommands); do
         run -0 snug "$name" --help
         contains "${output#*Examples:}" "snug $name "
@@ -37,11 +37,20 @@ complete_line() {
     [[ $(complete_line snug --v) == --version ]]
 }
 
+@test "bash completes the names of profiles, beside files" {
+    touch sheet.json
+    same "$(complete_line snug run -p she)" "shell sheet.json"
+    same "$(complete_line snug audit r)" "redis ripgrep"
+    same "$(complete_line snug profiles she)" shell
+    same "$(complete_line snug gen -o she)" ""
+}
+
 @test "install and uninstall honour PREFIX and DESTDIR" {
     make -s -C "$ROOT" -o all BUILD="$BUILD" PREFIX=/opt/x DESTDIR="$PWD/a stage" install
     run -0 "a stage/opt/x/bin/snug" --version
     [[ -s "a stage/opt/x/share/man/man5/snug-profile.5" ]]
     [[ -s "a stage/opt/x/share/bash-completion/completions/snug" ]]
+    diff <(cd "a stage/opt/x/share/snug/profiles" && cksum ./*) <(cd "$ROOT/profiles" && cksum ./*.json)
     make -s -C "$ROOT" BUILD="$BUILD" PREFIX=/opt/x DESTDIR="$PWD/a stage" uninstall
-    [[ -z $(find "a stage" -type f) ]]
+    [[ -z $(find "a stage" -type f -o -name snug) ]]
 }

@@ -21,6 +21,7 @@ main_job() {
     dpkg -x out/snug_*.deb root
     main_job root/usr/bin/snug
     [[ -s root/usr/share/man/man1/snug.1.gz ]]
+    cmp root/usr/share/snug/profiles/shell.json "$ROOT/profiles/shell.json"
     cmp root/usr/share/bash-completion/completions/snug "$ROOT/packaging/completions/snug.bash"
     apt-get install --simulate "$PWD"/out/snug_*.deb
     for library in $(objdump -p root/usr/bin/snug | awk '$1 == "NEEDED" {print $2}'); do
