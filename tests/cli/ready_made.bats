@@ -25,7 +25,7 @@ need_traced_machine() {
     need_traced_machine
     run -159 snug run -p jq -- mkdir made
     contains "$output" "snug check -p jq "
-    run -1 snug check -p jq -o t.json -- mkdir made
+    run -159 snug check -p jq -o t.json -- mkdir made
     contains "$output" "snug gen -o mended.json jq t.json"
     snug gen -o mended.json jq t.json
     snug check -p mended.json t.json

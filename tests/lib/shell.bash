@@ -9,7 +9,7 @@ setup() {
 
 # Usage: in_shell [OPTION...] SCRIPT
 in_shell() {
-    as_user timeout 120 snug run -p shell "${@:1:$#-1}" -- bash -c "${!#}"
+    as_user timeout -k 1 60 snug run -p shell "${@:1:$#-1}" -- bash -c "${!#}"
 }
 
 # Usage: all_work [OPTION...] <TABLE

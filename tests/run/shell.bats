@@ -39,6 +39,20 @@ on_terminal() {
     lacks "$output" "no job control"
 }
 
+@test "what a command leaves running does not hold snug up" {
+    run -0 in_shell 'sleep 100 &'
+    contains "$output" "killing sleep"
+}
+
+@test "it can be given a toolchain in the home directory, and a git identity" {
+    as_user install -D /bin/echo "$WORK/home/.tools/say"
+    as_user git config --global user.name Ann
+    run -127 in_shell "$WORK/home/.tools/say hello"
+    same "$(in_shell --allow 'exec:~/.tools' "$WORK/home/.tools/say hello")" hello
+    same "$(in_shell --allow 'read:~/.gitconfig' --env "GIT_CONFIG_GLOBAL=$WORK/home/.gitconfig" \
+        'git config user.name')" Ann
+}
+
 @test "it has no home directory, and writes nowhere else" {
     as_user touch "$WORK/beside"
     for script in "cat $WORK/home/secret" "cat ../two/src/b" "touch ../planted" "cat $WORK/beside" \
