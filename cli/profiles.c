@@ -7,8 +7,8 @@ static void list(struct strbuf *out)
         const struct ready_made *profile = &ready_made[i];
 
         strbuf_add(out, "%-9s%s", profile->name, profile->summary);
-        if (profile->is_traced && ABI_NATIVE != READY_MADE_MACHINE) {
-            strbuf_add(out, " (%s only)", abi_names[READY_MADE_MACHINE]);
+        if (ready_made_is_foreign(profile)) {
+            strbuf_add(out, " (%s only)", abi_names[profile->machine]);
         }
         strbuf_add(out, "\n");
     }

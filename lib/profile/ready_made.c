@@ -6,27 +6,29 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#define PROFILES(X)                                                          \
-    X(shell, false, "run commands, compilers and interpreters in a sandbox") \
-    X(curl, true, "fetch and post over HTTP and HTTPS, but write no file")   \
-    X(git, true, "read a repository: log, show, diff, status, blame, grep")  \
-    X(jq, true, "read files")                                                \
-    X(nginx, true, "serve, proxy and reload, in the foreground")             \
-    X(node, true, "read and write files, with no socket or child process")   \
-    X(python, true, "read and write files, with no socket or child process") \
-    X(redis, true, "serve and save, but connect to nothing")                 \
-    X(ripgrep, true, "search trees, but start no program")                   \
-    X(sqlite3, true, "create and change databases, but start no program")    \
-    X(tar, true, "pack and unpack files, directories and links")
+#define ABI_ANY ABI_COUNT
 
-#define PACK(name, is_traced, summary)                                       \
+#define PROFILES(X)                                                            \
+    X(shell, ANY, "run commands, compilers and interpreters in a sandbox")     \
+    X(curl, X86_64, "fetch and post over HTTP and HTTPS, but write no file")   \
+    X(git, X86_64, "read a repository: log, show, diff, status, blame, grep")  \
+    X(jq, X86_64, "read files")                                                \
+    X(nginx, X86_64, "serve, proxy and reload, in the foreground")             \
+    X(node, X86_64, "read and write files, with no socket or child process")   \
+    X(python, X86_64, "read and write files, with no socket or child process") \
+    X(redis, X86_64, "serve and save, but connect to nothing")                 \
+    X(ripgrep, X86_64, "search trees, but start no program")                   \
+    X(sqlite3, X86_64, "create and change databases, but start no program")    \
+    X(tar, X86_64, "pack and unpack files, directories and links")
+
+#define PACK(name, machine, summary)                                         \
     __asm__(".pushsection .rodata\npacked_" #name                            \
             ":\n.incbin \"profiles/" #name ".json.gz\"\nend_of_" #name       \
             ":\n.popsection");                                               \
     extern const char packed_##name[] __attribute__((visibility("hidden"))); \
     extern const char end_of_##name[] __attribute__((visibility("hidden")));
-#define ROW(name, is_traced, summary) \
-    {#name, summary, is_traced, packed_##name, end_of_##name},
+#define ROW(name, machine, summary) \
+    {#name, summary, ABI_##machine, packed_##name, end_of_##name},
 
 PROFILES(PACK)
 
@@ -43,13 +45,18 @@ const struct ready_made *ready_made_find(const char *name)
     return NULL;
 }
 
+bool ready_made_is_foreign(const struct ready_made *profile)
+{
+    return profile->machine != ABI_ANY && profile->machine != ABI_NATIVE;
+}
+
 const char *ready_made_suggest(const char *path)
 {
     AUTO_FREE char *word = string_copy(string_basename(path));
     struct suggestion suggestion = {.word = word};
     char *suffix = strrchr(word, '.');
 
-    if (string_equal(suffix ?: "", ".json")) {
+    if (suffix && string_equal(suffix, ".json")) {
         *suffix = '\0';
     }
     for (size_t i = 0; i < ready_made_count; i++) {
@@ -102,12 +109,11 @@ bool ready_made_is_meant(const char *path)
 static int read_built_in(const struct ready_made *profile, struct strbuf *out,
                          struct error *error)
 {
-    if (profile->is_traced && ABI_NATIVE != READY_MADE_MACHINE) {
+    if (ready_made_is_foreign(profile)) {
         error_describe(
             error, 0,
             "the ready-made profile %s is for %s only, and this machine is %s",
-            profile->name, abi_names[READY_MADE_MACHINE],
-            abi_names[ABI_NATIVE]);
+            profile->name, abi_names[profile->machine], abi_names[ABI_NATIVE]);
         error_advise(error, "use shell, or trace the tool here");
         return -ENOTSUP;
     }

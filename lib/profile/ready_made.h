@@ -8,17 +8,16 @@
 struct ready_made {
     const char *name;
     const char *summary;
-    bool is_traced; /* on READY_MADE_MACHINE, so it holds only there */
+    enum abi machine;         /* the only one that it is for, or ABI_COUNT */
     const char *packed, *end; /* its file in profiles/, through gzip */
 };
-
-#define READY_MADE_MACHINE ABI_X86_64
 
 extern const struct ready_made ready_made[];
 extern const size_t ready_made_count;
 
 /* NULL unless it is exactly the name of one. */
 const struct ready_made *ready_made_find(const char *name);
+bool ready_made_is_foreign(const struct ready_made *profile);
 /* Whether it is such a name, and no file has it. A directory is no file. */
 bool ready_made_is_meant(const char *path);
 /* The name that a path resembles, or NULL. */

@@ -80,7 +80,7 @@ need_traced_machine() {
 }
 
 @test "a file that cannot be read is an error" {
-    snug profiles shell >shell
+    cp "$ROOT/profiles/shell.json" shell
     chmod 0 shell
     local drop=()
     ((EUID != 0)) || drop=(setpriv --bounding-set "-dac_override,-dac_read_search")

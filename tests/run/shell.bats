@@ -73,12 +73,11 @@ on_terminal() {
 
 @test "root cannot open the machine's secrets under it" {
     need_root
-    for path in /etc/shadow /etc/gshadow /etc/ssl/private; do
-        : <"$path"
-        run -1 snug run -p shell -- bash -c ": <$path"
-        contains "$output" "Permission denied"
-    done
-    snug run -p shell -- bash -c ': </etc/passwd'
+    find /etc -type f ! -perm -o=r >secrets
+    grep -qx /etc/shadow secrets
+    echo /etc/passwd >>secrets
+    same "$(snug run -p shell -- bash -c 'while read -r path; do
+        if : 2>/dev/null <"$path"; then echo "$path"; fi; done' <secrets)" /etc/passwd
 }
 
 @test "it reaches no server and no process outside" {

@@ -4,7 +4,16 @@
 load ../lib/helpers
 load ../lib/account
 load ../lib/shell
+load engines
 load static
+
+setup_file() {
+    start_docker
+}
+
+teardown_file() {
+    stop_docker
+}
 
 @test "npm, Go, Java and Rust work" {
     all_work <"$ROOT/tests/workloads/shell/slow.txt"
@@ -19,4 +28,14 @@ load static
     cp "$STATIC" "$WORK/bin/snug"
     same "$(in_shell 'cat src/a')" first
     as_user snug profiles jq | cmp - "$ROOT/profiles/jq.json"
+}
+
+@test "Docker takes shell.json" {
+    need_root
+    make_rootfs image
+    tar -C image -c . | docker import - snug/shell
+    run -1 docker run --rm --network none --security-opt "seccomp=$ROOT/profiles/shell.json" snug/shell \
+        sh -c 'seq 3 | gzip >/tmp/a; zcat /tmp/a | wc -l; unshare -U true'
+    same "${lines[0]}" 3
+    contains "$output" "Operation not permitted"
 }
