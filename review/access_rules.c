@@ -22,6 +22,7 @@ void access_rules_show(const struct subject *subject, struct page *page)
     AUTO_ACCESS_SET rules = {0};
 
     access_set_append(&rules, &subject->plans[ENFORCER_SNUG].access);
+    access_set_append(&rules, &subject->plans[ENFORCER_SNUG].hosts);
     array_each(workload, &subject->trace.workloads) {
         array_each(use, &workload->uses) {
             *array_push(&rules) = access_abbreviate(use, &workload->dirs);
@@ -36,7 +37,8 @@ void access_rules_show(const struct subject *subject, struct page *page)
                          target);
         }
     }
-    if (subject->profile.access.enforced) {
+    if (subject->profile.access.enforced ||
+        subject->profile.access.limits_hosts) {
         page_note(page, "Only snug run applies the rules on files, ports and "
                         "Unix sockets.");
     }
@@ -53,8 +55,10 @@ void access_rules_list_excess(const struct plan *more, const struct plan *less,
         const struct access_rule need = access_as(
             rule, rule->kind == ACCESS_READ ? ACCESS_LIST : rule->kind);
 
-        if (less->limits_access && !(access_set_covers(&less->access, rule) &&
-                                     access_set_covers(&less->access, &need))) {
+        /* sandbox_list_excess speaks of ports beside a limit on hosts. */
+        if (less->limits_access && !(rule->protocol && less->limits_hosts) &&
+            !(access_set_covers(&less->access, rule) &&
+              access_set_covers(&less->access, &need))) {
             *array_push(excess) = access_format(rule);
         }
     }

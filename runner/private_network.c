@@ -44,11 +44,7 @@ static int add_ipv6(const struct in6_addr *address)
         uint32_t bits;
         int device;
     } request = {*address, ADDRESS_BITS, LOOPBACK_INDEX};
-    struct in6_addr resolver;
 
-    /* With IPv6 addresses alone, libc would drop the names' IPv4 ones. */
-    address_parse(RESOLVER_ADDRESS, &resolver);
-    TRY(add_ipv4(&resolver));
     return configure(AF_INET6, SIOCSIFADDR, &request) < 0 && errno != EEXIST
                ? -1
                : 0;
@@ -57,9 +53,14 @@ static int add_ipv6(const struct in6_addr *address)
 /* The relay listens on each allowed address itself. */
 static int add_addresses(const struct access_set *rules, struct error *error)
 {
-    array_each(rule, rules) {
-        struct in6_addr address;
+    struct in6_addr address;
 
+    /* With no IPv4 address but 127.0.0.1, libc may drop a name's IPv4 ones. */
+    address_parse(RESOLVER_ADDRESS, &address);
+    if (rules->count && add_ipv4(&address) < 0) {
+        return error_system(error, "cannot give the sandbox an address");
+    }
+    array_each(rule, rules) {
         if (address_parse(rule->host, &address) &&
             !address_is_loopback(&address) &&
             (IN6_IS_ADDR_V4MAPPED(&address) ? add_ipv4(&address)
@@ -71,9 +72,17 @@ static int add_addresses(const struct access_set *rules, struct error *error)
     return 0;
 }
 
-int private_network_raise(const struct sandbox *sandbox, struct error *error)
+int private_network_raise_loopback(struct error *error)
 {
     struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
+
+    return configure(AF_INET, SIOCSIFFLAGS, &loopback) < 0
+               ? error_system(error, "cannot bring up the sandbox's loopback")
+               : 0;
+}
+
+int private_network_raise(const struct sandbox *sandbox, struct error *error)
+{
     AUTO_FREE char *range =
         string_format("%u %u", sandbox->ports.first, sandbox->ports.last);
     struct error ignored;
@@ -81,9 +90,7 @@ int private_network_raise(const struct sandbox *sandbox, struct error *error)
     /* A new network starts with the kernel's default range, but rules are
      * learned with the host's. If this fails, the tool is only refused more. */
     (void)sandbox_write_setting(kernel_ports_setting, range, &ignored);
-    if (configure(AF_INET, SIOCSIFFLAGS, &loopback) < 0) {
-        return error_system(error, "cannot bring up the sandbox's loopback");
-    }
+    TRY(private_network_raise_loopback(error));
     if (!sandbox->plan->limits_hosts) {
         return 0;
     }

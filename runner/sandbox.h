@@ -37,5 +37,6 @@ int private_network_raise(const struct sandbox *sandbox, struct error *error);
 int private_network_mount(const struct sandbox *sandbox, struct error *error);
 int covers_mount(const struct sandbox *sandbox, struct error *error);
 
+int private_network_raise_loopback(struct error *error);
 int sandbox_write_setting(const char *path, const char *value,
                           struct error *error);

@@ -93,6 +93,8 @@ int inside_open(struct service *service, struct error *error)
     const struct names *names = service->sandbox->names;
     struct in6_addr inside;
 
+    /* A socket that is bound before this would answer from another address. */
+    TRY(private_network_raise_loopback(error));
     array_each(rule, &service->sandbox->plan->hosts) {
         if (!host_is_wildcard(rule->host)) {
             TRY(open_host(service, rule->host, &inside, error));

@@ -39,8 +39,11 @@ int relay_start(struct relay *relay, const struct sandbox *sandbox, pid_t init,
     AUTO_CLOSE int own = ends[0];
     pid_t pid = fork();
     if (pid == 0) {
-        dup2(ends[1], CHANNEL);
-        closefrom(CHANNEL + 1);
+        /* A dying message on standard error must not reach a host. */
+        for (int stream = CHANNEL; stream <= STDERR_FILENO; stream++) {
+            dup2(ends[1], stream);
+        }
+        closefrom(STDERR_FILENO + 1);
         service_run(sandbox, init);
     }
     int forked = pid < 0 ? error_system(error, "cannot start the relay") : 0;

@@ -72,6 +72,7 @@ reaches_only_allowed() {
 @test "a learned profile with file and port rules is narrowed by a host rule, also with --ephemeral" {
     need_landlock 10
     as_user snug trace --access --backend ptrace -o t.json -- curl -sSk https://other.test/who
+    PROFILE=learned.json
     as_user snug gen -o "$PROFILE" t.json
     same "$(who allowed.test:443 allowed.test)" "$ALLOWED"
     same "$(who '*.wild.test:443' a.wild.test --ephemeral)" "$ALLOWED"
@@ -167,6 +168,15 @@ for server in sys.argv[1], "127.0.0.1", "127.77.255.53":
     run -0 as_user snug gen -o new.json --allow connect:allowed.test:443 "$PROFILE" e.jsonl
     contains "$output" "connect:$OTHER:443"
     same "$(jq -c '.["x-snug"].hosts' new.json)" '["connect:allowed.test:443"]'
+}
+
+@test "a profile with no host at all reports a lookup too, and answers it at once" {
+    echo '{"defaultAction": "SCMP_ACT_ALLOW", "x-snug": {"version": 2, "hosts": []}}' >"$PROFILE"
+    run -6 as_user snug run -p "$PROFILE" -- curl -s other.test
+    run -1 as_user snug run -p "$PROFILE" --events e.jsonl -- python3 -c \
+        'import socket; socket.getaddrinfo("other.test", 1)'
+    contains "$output" "Name or service not known"
+    same "$(jq -r .host.name e.jsonl)" other.test
 }
 
 @test "an allowed host that is down or unknown is said, and is no event" {

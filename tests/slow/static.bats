@@ -214,7 +214,7 @@ has_no_zombie() {
     run -2 "$STATIC" scan empty
     contains "$output" "use the ordinary build"
     run -125 in_docker run -p any.json --ephemeral -- true
-    contains "$output" "--ephemeral needs user namespaces"
+    contains "$output" "a sandbox needs user namespaces"
 }
 
 @test "docker stop ends run, trace and check with the tool's status" {
