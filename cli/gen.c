@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/rules.h"
+#include "cli/settings.h"
 #include "gen/events.h"
 #include "gen/formats/format.h"
 #include "gen/losses.h"
@@ -13,6 +14,7 @@
 #include "gen/warnings.h"
 #include "lib/profile/profile_json.h"
 #include "lib/profile/ready_made.h"
+#include "lib/trace/host_needs.h"
 #include "lib/util/file.h"
 
 #include <unistd.h>
@@ -53,15 +55,37 @@ static int parse_fit(const strv *options, struct fit *fit, struct error *error)
     return list.length ? fit_parse(list.data, fit, error) : 0;
 }
 
+static const char *const architectures[] = {"x86_64", "aarch64", "amd64",
+                                            "arm64"};
+
+static int fill_request(const struct arguments *arguments, const strv *denied,
+                        struct gen_request *request, struct error *error)
+{
+    static const enum abi targets[] = {ABI_X86_64, ABI_AARCH64, ABI_X86_64,
+                                       ABI_AARCH64};
+
+    TRY(cli_parse_rules("--allow", &request->allow_options, &request->allowed,
+                        &request->access_allowed, error));
+    TRY(cli_parse_rules("--deny", denied, &request->denied,
+                        &request->access_denied, error));
+    array_each(pattern, &request->denied) {
+        notation_ignore_other_flags(pattern);
+    }
+    request->on_violation = (enum on_violation)arguments->on_violation;
+    request->target = arguments->architecture < 0
+                          ? ABI_COUNT
+                          : targets[arguments->architecture];
+    request->keeps_selectors = arguments->format == FORMAT_DOCKER;
+    request->one_machine = !formats[arguments->format].for_containers;
+    return 0;
+}
+
 static int parse(int argc, char **argv, struct arguments *arguments,
                  struct gen_request *request, struct error *error)
 {
-    static const char *const architectures[] = {"x86_64", "aarch64", "amd64",
-                                                "arm64"};
-    static const enum abi targets[] = {ABI_X86_64, ABI_AARCH64, ABI_X86_64,
-                                       ABI_AARCH64};
     AUTO_STRV fits = {0};
     AUTO_STRV denied = {0};
+    AUTO_SETTING_OPTIONS settings = {0};
     const struct cli_option options[] = {
         {"output", 'o', OPTION_STRING, &arguments->path, "FILE",
          .help = "where to write (default: standard output)"},
@@ -81,6 +105,9 @@ static int parse(int argc, char **argv, struct arguments *arguments,
          .help = "from a log, take just this program's part"},
         {"no-access", 0, OPTION_FLAG, &arguments->no_access,
          .help = "learn no files or ports from the traces"},
+        {"hosts", 0, OPTION_FLAG, &request->learns_hosts,
+         .help = "allow the hosts that were reached, in place of ports"},
+        SETTING_OPTIONS(&settings),
         {"arch", 0, OPTION_CHOICE, &arguments->architecture, NULL,
          "translate the traces to this machine", architectures,
          COUNT_OF(architectures)},
@@ -95,19 +122,8 @@ static int parse(int argc, char **argv, struct arguments *arguments,
 
     TRY(cli_parse(&subcommand_gen, options, argc, argv, &arguments->inputs,
                   error));
-    TRY(cli_parse_rules("--allow", &request->allow_options, &request->allowed,
-                        &request->access_allowed, error));
-    TRY(cli_parse_rules("--deny", &denied, &request->denied,
-                        &request->access_denied, error));
-    array_each(pattern, &request->denied) {
-        notation_ignore_other_flags(pattern);
-    }
-    request->on_violation = (enum on_violation)arguments->on_violation;
-    request->target = arguments->architecture < 0
-                          ? ABI_COUNT
-                          : targets[arguments->architecture];
-    request->keeps_selectors = arguments->format == FORMAT_DOCKER;
-    request->one_machine = !formats[arguments->format].for_containers;
+    TRY(fill_request(arguments, &denied, request, error));
+    TRY(setting_options_read(&settings, &request->settings, error));
     TRY(parse_fit(&fits, &request->fit, error));
     arguments->has_fit = fits.count > 0;
     return *arguments->inputs
@@ -164,8 +180,12 @@ static int read_inputs(struct arguments *arguments, struct gen_request *request,
         TRY(input_load(*path, arguments->only, &input, error));
         array_each(workload, &input.trace.workloads) {
             if (arguments->no_access) {
+                workload->peers.recorded = workload_has_addresses(workload);
                 workload->access = false;
                 access_set_done(&workload->uses);
+            }
+            if (arguments->no_access && !request->learns_hosts) {
+                peers_done(&workload->peers);
             }
         }
         TRY(add_input(request, &arguments->labels, &input, *path, error));
@@ -257,6 +277,7 @@ static void summarise(const struct profile *profile,
     const char *name = output->path ? output->name : "the profile";
     AUTO_STRBUF counts = {0};
     AUTO_STRBUF wider = {0};
+    AUTO_STRV sandbox = {0};
 
     if (format->lacks_syscalls) {
         cli_say("%s holds %zu file and network rules", name,
@@ -272,12 +293,38 @@ static void summarise(const struct profile *profile,
         cli_detail("for any other call: %s", action.data);
     }
     if (profile->access.enforced && format->holds_access) {
-        cli_detail("%zu file and network rules, which Docker ignores; a port "
-                   "rule allows every address",
-                   profile->access.rules.count);
+        cli_detail("%zu file and network rules, which Docker ignores%s",
+                   profile->access.rules.count,
+                   profile->access.limits_hosts
+                       ? ""
+                       : "; a port rule allows every address");
+    }
+    summary_sandbox(profile, &sandbox);
+    array_each(line, &sandbox) {
+        if (format->holds_access) {
+            cli_detail("only under snug run: %s", *line);
+        }
     }
     if (summary_container(profile, &wider)) {
         cli_detail("only in a container, for its runtime: %s", wider.data);
+    }
+}
+
+static void warn_of_format(const struct profile *profile,
+                           const struct format_info *format)
+{
+    AUTO_STRV sandbox = {0};
+
+    if (format->holds_access) {
+        return;
+    }
+    if (profile->access.enforced) {
+        cli_warn("this format cannot hold the file and network rules, so they "
+                 "are lost");
+    }
+    summary_sandbox(profile, &sandbox);
+    array_each(line, &sandbox) {
+        cli_warn("this format loses %s", *line);
     }
 }
 
@@ -344,10 +391,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
     job.name = output.path ? output.name : *arguments.inputs;
     TRY(gen_fit(&request, &profile, &plan, error));
     TRY(warnings_give(&request, &plan, error));
-    if (profile.access.enforced && !formats[arguments.format].holds_access) {
-        cli_warn("this format cannot hold the file and network rules, so they "
-                 "are lost");
-    }
+    warn_of_format(&profile, &formats[arguments.format]);
     TRY(formats[arguments.format].write(&job, error));
     TRY(save(&arguments, &profile, &content, &output, error));
     list_additions(&request, &profile);
@@ -364,6 +408,7 @@ const struct subcommand subcommand_gen = {
     .examples = "  snug gen -o jq.json jq.trace.json\n"
                 "  snug gen --fit broad,portable -o web.json web.trace.json\n"
                 "  snug gen -o web.json web.json events.jsonl\n"
+                "  snug gen --hosts --timeout 60 -o api.json api.trace.json\n"
                 "  snug gen --format c -o jq-seccomp.c jq.trace.json\n"
                 "  snug gen --fit exact --runtime none jq.trace.json\n"
                 "  snug gen -o jq.json --allow 'ioctl(FIONREAD)' --deny "

@@ -1,6 +1,8 @@
 #include "gen/access_fit.h"
 
+#include "gen/denials.h"
 #include "gen/generalise.h"
+#include "gen/hosts_fit.h"
 #include "lib/access/breadth.h"
 #include "lib/access/margin.h"
 #include "lib/access/notation.h"
@@ -13,65 +15,6 @@
 enum {
     WARNINGS_OF_A_KIND = 8
 };
-
-static void gather_denials(const struct gen_request *request,
-                           struct access_set *denied)
-{
-    array_each(input, &request->profiles) {
-        array_each(denial, &input->access.denied) {
-            if (!access_set_has(&request->access_allowed, denial)) {
-                access_set_push(denied, denial);
-            }
-        }
-    }
-    access_set_sort(denied);
-    array_each(allowed, &request->access_allowed) {
-        if (allowed->protocol && access_set_covers(denied, allowed)) {
-            ports_cut(denied, allowed);
-        }
-    }
-    access_set_append(denied, &request->access_denied);
-    access_set_sort(denied);
-}
-
-/* Adds the denial of an absolute path as each variable would spell it. */
-static void add_spellings(enum access_kind kind, const char *path,
-                          const struct base_dirs *dirs,
-                          struct access_set *spellings)
-{
-    AUTO_ACCESS denial = access_of_path(kind, path);
-
-    access_set_push(spellings, &denial);
-    for (enum access_base base = 0; base < BASE_ROOT; base++) {
-        struct base_dirs one = {0};
-
-        one.paths[base] = dirs->paths[base];
-        *array_push(spellings) = access_abbreviate(&denial, &one);
-        /* A variable's directory may itself lie in what is denied. */
-        if (one.paths[base] && path_within(one.paths[base], path)) {
-            *array_push(spellings) = (struct access_rule){
-                .kind = kind, .base = base, .path = string_copy("")};
-        }
-    }
-}
-
-/* A denial holds however a rule spells its path: with a variable or without,
- * and through a link or not. */
-static void spell_denials(const struct access_set *denied,
-                          const struct base_dirs *dirs,
-                          struct access_set *spellings)
-{
-    array_each(denial, denied) {
-        AUTO_FREE char *path = access_path(denial, dirs);
-        AUTO_FREE char *real = path ? file_resolve(path, true) : NULL;
-
-        access_set_push(spellings, denial);
-        if (path) {
-            add_spellings(denial->kind, path, dirs, spellings);
-            add_spellings(denial->kind, real, dirs, spellings);
-        }
-    }
-}
 
 static void warn_if_wide(const struct access_rule *rule, notify_fn *warn)
 {
@@ -130,7 +73,7 @@ static void guard_home(enum access_kind kind, const struct base_dirs *dirs,
 /* The rules that the user gave must be there already, and sorted. */
 static void add_learned(const struct gen_request *request,
                         const struct trace *trace,
-                        const struct access_set *denied,
+                        const struct access_set *denied, bool limits_hosts,
                         struct access_set *rules)
 {
     AUTO_ACCESS_SET given = TAKE(*rules, (struct access_set){0});
@@ -153,6 +96,9 @@ static void add_learned(const struct gen_request *request,
                           "files and ports are unknown",
                           workload->label);
         }
+    }
+    if (limits_hosts) {
+        ports_drop(&learned);
     }
     access_set_sort(&guarded);
     generalise_siblings(&learned, &guarded);
@@ -246,41 +192,6 @@ static void pin_allowed(const struct gen_request *request,
     access_set_sort(rules);
 }
 
-/* Landlock's rules only add, so nothing can be cut out of a directory. */
-static int apply_denials(const struct access_set *denied,
-                         struct access_set *rules, struct error *error)
-{
-    array_each(denial, denied) {
-        if (denial->protocol) {
-            ports_cut(rules, denial);
-        }
-    }
-    AUTO_ACCESS_SET all = TAKE(*rules, (struct access_set){0});
-    array_each(rule, &all) {
-        const struct access_rule *denial = access_set_find_within(denied, rule);
-
-        if (access_set_denies(denied, rule)) {
-            continue;
-        }
-        if (denial) {
-            AUTO_FREE char *inner = access_format(denial);
-            AUTO_FREE char *outer = access_format(rule);
-
-            error_describe(
-                error, 0,
-                "%s lies within %s, and the kernel cannot make exceptions",
-                inner, outer);
-            error_advise(error,
-                         "give gen the traces instead of the profile, or "
-                         "replace the wider rule with narrower ones");
-            return -EINVAL;
-        }
-        access_set_push(rules, rule);
-    }
-    access_set_reduce(rules);
-    return 0;
-}
-
 /* Last, so that it shows which rules are owed to events alone. */
 static int add_for_events(const struct gen_request *request,
                           const struct access_set *denied,
@@ -290,8 +201,8 @@ static int add_for_events(const struct gen_request *request,
     AUTO_ACCESS_SET marked = {0};
 
     access_set_append(&before, &access->rules);
-    add_learned(request, &request->events, denied, &access->rules);
-    TRY(apply_denials(denied, &access->rules, error));
+    add_learned(request, &request->events, denied, access->limits_hosts, &access->rules);
+    TRY(denials_apply(denied, &access->rules, error));
     add_for_moves(request, &request->events, denied, &access->rules);
     array_each(input, &request->profiles) {
         access_set_append(&marked, &input->access.from_events);
@@ -314,9 +225,9 @@ struct access_set access_fit_preview(const struct workload *workload,
     AUTO_ACCESS_SET spellings = {0};
     struct access_set rules = {0};
 
-    spell_denials(denied, &workload->dirs, &spellings);
+    denials_spell(denied, &workload->dirs, &spellings);
     access_set_sort(&spellings);
-    add_learned(&quiet, &quiet.trace, &spellings, &rules);
+    add_learned(&quiet, &quiet.trace, &spellings, false, &rules);
     return rules;
 }
 
@@ -330,53 +241,113 @@ static bool has_access(const struct trace *trace)
     return false;
 }
 
-int access_fit(const struct gen_request *request, struct profile *profile,
-               struct error *error)
+/* The rules of --allow that Landlock is to enforce. Without file rules, one
+ * that only lifts an exception must not bring them in. */
+static void add_allowed(const struct gen_request *request,
+                        struct profile_access *access)
 {
-    struct profile_access *access = &profile->access;
-    AUTO_ACCESS_SET denied = {0};
-    AUTO_BASE_DIRS own = {0};
+    array_each(rule, &request->access_allowed) {
+        bool lifts = false;
 
-    gather_denials(request, &access->denied);
-    array_each(workload, &request->trace.workloads) {
-        spell_denials(&access->denied, &workload->dirs, &denied);
+        array_each(input, &request->profiles) {
+            lifts |= access_set_has(&input->access.exceptions, rule);
+        }
+        if (!rule->host && (access->enforced || !lifts)) {
+            access_set_push(&access->rules, rule);
+        }
     }
-    array_each(workload, &request->events.workloads) {
-        spell_denials(&access->denied, &workload->dirs, &denied);
+    if (!access->enforced && access->rules.count) {
+        access->enforced = true;
+        access_add_system(&access->rules);
+        request->warn("no input has file rules, so the tool may now use only "
+                      "what --allow names, and the system's programs and "
+                      "libraries");
     }
-    access->enforced = has_access(&request->trace);
-    if (access->denied.count && !request->trace.workloads.count) {
-        base_dirs_find(&own, NULL);
-        spell_denials(&access->denied, &own, &denied);
-    }
-    access_set_sort(&denied);
+}
+
+static void add_inputs(const struct gen_request *request,
+                       struct profile_access *access)
+{
+    AUTO_STRV dropped = {0};
+
     array_each(input, &request->profiles) {
         access->enforced |= input->access.enforced;
-        access_set_append(&access->rules, &input->access.rules);
+        array_each(rule, &input->access.rules) {
+            if (rule->protocol && access->limits_hosts) {
+                *array_push(&dropped) = access_format(rule);
+            }
+            access_set_push(&access->rules, rule);
+        }
     }
-    if (!access->enforced &&
-        (request->access_allowed.count || request->access_denied.count ||
-         has_access(&request->events))) {
+    strv_sort(&dropped);
+    strv_notify(request->warn, "host rules take the place of ", &dropped,
+                WARNINGS_OF_A_KIND, "");
+}
+
+static int check_without_rules(const struct gen_request *request,
+                               const struct profile_access *access,
+                               struct error *error)
+{
+    bool needs_rules = has_access(&request->events);
+
+    if (needs_rules && access->exceptions.count) {
+        request->warn("events lift no exception; --allow of its path does");
+        needs_rules = false;
+    }
+    array_each(denial, &request->access_denied) {
+        needs_rules |=
+            !access_can_be_excepted(denial) &&
+            !(denial->kind == ACCESS_CONNECT && access->limits_hosts);
+    }
+    if (needs_rules) {
         error_describe(error, 0,
                        "no input has file or network rules to change");
         error_advise(error, "trace with --access first");
         return -EINVAL;
     }
-    if (!access->enforced) {
-        return 0;
-    }
-    access_set_append(&access->rules, &request->access_allowed);
+    return 0;
+}
+
+static int fit_rules(const struct gen_request *request,
+                     struct profile_access *access, struct error *error)
+{
+    AUTO_ACCESS_SET denied = {0};
+
+    denials_spell_for(request, &access->denied, &denied);
+    denials_spell_for(request, &access->exceptions, &denied);
+    denials_warn_of_allowed(request, &denied);
     pin_allowed(request, &access->rules);
-    add_learned(request, &request->trace, &denied, &access->rules);
+    add_learned(request, &request->trace, &denied, access->limits_hosts,
+                &access->rules);
     add_margin(request, &denied, &access->rules);
-    TRY(apply_denials(&denied, &access->rules, error));
+    TRY(denials_apply(&denied, &access->rules, error));
     add_for_moves(request, &request->trace, &denied, &access->rules);
     TRY(add_for_events(request, &denied, access, error));
+    if (access->limits_hosts) {
+        ports_drop(&access->rules);
+        ports_drop(&access->from_events);
+    }
     if (access->rules.count > ACCESS_RULE_LIMIT) {
         error_describe(error, 0, "the workloads need more than %d file rules",
                        ACCESS_RULE_LIMIT);
         error_advise(error, "allow the directory that holds most of them");
         return -E2BIG;
     }
+    return 0;
+}
+
+int access_fit(const struct gen_request *request, struct profile *profile,
+               struct error *error)
+{
+    struct profile_access *access = &profile->access;
+
+    denials_gather(request, access);
+    TRY(hosts_fit(request, access, error));
+    access->enforced = has_access(&request->trace);
+    add_inputs(request, access);
+    add_allowed(request, access);
+    TRY(access->enforced ? fit_rules(request, access, error)
+                         : check_without_rules(request, access, error));
+    denials_add_exceptions(request, access);
     return 0;
 }

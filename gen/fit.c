@@ -18,6 +18,7 @@
 #include "gen/gvisor.h"
 #include "gen/observed.h"
 #include "gen/refusals.h"
+#include "gen/settings_fit.h"
 #include "lib/profile/profile_json.h"
 #include "process/host.h"
 
@@ -227,6 +228,7 @@ int gen_fit(const struct gen_request *request, struct profile *profile,
     TRY(add_tool_rules(request, &margin, profile, error));
     copy_unknown(request, profile);
     TRY(access_fit(request, profile, error));
+    TRY(settings_fit(request, &profile->settings, error));
     margin_add_runtime(&margin, profile);
     if (request->runtime == RUNTIME_GVISOR) {
         TRY(gvisor_adapt(profile, request->warn, error));

@@ -1,5 +1,6 @@
 #include "gen/generalise.h"
 
+#include "gen/denials.h"
 #include "lib/access/breadth.h"
 #include "lib/access/needs.h"
 #include "lib/access/notation.h"
@@ -138,6 +139,21 @@ static void withhold(struct lesson *lesson, const struct access_rule *need)
     }
 }
 
+/* The last resort: a rule with a denial inside, which becomes an exception. */
+static void grant_around(struct lesson *lesson, const struct access_rule *need)
+{
+    const struct base_dirs *dirs = &lesson->workload->dirs;
+    AUTO_ACCESS rule = access_abbreviate(need, dirs);
+
+    if (access_set_find_within(lesson->denied, &rule) &&
+        !denials_find_firm(lesson->denied, &rule) && !access_is_wide(&rule) &&
+        !access_holds_home(&rule, dirs)) {
+        access_set_push(lesson->rules, &rule);
+    } else {
+        withhold(lesson, need);
+    }
+}
+
 static void warn_if_made(struct lesson *lesson, const struct access_rule *path)
 {
     const struct workload *workload = lesson->workload;
@@ -171,7 +187,7 @@ static void learn_path(struct lesson *lesson, const struct access_rule *need)
 
         above.path[end] = '\0';
         if (is_temporary(workload, &above)) {
-            withhold(lesson, &lasting);
+            grant_around(lesson, &lasting);
             return;
         }
         if (add_if_narrow(lesson, &above)) {
@@ -179,7 +195,7 @@ static void learn_path(struct lesson *lesson, const struct access_rule *need)
             return;
         }
         if (!need->path[end]) {
-            withhold(lesson, need);
+            grant_around(lesson, need);
             return;
         }
     }
@@ -199,8 +215,9 @@ static void learn_socket(struct lesson *lesson, const struct access_rule *need)
 static void learn_use(struct lesson *lesson, const struct access_rule *use)
 {
     AUTO_ACCESS need = access_need(use);
+    const struct access_rule itself = access_as(use, need.kind);
 
-    if (access_set_denies(lesson->denied, &need)) {
+    if (access_set_denies(lesson->denied, &itself)) {
         withhold(lesson, &need);
     } else if (need.protocol) {
         access_set_push(lesson->rules, &need);

@@ -15,6 +15,7 @@ void gen_request_done(struct gen_request *request)
     free(request->denied.items);
     access_set_done(&request->access_allowed);
     access_set_done(&request->access_denied);
+    settings_done(&request->settings);
     trace_done(&request->trace);
     trace_done(&request->events);
 }

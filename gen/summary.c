@@ -1,5 +1,6 @@
 #include "gen/summary.h"
 
+#include "lib/access/notation.h"
 #include "lib/syscall/describe.h"
 #include "lib/syscall/notation.h"
 
@@ -75,4 +76,36 @@ size_t summary_container(const struct profile *profile, struct strbuf *out)
     }
     strv_join(&calls, NAMES_SHOWN, out);
     return calls.count;
+}
+
+static void add_line(const char *before, const strv *items, strv *lines)
+{
+    AUTO_STRBUF line = {0};
+
+    if (items->count) {
+        strbuf_add(&line, "%s", before);
+        strv_join(items, NAMES_SHOWN, &line);
+        strv_push(lines, line.data);
+    }
+}
+
+void summary_sandbox(const struct profile *profile, strv *lines)
+{
+    AUTO_STRV hosts = {0};
+    AUTO_STRV exceptions = {0};
+    AUTO_STRV settings = {0};
+
+    array_each(rule, &profile->access.hosts) {
+        *array_push(&hosts) = access_format_target(rule);
+    }
+    if (profile->access.limits_hosts && !hosts.count) {
+        strv_push(&hosts, "none");
+    }
+    array_each(rule, &profile->access.exceptions) {
+        *array_push(&exceptions) = access_format(rule);
+    }
+    settings_list(&profile->settings, &settings);
+    add_line("the limit of hosts to ", &hosts, lines);
+    add_line("the denial of ", &exceptions, lines);
+    add_line("", &settings, lines);
 }

@@ -7,3 +7,5 @@
 void summary_count(const struct profile *profile, struct strbuf *out);
 /* What a container allows and snug run does not. Returns how many. */
 size_t summary_container(const struct profile *profile, struct strbuf *out);
+/* Adds a line each on the hosts, the exceptions and the settings, if any. */
+void summary_sandbox(const struct profile *profile, strv *lines);

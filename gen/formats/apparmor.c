@@ -4,6 +4,7 @@
 #include "lib/access/resolve.h"
 
 #include "lib/syscall/notation.h"
+#include "lib/util/file.h"
 
 #include <netinet/in.h>
 #include <string.h>
@@ -44,6 +45,56 @@ static void add_file_rule(const struct access_rule *rule,
                : path[1]           ? "{,/,/**}"
                                    : "/{,**}",
                permissions[kind]);
+}
+
+/* A directory above the path must keep its name, or the rule would miss. */
+static int add_exception(const struct access_rule *exception,
+                         const struct base_dirs *dirs, struct strbuf *out,
+                         struct error *error)
+{
+    AUTO_FREE char *path = access_path(exception, dirs);
+
+    if (!path) {
+        return error_set(error, EINVAL, "an exception needs %s, which is unset",
+                         access_base_names[exception->base]);
+    }
+    for (int follows = 0; follows <= 1; follows++) {
+        AUTO_FREE char *real = file_resolve(path, follows);
+        AUTO_ACCESS rule = access_of_path(exception->kind, real);
+
+        strbuf_add(out, "  deny \"");
+        add_escaped(rule.path, out);
+        strbuf_add(out, "{,/,/**}\" %s,\n",
+                   rule.kind == ACCESS_READ ? "mrwklx" : "wl");
+        while (access_go_up(&rule) && *rule.path) {
+            strbuf_add(out, "  deny \"");
+            add_escaped(rule.path, out);
+            strbuf_add(out, "/\" w,\n");
+        }
+        AUTO_FREE char *target = file_resolve(path, true);
+        if (string_equal(real, target)) {
+            break;
+        }
+    }
+    return 0;
+}
+
+static int check_enforceable(const struct profile_access *access,
+                             struct error *error)
+{
+    if (!access->enforced) {
+        error_describe(
+            error, 0,
+            "an AppArmor profile needs file rules, and no input has any");
+        error_advise(error, "trace with --access");
+        return -EINVAL;
+    }
+    if (access->limits_hosts) {
+        error_describe(error, 0, "AppArmor cannot limit hosts");
+        error_advise(error, "give gen the traces, without --hosts");
+        return -EINVAL;
+    }
+    return 0;
 }
 
 static bool has_port(const struct access_set *rules, bool udp)
@@ -95,15 +146,10 @@ int format_apparmor(const struct format_job *job, struct error *error)
     AUTO_BASE_DIRS dirs = {0};
     AUTO_STRV widened = {0};
     AUTO_STRV fixed = {0};
+    AUTO_STRV settings = {0};
     AUTO_STRBUF name = {0};
 
-    if (!access->enforced) {
-        error_describe(
-            error, 0,
-            "an AppArmor profile needs file rules, and no input has any");
-        error_advise(error, "trace with --access");
-        return -EINVAL;
-    }
+    TRY(check_enforceable(access, error));
     base_dirs_find(&dirs, NULL);
     TRY(access_check_base_dirs(&access->rules, &dirs, error));
     format_add_plain_name(job->name, &name);
@@ -126,7 +172,15 @@ int format_apparmor(const struct format_job *job, struct error *error)
         }
         add_file_rule(rule, &dirs, job->out);
     }
+    array_each(exception, &access->exceptions) {
+        if (exception->base < BASE_ROOT) {
+            *array_push(&fixed) = access_format(exception);
+        }
+        TRY(add_exception(exception, &dirs, job->out, error));
+    }
     strbuf_add(job->out, "}\n");
+    settings_list(&job->profile->settings, &settings);
+    format_warn(job, &settings, "AppArmor loses these settings");
     job->warn("AppArmor limits no syscalls; use a seccomp form beside it");
     format_warn(job, &widened,
                 "AppArmor cannot tell one port or Unix socket from another, so "

@@ -16,6 +16,7 @@ static void workload_done(struct workload *workload)
     free(workload->programs.items);
     strv_done(&workload->incomplete);
     access_set_done(&workload->uses);
+    peers_done(&workload->peers);
     base_dirs_done(&workload->dirs);
     strv_done(&workload->imports);
     free(workload->label);

@@ -3,6 +3,7 @@
 
 #include "lib/access/set.h"
 #include "lib/syscall/index.h"
+#include "lib/trace/peers.h"
 #include "lib/trace/stack.h"
 
 enum {
@@ -30,6 +31,7 @@ struct workload {
     bool access; /* its uses were recorded */
     struct base_dirs dirs;
     struct access_set uses;
+    struct peers peers;
 };
 
 /* What tells one sighting from another. */

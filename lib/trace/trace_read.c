@@ -83,7 +83,7 @@ static int read_workload(const struct node *node, void *context,
     TRY(node_object(node,
                     KEYS("label", "backend", "calls", "attached", "incomplete",
                          "programs", "directories", "access", "container",
-                         "imports", "importsWhole"),
+                         "imports", "importsWhole", "addresses", "addressesPartial"),
                     error));
     TRY(copy_string(node, "label", &workload->label, error));
     if (node_member(node, "container").value) {
@@ -98,6 +98,7 @@ static int read_workload(const struct node *node, void *context,
     TRY(node_flag(MEMBER(node, "attached"), &workload->attached, error));
     TRY(node_strv(MEMBER(node, "incomplete"), &workload->incomplete, error));
     TRY(read_access(node, workload, error));
+    TRY(peers_read(node, &workload->peers, error));
     return node_each(MEMBER(node, "programs"), TRACE_PROGRAM_LIMIT,
                      read_program, workload, error);
 }

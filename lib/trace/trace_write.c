@@ -46,6 +46,7 @@ static json_object *new_workload(const struct workload *workload)
         json_set(object, "directories", trace_dirs_to_json(&workload->dirs));
         json_set(object, "access", access_to_json(&workload->uses));
     }
+    peers_write(&workload->peers, object);
     return object;
 }
 
@@ -114,7 +115,7 @@ static unsigned oldest_version(const struct trace *trace)
     bool newer = trace->imports.count > 0;
 
     array_each(workload, &trace->workloads) {
-        newer |= workload->container || access_needs_version_2(&workload->uses);
+        newer |= workload->container || workload->peers.recorded || access_needs_version_2(&workload->uses);
     }
     array_each(sighting, &trace->sightings) {
         newer |= sighting->failure > 0;

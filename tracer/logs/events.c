@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    NAMES_SHOWN = 5
+    NAMES_SHOWN = 5,
+    HOSTS_SHOWN = 20,
 };
 
 static const char mark[] = "\"" EVENT_FORMAT_NAME "\"";
@@ -16,6 +17,7 @@ struct reader {
     const struct log_request *request;
     struct trace *trace;
     struct strset passed_over; /* programs that --only leaves out */
+    struct strset hosts;       /* the rules that refused hosts would need */
     size_t other_lines;
     size_t first_other;
 };
@@ -84,6 +86,30 @@ static int read_call(const struct reader *reader, const struct node *event,
                                                    &sighting->stack, error);
 }
 
+/* The tool chose the name, so it must not come out as a wildcard. */
+static int read_host(struct reader *reader, const struct node *node,
+                     struct error *error)
+{
+    const struct node port = node_member(node, "port");
+    const char *name = NULL;
+    uint64_t number = 0;
+
+    TRY(node_string(MEMBER(node, "name"), &name, error));
+    TRY(port.value ? node_unsigned(&port, UINT16_MAX, &number, error) : 0);
+    AUTO_FREE char *host = host_normalise(name);
+    if (!host || host_is_wildcard(host)) {
+        reader->request->warn("%s: the refused name is not one host's",
+                              node->parent->key);
+        return 0;
+    }
+    AUTO_ACCESS rule = access_of_host(host, (uint16_t)number);
+    AUTO_FREE char *text = access_format(&rule);
+    AUTO_FREE char *option = string_format(
+        "--allow %.*s%s", (int)strlen(text) - !number, text, number ? "" : "PORT");
+    strset_add(&reader->hosts, option);
+    return 0;
+}
+
 static bool is_selected(const char *only, const char *program, const char *name)
 {
     return !only || string_equal(only, program) || string_equal(only, name) ||
@@ -94,11 +120,15 @@ static int read_event(struct reader *reader, const struct node *event,
                       struct error *error)
 {
     const struct node access = node_member(event, "access");
+    const struct node host = node_member(event, "host");
     const char *name = NULL;
     bool full = false;
 
     TRY(node_version(MEMBER(event, "version"), EVENT_FORMAT_VERSION, error));
-    TRY(node_string(MEMBER(event, "process"), &name, error));
+    /* The relay cannot tell which process it refused. */
+    if (!host.value || node_member(event, "process").value) {
+        TRY(node_string(MEMBER(event, "process"), &name, error));
+    }
     const char *program = name;
     if (node_member(event, "program").value) {
         TRY(node_string(MEMBER(event, "program"), &program, error));
@@ -108,6 +138,9 @@ static int read_event(struct reader *reader, const struct node *event,
         reader->request->warn("%s: later denials of this kind got no event; "
                               "mend the profile, and watch again",
                               event->key);
+    }
+    if (host.value) {
+        return read_host(reader, &host, error);
     }
     if (!is_selected(reader->request->only, program, name)) {
         strset_add(&reader->passed_over, program);
@@ -203,6 +236,11 @@ int events_read(const struct log_request *request, struct trace *trace,
     strv_notify(request->warn, before, &reader.passed_over.list, NAMES_SHOWN,
                 "");
     strset_done(&reader.passed_over);
+    strv_notify(request->warn,
+                "a refused host adds no rule, since a tool can ask for any; if "
+                "you mean it, give snug gen ",
+                &reader.hosts.list, HOSTS_SHOWN, "");
+    strset_done(&reader.hosts);
     if (result == 0 && reader.other_lines) {
         request->warn("%s:%zu: this is no event, and is left out with any "
                       "others like it (%zu in all)",
