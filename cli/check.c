@@ -1,4 +1,5 @@
 #include "cli/check_access.h"
+#include "cli/check_sandbox.h"
 #include "cli/cli.h"
 #include "cli/event_file.h"
 #include "cli/input.h"
@@ -171,11 +172,21 @@ static int load(struct arguments *arguments, const struct trace *trace,
     return plan_compile(plan, error);
 }
 
-static int conclude(const struct arguments *arguments,
+static const char *find_loss(const struct plan *plan, const struct trace *trace)
+{
+    array_each(workload, &trace->workloads) {
+        if (plan->limits_hosts && workload->peers.partial) {
+            return "it used more addresses or names than a trace can hold";
+        }
+    }
+    return trace_find_loss(trace);
+}
+
+static int conclude(const struct arguments *arguments, const struct plan *plan,
                     const struct trace *trace, size_t outside,
                     struct outcome own, struct error *error)
 {
-    const char *incomplete = trace_find_loss(trace);
+    const char *incomplete = find_loss(plan, trace);
 
     if (outside || !incomplete) {
         summarise(arguments, outside, own);
@@ -239,14 +250,17 @@ static int check_traces(struct arguments *arguments, struct outcome *outcome,
                 access_resolve(&plan.access, &workload->dirs, true);
 
             check_access_list(&plan, workload, &granted, &said);
-        } else if (plan.limits_access) {
+        } else if (!workload->access &&
+                   (plan.limits_access || plan.exceptions.count)) {
             cli_warn("workload '%s' was traced without --access, so its files "
                      "and ports are not checked",
                      workload->label);
         }
+        check_sandbox_list(&plan, workload, &said);
     }
     outside += said.list.count;
-    TRY(conclude(arguments, &trace, outside, (struct outcome){0}, error));
+    TRY(conclude(arguments, &plan, &trace, outside, (struct outcome){0},
+                 error));
     outcome->status = outside ? STATUS_VIOLATION : 0;
     return 0;
 }
@@ -269,8 +283,26 @@ static size_t list_outside(const struct trace_request *request,
         cli_warn("the list is full, so more may be outside the profile; -o "
                  "saves them all");
     }
-    check_access_list(request->plan, workload, granted, &said);
+    if (request->plan->limits_access) {
+        check_access_list(request->plan, workload, granted, &said);
+    }
+    check_sandbox_list(request->plan, workload, &said);
     return request->violations->count + said.list.count;
+}
+
+/* Mending with the saved trace must not bring in file rules, nor take an
+ * address whose name went unwatched for a bare one. */
+static void keep_to_plan(const struct plan *plan, struct workload *workload)
+{
+    if (!plan->limits_access) {
+        workload->access = false;
+        access_set_done(&workload->uses);
+    }
+    if (plan->limits_hosts) {
+        workload->peers.recorded = true;
+    } else {
+        peers_done(&workload->peers);
+    }
 }
 
 static int check_command(struct arguments *arguments,
@@ -290,9 +322,10 @@ static int check_command(struct arguments *arguments,
         TRY(trace_store_open(&store, arguments->output, error));
     }
     TRY(event_file_open(&events, arguments->events, error));
+    TRY(check_sandbox_enter(&plan, !request.only, error));
     /* A driver may make a path before it starts the program that is judged. */
     event_log_start(&log, &plan, request.only);
-    request.access = plan.limits_access;
+    request.access = check_needs_uses(&plan);
     request.plan = &plan;
     request.violations = &violations;
     request.refused = &refused;
@@ -302,8 +335,10 @@ static int check_command(struct arguments *arguments,
     size_t outside =
         list_outside(&request, &trace.workloads.items[0], &log.granted);
     struct error incomplete;
-    int concluded = conclude(arguments, &trace, outside, own, &incomplete);
+    int concluded =
+        conclude(arguments, &plan, &trace, outside, own, &incomplete);
     if (arguments->output) {
+        keep_to_plan(&plan, &trace.workloads.items[0]);
         TRY(trace_store_save(&store, &trace, error));
     }
     if (concluded < 0) {

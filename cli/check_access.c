@@ -4,13 +4,14 @@
 #include "gen/access_fit.h"
 #include "lib/access/needs.h"
 #include "lib/access/notation.h"
+#include "lib/access/ports.h"
 
 enum {
     /* Up to this many are listed one by one. */
     PATHS_TO_LIST = 8
 };
 
-static void say_once(const char *line, struct strset *said)
+void check_say_once(const char *line, struct strset *said)
 {
     if (strset_add(said, line)) {
         cli_say("outside the profile: %s", line);
@@ -39,7 +40,7 @@ static void sum_up(const struct access_set *rules,
             AUTO_FREE char *line = string_format("%s, for %zu paths such as %s",
                                                  name, count, example);
 
-            say_once(line, said);
+            check_say_once(line, said);
             access_set_push(summed, rule);
         }
     }
@@ -50,17 +51,22 @@ void check_access_list(const struct plan *plan, const struct workload *workload,
                        const struct access_set *granted, struct strset *said)
 {
     AUTO_SHORTFALL lacking = {0};
+    AUTO_ACCESS_SET uses = {0};
     AUTO_ACCESS_SET needs = {0};
     AUTO_ACCESS_SET summed = {0};
     struct error ignored;
 
-    shortfall_find(granted, &workload->uses, &workload->dirs, &lacking);
+    access_set_append(&uses, &workload->uses);
+    if (plan->limits_hosts) {
+        ports_drop(&uses);
+    }
+    shortfall_find(granted, &uses, &workload->dirs, &lacking);
     array_each(warning, &lacking.warnings.list) {
         cli_warn("the tool %s", *warning);
     }
     array_each(rule, &lacking.denied.list) {
         if (access_parse(*rule, &needs, &ignored) < 0) {
-            say_once(*rule, said);
+            check_say_once(*rule, said);
         }
     }
     if (needs.count > PATHS_TO_LIST) {
@@ -73,7 +79,7 @@ void check_access_list(const struct plan *plan, const struct workload *workload,
         AUTO_FREE char *name = access_format(need);
 
         if (!access_set_covers(&summed, need)) {
-            say_once(name, said);
+            check_say_once(name, said);
         }
     }
     if (lacking.denied.list.count == ACCESS_RULE_LIMIT) {

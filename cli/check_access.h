@@ -8,3 +8,5 @@
  * in the set of lines said, to which it adds. */
 void check_access_list(const struct plan *plan, const struct workload *workload,
                        const struct access_set *granted, struct strset *said);
+/* Says that the line is outside the profile, unless it has been said. */
+void check_say_once(const char *line, struct strset *said);

@@ -201,7 +201,8 @@ static int add_for_events(const struct gen_request *request,
     AUTO_ACCESS_SET marked = {0};
 
     access_set_append(&before, &access->rules);
-    add_learned(request, &request->events, denied, access->limits_hosts, &access->rules);
+    add_learned(request, &request->events, denied, access->limits_hosts,
+                &access->rules);
     TRY(denials_apply(denied, &access->rules, error));
     add_for_moves(request, &request->events, denied, &access->rules);
     array_each(input, &request->profiles) {

@@ -93,8 +93,7 @@ static void add_spellings(enum access_kind kind, const char *path,
 }
 
 void denials_spell(const struct access_set *denied,
-                          const struct base_dirs *dirs,
-                          struct access_set *spellings)
+                   const struct base_dirs *dirs, struct access_set *spellings)
 {
     array_each(denial, denied) {
         AUTO_FREE char *path = access_path(denial, dirs);

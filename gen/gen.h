@@ -27,7 +27,7 @@ struct gen_request {
     struct access_set access_allowed;
     struct access_set access_denied;
     bool learns_hosts;
-    struct settings settings; /* each replaces the inputs' */
+    struct settings settings;       /* each replaces the inputs' */
     enum on_violation on_violation; /* the count, to follow the profiles */
     struct fit fit;
     enum runtime runtime;

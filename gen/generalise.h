@@ -4,7 +4,8 @@
 #include "lib/trace/trace.h"
 
 /* Appends the rules for one workload, around a denied path only where nothing
- * narrower serves. It warns of each need that neither they nor the given rules meet. */
+ * narrower serves. It warns of each need that neither they nor the given rules
+ * meet. */
 void generalise_uses(const struct workload *workload,
                      const struct access_set *given,
                      const struct access_set *denied, notify_fn *warn,

@@ -95,7 +95,7 @@ void losses_warn(const char *name, const struct profile *old,
     /* A file rule does not say whether it was learned or given. */
     array_each(rule, &old->access.rules) {
         if (new->access.enforced &&
- !(rule->protocol && new->access.limits_hosts) &&
+            !(rule->protocol && new->access.limits_hosts) &&
             !access_set_covers(&new->access.rules, rule) &&
             !access_set_denies(&new->access.denied, rule)) {
             *array_push(&grants) = access_format(rule);

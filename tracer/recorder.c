@@ -188,6 +188,11 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome,
 {
     add_stacks(recorder);
     use_log_finish(&recorder->log);
+    if (recorder->workload->peers.partial && !recorder->request->plan) {
+        recorder_say_once(
+            recorder, "warning: the workload used more addresses or names "
+                      "than a trace can hold, so gen cannot learn its hosts");
+    }
     array_each(use, &recorder->workload->uses) {
         if (access_is_engine_socket(use)) {
             AUTO_FREE char *socket = access_format_target(use);

@@ -79,6 +79,29 @@ static void log_port(struct use_log *log, enum operand_effect effect,
     use_log_add(log, &use);
 }
 
+static void log_peer(struct use_log *log, const struct operand_value *value,
+                     uint8_t protocol)
+{
+    const struct operand *operand = value->operand;
+    /* Only connect and bind take the address straight after the socket. */
+    const bool sends = operand->kind != OPERAND_ADDRESS || operand->index != 1;
+    struct peer peer = {.use = operand->effect == EFFECT_BIND ? PEER_BIND
+                               : sends && protocol == IPPROTO_UDP
+                                   ? PEER_SEND
+                                   : PEER_CONNECT,
+                        .protocol = protocol};
+
+    log->workload->peers.recorded = true;
+    /* A port that it failed to bind is some other server's. */
+    if ((peer.use != PEER_BIND || value->result >= 0) &&
+        address_of_socket(value->bytes, value->size, &peer.address,
+                          &peer.port)) {
+        use_log_peer(
+            log, peer,
+            lookup_find(&log->sockets.picked, &peer.port, compare_ports));
+    }
+}
+
 /* Logs a port even if the call failed, since another run may be accepted. */
 void use_log_address(struct use_log *log, const struct operand_value *value)
 {
@@ -104,8 +127,12 @@ void use_log_address(struct use_log *log, const struct operand_value *value)
     }
     const char *protocol = string_basename(value->base);
     bool udp = string_starts(protocol, "UDP");
-    if (udp || strstr(protocol, "TCP")) {
-        log_port(log, effect, ntohs(address.sin_port),
-                 udp ? IPPROTO_UDP : IPPROTO_TCP);
+    if (!udp && !strstr(protocol, "TCP")) {
+        return;
+    }
+    log_port(log, effect, ntohs(address.sin_port),
+             udp ? IPPROTO_UDP : IPPROTO_TCP);
+    if (effect != EFFECT_REPORT) {
+        log_peer(log, value, udp ? IPPROTO_UDP : IPPROTO_TCP);
     }
 }

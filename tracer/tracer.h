@@ -42,6 +42,12 @@ struct trace_request {
     struct event_log *events; /* started; may be NULL */
 };
 
+/* Whether a check must record files and addresses. */
+static inline bool check_needs_uses(const struct plan *plan)
+{
+    return plan->limits_access || plan->limits_hosts || plan->exceptions.count;
+}
+
 /* Fills an empty trace with one workload, or one for each container, and says
  * how the command ended. The caller releases the trace even after a failure. */
 int tracer_run(const struct trace_request *request, struct trace *trace,

@@ -255,6 +255,9 @@ void use_log_finish(struct use_log *log)
             note_vanished(log, uses->items[i].path);
         }
     }
+    if (log->workload->peers.recorded) {
+        use_log_finish_peers(log);
+    }
     access_set_sort(uses);
 }
 
@@ -268,6 +271,9 @@ void use_log_done(struct use_log *log)
     streams_done(&log->streams);
     lookup_done(&log->sockets.picked, free);
     strset_done(&log->sockets.abstract);
+    lookup_done(&log->sockets.peers, free);
+    lookup_done(&log->sockets.asking, free);
+    answers_done(&log->answers);
     lookup_done(&log->seen, free);
     access_set_done(&log->recent);
 }

@@ -3,6 +3,7 @@
 
 #include "lib/access/streams.h"
 #include "lib/trace/trace.h"
+#include "tracer/answers.h"
 
 #include <sys/types.h>
 
@@ -35,6 +36,11 @@ struct socket_notes {
     struct port_range kernel; /* zero until it is needed */
     struct lookup picked;     /* ports that the kernel picked */
     struct strset abstract;   /* names that the workload bound */
+    struct lookup peers;      /* the workload's, without their names */
+    /* For ptrace: the inodes of the sockets that asked DNS, and a bit for each
+     * one's descriptor, which spares most reads a closer look. */
+    struct lookup asking;
+    uint64_t asking_descriptors;
 };
 
 struct use_log {
@@ -43,6 +49,7 @@ struct use_log {
     ARRAY(struct leaving_file) leaving;
     char *unnamed; /* the last file made with O_TMPFILE */
     struct socket_notes sockets;
+    struct answers answers;
     struct lookup seen; /* the workload's uses, whose paths it shares */
     bool keeps_recent;
     struct access_set recent; /* each use, new or not, until it is taken */
@@ -59,7 +66,7 @@ void use_log_exec(struct use_log *log, const char *path);
 void use_log_finish(struct use_log *log);
 void use_log_done(struct use_log *log);
 
-/* The rest is shared by uses.c, open_uses.c and socket_uses.c. */
+/* The rest is shared by uses.c and the files named *_uses.c. */
 bool use_log_has(const struct use_log *log, const struct access_rule *use);
 void use_log_add(struct use_log *log, const struct access_rule *use);
 void use_log_path(struct use_log *log, enum access_kind kind, const char *path);
@@ -69,3 +76,6 @@ void use_log_name(struct use_log *log, enum access_kind kind, const char *base,
                   const char *name);
 void use_log_open(struct use_log *log, const struct operand_value *value);
 void use_log_address(struct use_log *log, const struct operand_value *value);
+/* Picked says that the kernel chose the port for the workload. */
+void use_log_peer(struct use_log *log, struct peer peer, bool picked);
+void use_log_finish_peers(struct use_log *log);

@@ -7,6 +7,10 @@ enum {
     SYSCALL_OPERAND_LIMIT = 2,
     /* Every number in the table is below this, but for a few of arm's own. */
     SYSCALL_NUMBER_LIMIT = 576,
+    /* How much of what one call receives from DNS is read, in how many buffers.
+     */
+    ANSWER_BYTES = 1 << 17,
+    ANSWER_BUFFERS = 4,
     NO_ARGUMENT = SYSCALL_ARGUMENTS,
 };
 
@@ -23,6 +27,10 @@ enum syscall_role {
     ROLE_PIVOT_ROOT, /* a runtime enters a container's file system */
     ROLE_IO_URING,   /* it makes a ring, whose requests no tracer sees */
     ROLE_MMAP,       /* it may map a library, whose imports are recorded */
+    /* With --access, the rest may bring an answer from DNS. */
+    ROLE_READ,
+    ROLE_RECEIVE,         /* it has flags after the buffer's size */
+    ROLE_RECEIVE_MESSAGE, /* it has a msghdr, and then flags */
 };
 
 /* What the argument at an operand's index holds. */

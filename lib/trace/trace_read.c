@@ -83,7 +83,8 @@ static int read_workload(const struct node *node, void *context,
     TRY(node_object(node,
                     KEYS("label", "backend", "calls", "attached", "incomplete",
                          "programs", "directories", "access", "container",
-                         "imports", "importsWhole", "addresses", "addressesPartial"),
+                         "imports", "importsWhole", "addresses",
+                         "addressesPartial"),
                     error));
     TRY(copy_string(node, "label", &workload->label, error));
     if (node_member(node, "container").value) {

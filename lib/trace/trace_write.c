@@ -115,7 +115,8 @@ static unsigned oldest_version(const struct trace *trace)
     bool newer = trace->imports.count > 0;
 
     array_each(workload, &trace->workloads) {
-        newer |= workload->container || workload->peers.recorded || access_needs_version_2(&workload->uses);
+        newer |= workload->container || workload->peers.recorded ||
+                 access_needs_version_2(&workload->uses);
     }
     array_each(sighting, &trace->sightings) {
         newer |= sighting->failure > 0;

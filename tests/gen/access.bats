@@ -101,8 +101,8 @@ engine_socket() {
     [[ $(confined access_do read ../secret read src/key read src/a) == "EACCES EACCES first" ]]
     generate "$PROFILE"
     [[ $(confined access_do read ../secret read src/key read src/a) == "EACCES EACCES first" ]]
-    run -2 generate --allow read:src --deny read:src/key
-    contains "$output" "cannot make exceptions"
+    run -2 generate --allow exec:src --deny exec:src/key
+    contains "$output" "only read: and write: can be exceptions"
 }
 
 @test "--deny read: stops execution, and --deny exec: leaves reading" {
@@ -115,7 +115,7 @@ engine_socket() {
 @test "a bad rule is refused" {
     local rule
     trace true
-    for rule in connect:65536 connect:9-1 connect:1- connect:1-65536 bind:1-2-3 move:/a connect:127.0.0.1:80 bind:53/sctp read: read:../x 'read:$OTHER' create:x; do
+    for rule in connect:65536 connect:9-1 connect:1- connect:1-65536 bind:1-2-3 move:/a connect:127.0.0.1:80/udp bind:53/sctp read: read:../x 'read:$OTHER' create:x; do
         run -2 generate --allow "$rule"
         [[ ! -e $PROFILE ]]
     done

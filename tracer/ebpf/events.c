@@ -345,6 +345,18 @@ static void on_access(struct event_reader *reader,
                                             given, event->given_size});
 }
 
+static void on_answer(struct event_reader *reader,
+                      const struct ebpf_answer_event *event, size_t size)
+{
+    if (use_context(reader, event->context)) {
+        answers_take(&reader->recorder->log.answers,
+                     &(struct answer_part){
+                         event->socket, event->stream, event->last,
+                         event->bytes,
+                         size - offsetof(struct ebpf_answer_event, bytes)});
+    }
+}
+
 int event_reader_handle(void *context, void *event, size_t size)
 {
     switch (*(const uint32_t *)event) {
@@ -356,6 +368,9 @@ int event_reader_handle(void *context, void *event, size_t size)
         break;
     case EBPF_EVENT_ACCESS:
         on_access(context, event, size);
+        break;
+    case EBPF_EVENT_ANSWER:
+        on_answer(context, event, size);
         break;
     case EBPF_EVENT_FILE:
         on_file(context, event);

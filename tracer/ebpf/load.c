@@ -30,7 +30,8 @@ static struct ebpf_syscall make_row(const struct syscall *syscall)
 {
     struct ebpf_syscall row = {
         .role = (uint8_t)syscall->role,
-        .reads_arguments = syscall->role || syscall_filtered_count(syscall)};
+        .reads_arguments = (syscall->role && syscall->role < ROLE_READ) ||
+                           syscall_filtered_count(syscall)};
 
     for (size_t i = 0; i < syscall_filtered_count(syscall); i++) {
         const struct argument *argument = &syscall->filtered[i];

@@ -104,8 +104,9 @@ static int read_host(struct reader *reader, const struct node *node,
     }
     AUTO_ACCESS rule = access_of_host(host, (uint16_t)number);
     AUTO_FREE char *text = access_format(&rule);
-    AUTO_FREE char *option = string_format(
-        "--allow %.*s%s", (int)strlen(text) - !number, text, number ? "" : "PORT");
+    AUTO_FREE char *option =
+        string_format("--allow %.*s%s", (int)strlen(text) - !number, text,
+                      number ? "" : "PORT");
     strset_add(&reader->hosts, option);
     return 0;
 }

@@ -150,7 +150,9 @@ static void judge(struct ptracer *ptracer, struct traced_task *task,
     if (syscall_role(syscall) == ROLE_MMAP) {
         note_library(ptracer->recorder, task->task.id, call);
     }
-    if (ptracer->recorder->request->access && syscall_has_operands(syscall)) {
+    if (ptracer->recorder->request->access &&
+        (syscall_has_operands(syscall) ||
+         ptrace_find_answering(&ptracer->recorder->log, task->task.id, call))) {
         task->task.leaving = true;
         task->logging = true;
         task->leaving_call = *call;

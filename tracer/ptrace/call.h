@@ -35,6 +35,15 @@ struct ptracer {
 
 void ptrace_log_uses(struct use_log *log, pid_t task, const struct call *call,
                      int64_t result);
+/* Notes a socket that is aimed at a DNS server. */
+void ptrace_note_question(struct use_log *log, pid_t task,
+                          const struct call *call,
+                          const struct operand_value *value);
+/* The inode of such a socket, if the call takes data from it; else zero. */
+uint64_t ptrace_find_answering(const struct use_log *log, pid_t task,
+                               const struct call *call);
+void ptrace_log_answer(struct use_log *log, pid_t task, const struct call *call,
+                       int64_t result);
 /* For check --events: holds the uses that were just logged against the plan.
  * The call may be NULL. */
 void ptrace_judge_uses(const struct ptracer *ptracer, const struct task *task,

@@ -40,7 +40,8 @@ static const struct {
 static void list_watched(const struct plan *plan, pattern_list *watched)
 {
     for (size_t i = 0; i < syscall_count; i++) {
-        if ((plan->limits_access && syscall_has_operands(&syscalls[i])) ||
+        if ((check_needs_uses(plan) && syscall_has_operands(&syscalls[i])) ||
+            (plan->limits_hosts && syscalls[i].role >= ROLE_READ) ||
             (plan->scopes_signals && syscalls[i].signals)) {
             *array_push(watched) = (struct pattern){.syscall = &syscalls[i]};
         }

@@ -1,3 +1,4 @@
+#include "lib/access/ports.h"
 #include "process/operands.h"
 #include "process/proc.h"
 #include "tracer/ptrace/call.h"
@@ -75,6 +76,7 @@ static void log_operand(struct use_log *log, pid_t task,
 
     if (operand->kind >= OPERAND_ADDRESS) {
         base = read_address(task, call, bytes, &value);
+        ptrace_note_question(log, task, call, &value);
     } else if (result >= 0 && operand->kind == OPERAND_PATH) {
         value.size = proc_read_memory(task, call->arguments[operand->index],
                                       bytes, PATH_MAX) > 0;
@@ -99,6 +101,7 @@ void ptrace_log_uses(struct use_log *log, pid_t task, const struct call *call,
         log_packed(log, task, call, result);
         return;
     }
+    ptrace_log_answer(log, task, call, result);
     for (size_t i = 0; i < SYSCALL_OPERAND_LIMIT && operands[i].kind; i++) {
         log_operand(log, task, call, &operands[i], result);
     }
@@ -116,6 +119,9 @@ void ptrace_judge_uses(const struct ptracer *ptracer, const struct task *task,
     struct use_log *log = &ptracer->recorder->log;
     AUTO_ACCESS_SET uses = TAKE(log->recent, (struct access_set){0});
 
+    if (uses.count && ptracer->check->plan->limits_hosts) {
+        ports_drop(&uses);
+    }
     if (uses.count) {
         access_set_sort(&uses);
         event_log_uses(ptracer->check->events, task, call, &uses,

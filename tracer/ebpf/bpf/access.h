@@ -6,7 +6,9 @@
 enum {
     CURRENT_DIRECTORY = -100,
     UNIX_FAMILY = 1,
+    INET6_FAMILY = 10,
     ADDRESS_BYTES = 110,
+    DNS_PORT_SWAPPED = 53 << 8,
 };
 
 struct finished_call {
@@ -34,6 +36,14 @@ struct {
     __type(key, __u32);
     __type(value, struct ebpf_access_event);
 } access_scratch SEC(".maps");
+
+/* The inodes of the sockets that were aimed at a DNS server. */
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, 1 << 14);
+    __type(key, __u64);
+    __type(value, __u8);
+} asking SEC(".maps");
 
 INLINE __u64 pick(const struct ebpf_call *call, __u64 index)
 {
@@ -113,6 +123,34 @@ __attribute__((noinline)) int send_use(const struct finished_call *finished,
     return 1;
 }
 
+INLINE const volatile struct ebpf_syscall *find_row(__u32 personality,
+                                                    __u32 number);
+
+INLINE __u8 effect_of(const struct finished_call *finished)
+{
+    return find_row(finished->call.personality, finished->call.number)
+        ->operands[0]
+        .effect;
+}
+
+INLINE bool is_reported(const struct finished_call *finished)
+{
+    return effect_of(finished) == EFFECT_REPORT;
+}
+
+/* Of a sockaddr_in or sockaddr_in6. */
+INLINE __u64 mix_address(__u64 hash, __u64 pointer, __u16 family)
+{
+    __u64 address[2] = {0};
+
+    if (family == INET6_FAMILY) {
+        bpf_probe_read_user(address, sizeof address, (const void *)pointer + 8);
+    } else {
+        bpf_probe_read_user(address, sizeof(__u32), (const void *)pointer + 4);
+    }
+    return mix(mix(hash, address[0]), address[1]);
+}
+
 /* Returns a hash by which to spot a repeat. A use of a path given as a string
  * gets zero, and is sent every time. */
 INLINE __u64 identify(const struct finished_call *finished,
@@ -133,19 +171,12 @@ INLINE __u64 identify(const struct finished_call *finished,
     if (use->kind == OPERAND_PATH || (__u16)family_and_port == UNIX_FAMILY) {
         return 0;
     }
+    if (!is_reported(finished)) {
+        hash = mix_address(hash, use->pointer, (__u16)family_and_port);
+    }
     /* A socket is named after its protocol, and that name has no hash. */
     return mix_string(mix(hash, family_and_port),
                       (__u64)BPF_CORE_READ(file, f_path.dentry, d_name.name));
-}
-
-INLINE const volatile struct ebpf_syscall *find_row(__u32 personality,
-                                                    __u32 number);
-
-INLINE bool is_reported(const struct finished_call *finished)
-{
-    return find_row(finished->call.personality, finished->call.number)
-               ->operands[0]
-               .effect == EFFECT_REPORT;
 }
 
 /* Follows the arguments as far as the name or address. */
@@ -212,6 +243,16 @@ __attribute__((noinline)) int offer_use(const struct finished_call *finished,
                                descriptor == CURRENT_DIRECTORY
                            ? working_directory(task)
                            : path_of((const void *)use.file));
+    if (family_and_port >> 16 == DNS_PORT_SWAPPED &&
+        (__u16)family_and_port != UNIX_FAMILY &&
+        effect_of(finished) == EFFECT_CONNECT) {
+        const struct file *file = (const void *)use.file;
+        __u64 inode = BPF_CORE_READ(file, f_inode, i_ino);
+
+        if (bpf_map_update_elem(&asking, &inode, &(__u8){1}, BPF_ANY)) {
+            __sync_fetch_and_add(&shared.lost_events, 1);
+        }
+    }
     __u64 hash = identify(finished, &use, family_and_port);
     if (hash && *cache_slot(hash) == hash) {
         return 0;

@@ -131,6 +131,7 @@ enum ebpf_event_kind {
     EBPF_EVENT_STACK,
     EBPF_EVENT_ACCESS,
     EBPF_EVENT_LIBRARY,
+    EBPF_EVENT_ANSWER,
 };
 
 enum {
@@ -203,4 +204,14 @@ struct ebpf_access_event {
     __u32 given_size; /* zero if it could not be read whole */
     struct ebpf_path base;
     char room[EBPF_PATH_BYTES]; /* for that name, after a long base */
+};
+
+/* As a struct answer_part. Only the bytes in use are sent. */
+struct ebpf_answer_event {
+    __u32 kind;
+    __u16 stream;
+    __u16 last;
+    __u64 context;
+    __u64 socket;
+    char bytes[4 * EBPF_PAGE_BYTES];
 };

@@ -1,6 +1,6 @@
 /* Drops repeated calls in the kernel, so that only a first sighting reaches
  * user space and a flood cannot crowd out a rare call. */
-#include "tracer/ebpf/bpf/access.h"
+#include "tracer/ebpf/bpf/answers.h"
 #include "tracer/ebpf/bpf/registers.h"
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
@@ -299,7 +299,7 @@ INLINE void record_access(const struct ebpf_task *state,
     const volatile struct ebpf_syscall *row =
         find_row(finished.call.personality, number);
 
-    if (!row->operands[0].kind) {
+    if (!row->operands[0].kind && row->role < ROLE_READ) {
         return;
     }
     if (finished.call.personality == EBPF_COMPAT) {
@@ -309,6 +309,9 @@ INLINE void record_access(const struct ebpf_task *state,
     if (row->operands[0].kind == OPERAND_PACKED) {
         unpack(&finished.call);
         row = find_row(EBPF_COMPAT, finished.call.number);
+    }
+    if (row->role >= ROLE_READ && finished.result > 0) {
+        offer_answer(&finished, row->role);
     }
 #pragma unroll
     for (__u32 i = 0; i < SYSCALL_OPERAND_LIMIT; i++) {
