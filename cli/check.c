@@ -16,6 +16,7 @@
 #include "review/replay.h"
 #include "tracer/tracer.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 struct arguments {
@@ -322,6 +323,7 @@ static int check_command(struct arguments *arguments,
         TRY(trace_store_open(&store, arguments->output, error));
     }
     TRY(event_file_open(&events, arguments->events, error));
+    AUTO_CLOSE int origin = open(".", O_PATH | O_CLOEXEC);
     TRY(check_sandbox_enter(&plan, !request.only, error));
     /* A driver may make a path before it starts the program that is judged. */
     event_log_start(&log, &plan, request.only);
@@ -338,6 +340,9 @@ static int check_command(struct arguments *arguments,
     int concluded =
         conclude(arguments, &plan, &trace, outside, own, &incomplete);
     if (arguments->output) {
+        if (plan.settings.directory && fchdir(origin) < 0) {
+            return error_system(error, "cannot return to save the trace");
+        }
         keep_to_plan(&plan, &trace.workloads.items[0]);
         TRY(trace_store_save(&store, &trace, error));
     }

@@ -7,6 +7,8 @@
 #include "lib/util/file.h"
 #include "process/environment.h"
 
+#include <unistd.h>
+
 enum {
     NAMES_SHOWN = 8
 };
@@ -81,6 +83,22 @@ void check_sandbox_list(const struct plan *plan,
     }
 }
 
+static void warn_of_missing(const struct plan *plan)
+{
+    AUTO_BASE_DIRS dirs = {0};
+
+    base_dirs_find(&dirs, NULL);
+    AUTO_ACCESS_SET granted = access_set_expand(&plan->access, &dirs);
+    AUTO_ACCESS_SET covered = access_set_expand(&plan->exceptions, &dirs);
+    array_each(rule, &covered) {
+        if (rule->base == BASE_ROOT && access(rule->path, F_OK) < 0 &&
+            (!plan->limits_access || access_set_covers(&granted, rule))) {
+            cli_warn("snug run would not start: there is no %s to cover",
+                     rule->path);
+        }
+    }
+}
+
 int check_sandbox_enter(const struct plan *plan, bool applies,
                         struct error *error)
 {
@@ -90,6 +108,7 @@ int check_sandbox_enter(const struct plan *plan, bool applies,
     if (applies) {
         TRY(environment_enter_directory(&plan->settings, error));
         environment_apply(&plan->settings);
+        warn_of_missing(plan);
         rest.directory = NULL;
         rest.clears_environment = false;
         rest.environment = (strv){0};

@@ -9,7 +9,7 @@ snug-trace - what a tool's workloads called
 A trace is one JSON object, written by *snug trace* and read by *snug gen*,
 which may run on another machine. It holds no buffer contents, command line or
 environment. It does hold the paths of programs and source files, and with
-*--access* those of the files used.
+*--access* those of the files used, and the addresses and names of the hosts.
 
 *format*, *version*
 	"snug-trace", and 2, or 1 if it holds nothing that version 2 added. A later
@@ -56,6 +56,34 @@ environment. It does hold the paths of programs and source files, and with
 	the form _KIND_:_PATH_ -> _PATH_. *move:* and *move-tree:* say that a file or
 	a directory went to another directory, and *link:* that resolv.conf is a link.
 	A > in the first path is written \\x3e.
+
+*addresses*
+	Since version 2, with *--access*, if it used a TCP or UDP port: an array of the
+	objects below.
+
+*addressesPartial*
+	True if it used more than 16,384 addresses, or more names than snug keeps.
+	gen then learns no hosts from it, and check cannot judge them.
+
+# ADDRESSES
+
+*use*, *protocol*, *address*, *port*
+	The use is "connect", "bind", or "send" for a datagram that named its address.
+	The protocol is "tcp" or "udp". A loopback port that the kernel picked is 0.
+
+*role*
+	"own" for a server of the workload's on loopback. "resolver" for port 53 on
+	loopback, or at a nameserver of /etc/resolv.conf.
+
+*dnsNames*
+	The question of each DNS answer that gave the workload this address.
+
+*direct*
+	True if it has *dnsNames*, but was used before any of those answers.
+
+*fileNames*
+	Each name that /etc/hosts has for the address, if the workload read that file
+	and used the address before DNS gave it.
 
 # CALLS
 

@@ -3,6 +3,7 @@
 #include "lib/syscall/notation.h"
 #include "lib/syscall/region.h"
 #include "review/access_rules.h"
+#include "review/show_peers.h"
 
 #include <fcntl.h>
 #include <linux/sched.h>
@@ -400,6 +401,7 @@ void review_show(const struct subject *subject, const pattern_list *patterns,
     }
     if (!patterns->count) {
         access_rules_show(subject, page);
+        show_peers(&subject->trace, page);
     }
     if (!trace) {
         action_describe(subject->profile.default_action, &action);

@@ -70,6 +70,9 @@ checked() {
     done
     trace cat .env
     run -159 snug check -p p.json t.json
+    rm .env
+    run -0 checked true
+    contains "$output" "snug run would not start: there is no $PWD/.env to cover"
 }
 
 @test "check applies the directory and the environment, but not with --only" {

@@ -1,6 +1,6 @@
 FUZZ_SECONDS ?= 600
 FUZZ_RUNS ?= 3000
-FUZZ_TARGETS ?= profile trace notation scan logs
+FUZZ_TARGETS ?= profile trace notation scan logs answers
 FUZZ = $(BUILD)/fuzz
 FUZZ_CFLAGS = -O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link
 FUZZ_OBJECTS = $(filter $(BUILD)/lib/% $(BUILD)/process/% $(BUILD)/scan/% \

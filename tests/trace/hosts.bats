@@ -80,6 +80,13 @@ socket.create_connection(("203.0.113.1", 443))'
     on_each_back_end "listed.test,alias.test=203.0.113.9" reach_hosts connect alias.test 443
 }
 
+@test "show lists each address with its names" {
+    trace reach_hosts connect api.test 443
+    run -0 snug show t.json
+    [[ $output =~ connect:203.0.113.1:443\ +api.test ]]
+    [[ $output =~ connect:203.0.113.53:53/udp\ +the\ DNS\ server ]]
+}
+
 @test "a trace without sockets has no addresses, and too many are not lost in silence" {
     trace true
     same "$(jq -c '.workloads[0] | has("addresses")' t.json)" false

@@ -118,11 +118,12 @@ void ptrace_judge_uses(const struct ptracer *ptracer, const struct task *task,
 {
     struct use_log *log = &ptracer->recorder->log;
     AUTO_ACCESS_SET uses = TAKE(log->recent, (struct access_set){0});
+    const struct plan *plan = ptracer->recorder->request->plan;
 
-    if (uses.count && ptracer->check->plan->limits_hosts) {
+    if (uses.count && plan->limits_hosts) {
         ports_drop(&uses);
     }
-    if (uses.count) {
+    if (uses.count && (plan->limits_access || plan->exceptions.count)) {
         access_set_sort(&uses);
         event_log_uses(ptracer->check->events, task, call, &uses,
                        SECCOMP_RET_ALLOW);
