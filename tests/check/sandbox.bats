@@ -87,3 +87,15 @@ checked() {
     contains "$output" " secret."
     contains "$output" "--timeout 5, --chdir there, --clear-env and --env SET=yes"
 }
+
+@test "what gen learns passes check and run, and both stop another host" {
+    local job=(reach_hosts connect api.test 443 connect many.test 443 connect inner.test 443 connect alias.test 443
+        connect 203.0.113.7 443 connect 127.0.0.1 443 listen 127.0.0.1 8000 connect localhost 8000)
+    trace "${job[@]}"
+    snug gen --hosts -o p.json t.json
+    checked "${job[@]}"
+    inside snug run -p p.json -- "${job[@]}"
+    run -159 checked reach_hosts connect other.test 443
+    run -1 inside snug run -p p.json -- reach_hosts connect other.test 443
+    same "$output" "cannot connect other.test"
+}

@@ -45,6 +45,11 @@ struct {
     __type(value, __u8);
 } asking SEC(".maps");
 
+INLINE __u8 *asking_slot(__u64 descriptor)
+{
+    return &shared.asking_descriptors[descriptor & (EBPF_DESCRIPTOR_SLOTS - 1)];
+}
+
 INLINE __u64 pick(const struct ebpf_call *call, __u64 index)
 {
     barrier_var(index);
@@ -249,6 +254,7 @@ __attribute__((noinline)) int offer_use(const struct finished_call *finished,
         const struct file *file = (const void *)use.file;
         __u64 inode = BPF_CORE_READ(file, f_inode, i_ino);
 
+        *asking_slot(descriptor) = 1;
         if (bpf_map_update_elem(&asking, &inode, &(__u8){1}, BPF_ANY)) {
             __sync_fetch_and_add(&shared.lost_events, 1);
         }

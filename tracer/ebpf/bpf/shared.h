@@ -7,6 +7,7 @@
 
 enum {
     EBPF_CACHE_SLOTS = 4096,
+    EBPF_DESCRIPTOR_SLOTS = 256,
     EBPF_PATH_BYTES = 2048,
     EBPF_NAME_BYTES = 256,
     EBPF_EXEC_NAME_BYTES = 4096, /* PATH_MAX */
@@ -73,6 +74,9 @@ struct ebpf_shared {
     __u64 lost_tasks;
     __u32 watch_exits;
     __u32 early_stacks;
+    /* Set for each descriptor that asked DNS, by its low bits. This spares most
+     * reads a closer look. */
+    __u8 asking_descriptors[EBPF_DESCRIPTOR_SLOTS];
 };
 
 struct ebpf_call {

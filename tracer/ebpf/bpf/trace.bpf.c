@@ -310,7 +310,8 @@ INLINE void record_access(const struct ebpf_task *state,
         unpack(&finished.call);
         row = find_row(EBPF_COMPAT, finished.call.number);
     }
-    if (row->role >= ROLE_READ && finished.result > 0) {
+    if (row->role >= ROLE_READ && finished.result > 0 &&
+        *asking_slot(finished.call.arguments[0])) {
         offer_answer(&finished, row->role);
     }
 #pragma unroll
