@@ -9,8 +9,8 @@ enum {
     SYSCALL_NUMBER_LIMIT = 576,
     /* How much of what one call receives from DNS is read, in how many buffers.
      */
-    ANSWER_BYTES = 1 << 17,
-    ANSWER_BUFFERS = 4,
+    RECEIVED_BYTES = 1 << 17,
+    RECEIVED_BUFFERS = 4,
     NO_ARGUMENT = SYSCALL_ARGUMENTS,
 };
 

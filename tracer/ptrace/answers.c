@@ -92,7 +92,7 @@ void ptrace_log_answer(struct use_log *log, pid_t task, const struct call *call,
 {
     const uint64_t socket =
         result > 0 ? ptrace_find_answering(log, task, call) : 0;
-    const size_t total = (size_t)MIN(result, ANSWER_BYTES);
+    const size_t total = (size_t)MIN(result, RECEIVED_BYTES);
     const uint64_t *arguments = call->arguments;
     AUTO_STRBUF received = {0};
 
@@ -103,7 +103,8 @@ void ptrace_log_answer(struct use_log *log, pid_t task, const struct call *call,
         ROLE_RECEIVE_MESSAGE) {
         const uint64_t vector = read_word(task, call, arguments[1], 2);
 
-        for (size_t i = 0; i < ANSWER_BUFFERS && received.length < total; i++) {
+        for (size_t i = 0; i < RECEIVED_BUFFERS && received.length < total;
+             i++) {
             const uint64_t room = read_word(task, call, vector, 2 * i + 1);
 
             add_buffer(task, read_word(task, call, vector, 2 * i),

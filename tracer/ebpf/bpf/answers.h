@@ -25,7 +25,7 @@ __attribute__((noinline)) int send_answer(__u64 address, __u64 size, __u64 last)
     if (!event) {
         return 0;
     }
-    for (__u64 at = 0; at < ANSWER_BYTES && at < size;
+    for (__u64 at = 0; at < RECEIVED_BYTES && at < size;
          at += sizeof event->bytes) {
         __u64 part = size - at;
 
@@ -69,7 +69,7 @@ __attribute__((noinline)) int offer_answer(const struct finished_call *finished,
     const struct file *file =
         find_file(bpf_get_current_task_btf(), (__u32)call->arguments[0]);
     __u64 socket = BPF_CORE_READ(file, f_inode, i_ino);
-    __u64 left = least(finished->result, ANSWER_BYTES);
+    __u64 left = least(finished->result, RECEIVED_BYTES);
     char protocol = 0;
 
     if (!bpf_map_lookup_elem(&asking, &socket) ||
@@ -90,12 +90,12 @@ __attribute__((noinline)) int offer_answer(const struct finished_call *finished,
                            true);
     }
     __u64 vector = read_word(call, call->arguments[1], 2);
-    for (__u64 i = 0; i < ANSWER_BUFFERS && left; i++) {
+    for (__u64 i = 0; i < RECEIVED_BUFFERS && left; i++) {
         __u64 size = least(left, read_word(call, vector, 2 * i + 1));
 
         left -= size;
         send_answer(read_word(call, vector, 2 * i), size,
-                    !left || i == ANSWER_BUFFERS - 1);
+                    !left || i == RECEIVED_BUFFERS - 1);
     }
     return 0;
 }
