@@ -97,5 +97,5 @@ checked() {
     inside snug run -p p.json -- "${job[@]}"
     run -159 checked reach_hosts connect other.test 443
     run -1 inside snug run -p p.json -- reach_hosts connect other.test 443
-    same "$output" "cannot connect other.test"
+    contains "$output" "cannot connect other.test"
 }

@@ -15,7 +15,7 @@ setup() {
         for address in 203.0.113.1/24 203.0.113.53 10.1.2.3 2001:db8::1; do ip address add $address dev lo; done
         exec python3 "$0" ready' "$ROOT/tests/workloads/mock_hosts.py" 3>&- &
     NETWORK=$!
-    INSIDE=(nsenter --target "$NETWORK" --preserve-credentials "${own[@]}" --wd="$PWD")
+    INSIDE=(nsenter --target "$NETWORK" --preserve-credentials "${own[@]}" env -C "$PWD")
     wait_until test -e ready
 }
 
