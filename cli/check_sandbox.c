@@ -3,6 +3,7 @@
 #include "cli/check_access.h"
 #include "cli/cli.h"
 #include "lib/access/notation.h"
+#include "lib/access/resolve.h"
 #include "lib/trace/host_needs.h"
 #include "lib/util/file.h"
 #include "process/environment.h"
@@ -35,38 +36,43 @@ static void list_hosts(const struct plan *plan, const struct workload *workload,
     host_needs_warn_of_servers(&needs, cli_warn);
 }
 
-/* A cover against reading hides the path from every use, and any cover holds
- * the directories above it in place. */
-static bool is_stopped(const struct access_rule *use, enum access_kind cover,
-                       const char *path)
+/* A cover also holds the directories above it in place. */
+static const struct access_rule *find_cover(const struct access_set *excepted,
+                                            const struct access_rule *use)
 {
-    const bool changes = use->kind == ACCESS_WRITE ||
-                         use->kind == ACCESS_CREATE ||
-                         use->kind == ACCESS_REMOVE;
-
-    if (!access_is_use(use) || use->base != BASE_ROOT) {
-        return false;
+    array_each(rule, excepted) {
+        if (use->kind == ACCESS_REMOVE && path_within(rule->path, use->path)) {
+            return rule;
+        }
     }
-    return (path_within(use->path, path) &&
-            (changes || cover == ACCESS_READ)) ||
-           (use->kind == ACCESS_REMOVE && path_within(path, use->path));
+    return access_find_exception(excepted, use);
 }
 
-static void list_exception(const struct access_rule *exception,
-                           const struct workload *workload, struct strset *said)
+static char *format_briefly(const struct access_rule *use,
+                            const struct base_dirs *dirs)
 {
-    AUTO_FREE char *path = access_path(exception, &workload->dirs);
-    AUTO_FREE char *real = path ? file_resolve(path, true) : NULL;
-    AUTO_FREE char *denial = access_format(exception);
+    AUTO_ACCESS brief = access_abbreviate(use, dirs);
+
+    brief.kind = use->kind < ACCESS_CREATE ? use->kind : ACCESS_WRITE;
+    return access_format(&brief);
+}
+
+static void list_exceptions(const struct plan *plan,
+                            const struct workload *workload,
+                            struct strset *said)
+{
+    AUTO_ACCESS_SET excepted =
+        access_resolve_exceptions(&plan->exceptions, &workload->dirs);
 
     array_each(use, &workload->uses) {
-        if (real && is_stopped(use, exception->kind, real)) {
-            AUTO_ACCESS brief = access_abbreviate(use, &workload->dirs);
+        const struct access_rule *cover = find_cover(&excepted, use);
 
-            brief.kind = use->kind < ACCESS_CREATE ? use->kind : ACCESS_WRITE;
-            AUTO_FREE char *name = access_format(&brief);
+        if (cover) {
+            AUTO_FREE char *name = format_briefly(use, &workload->dirs);
+            AUTO_FREE char *denial = format_briefly(cover, &workload->dirs);
             AUTO_FREE char *line =
                 string_format("%s, by the exception %s", name, denial);
+
             check_say_once(line, said);
         }
     }
@@ -78,9 +84,7 @@ void check_sandbox_list(const struct plan *plan,
     if (plan->limits_hosts) {
         list_hosts(plan, workload, said);
     }
-    array_each(exception, &plan->exceptions) {
-        list_exception(exception, workload, said);
-    }
+    list_exceptions(plan, workload, said);
 }
 
 static void warn_of_missing(const struct plan *plan)

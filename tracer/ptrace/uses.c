@@ -1,4 +1,3 @@
-#include "lib/access/ports.h"
 #include "process/operands.h"
 #include "process/proc.h"
 #include "tracer/ptrace/call.h"
@@ -118,12 +117,8 @@ void ptrace_judge_uses(const struct ptracer *ptracer, const struct task *task,
 {
     struct use_log *log = &ptracer->recorder->log;
     AUTO_ACCESS_SET uses = TAKE(log->recent, (struct access_set){0});
-    const struct plan *plan = ptracer->recorder->request->plan;
 
-    if (uses.count && plan->limits_hosts) {
-        ports_drop(&uses);
-    }
-    if (uses.count && (plan->limits_access || plan->exceptions.count)) {
+    if (uses.count) {
         access_set_sort(&uses);
         event_log_uses(ptracer->check->events, task, call, &uses,
                        SECCOMP_RET_ALLOW);
