@@ -103,16 +103,29 @@ static void warn_of_missing(const struct plan *plan)
     }
 }
 
-int check_sandbox_enter(const struct plan *plan, bool applies,
-                        struct error *error)
+/* As under snug run, the rules mean the caller's $HOME, and not the tool's. */
+static void fix_variables(struct access_set *rules)
+{
+    AUTO_BASE_DIRS dirs = {0};
+    AUTO_ACCESS_SET given = TAKE(*rules, (struct access_set){0});
+
+    base_dirs_find(&dirs, NULL);
+    *rules = access_set_expand(&given, &dirs);
+}
+
+int check_sandbox_enter(struct plan *plan, bool applies, struct error *error)
 {
     struct settings rest = plan->settings;
     AUTO_STRV unapplied = {0};
 
     if (applies) {
         TRY(environment_enter_directory(&plan->settings, error));
-        environment_apply(&plan->settings);
         warn_of_missing(plan);
+        if (plan->settings.environment.count) {
+            fix_variables(&plan->access);
+            fix_variables(&plan->exceptions);
+        }
+        environment_apply(&plan->settings);
         rest.directory = NULL;
         rest.clears_environment = false;
         rest.environment = (strv){0};

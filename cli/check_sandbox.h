@@ -10,5 +10,4 @@ void check_sandbox_list(const struct plan *plan,
                         const struct workload *workload, struct strset *said);
 /* Applies the directory and the environment to this process, if asked, and
  * warns of each setting that it does not apply. */
-int check_sandbox_enter(const struct plan *plan, bool applies,
-                        struct error *error);
+int check_sandbox_enter(struct plan *plan, bool applies, struct error *error);

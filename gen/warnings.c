@@ -223,8 +223,11 @@ static void warn_of_bypasses(const struct plan *plan, notify_fn *warn)
             }
         }
     }
-    strv_notify(warn, "under file and network rules snug run refuses ", &calls,
-                BYPASSES_SHOWN, ", which could get around them");
+    strv_notify(warn,
+                plan->limits_access
+                    ? "under file and network rules snug run refuses "
+                    : "under its limits snug run refuses ",
+                &calls, BYPASSES_SHOWN, ", which could get around them");
 }
 
 int warnings_give(const struct gen_request *request, const struct plan *plan,
@@ -234,7 +237,7 @@ int warnings_give(const struct gen_request *request, const struct plan *plan,
     AUTO_STANZAS stanzas = {0};
     AUTO_STRV facts = {0};
 
-    if (plan->limits_access) {
+    if (plan->limits_access && !plan->settings.private_dirs) {
         strv_add(&facts, "access-rules");
     }
     TRY(stanzas_parse(data_warnings, "warnings", &stanzas, error));
@@ -251,7 +254,9 @@ int warnings_give(const struct gen_request *request, const struct plan *plan,
     warn_of_failures(request, profile);
     warn_of_denied_needs(profile, request->warn);
     warn_of_new_needs(request, profile);
-    warn_of_signals(profile, request->warn);
+    if (!plan->sandboxed) {
+        warn_of_signals(profile, request->warn);
+    }
     warn_of_scoped_events(request, plan);
     warn_of_bypasses(plan, request->warn);
     if (action_permits(profile->default_action)) {

@@ -1,6 +1,7 @@
 #include "review/access_rules.h"
 
 #include "lib/access/breadth.h"
+#include "lib/access/hosts.h"
 #include "lib/access/notation.h"
 
 #include <fnmatch.h>
@@ -55,7 +56,7 @@ void access_rules_list_excess(const struct plan *more, const struct plan *less,
         const struct access_rule need = access_as(
             rule, rule->kind == ACCESS_READ ? ACCESS_LIST : rule->kind);
 
-        /* sandbox_list_excess speaks of ports beside a limit on hosts. */
+        /* sandbox_rules.c speaks of ports beside a limit on hosts. */
         if (less->limits_access && !(rule->protocol && less->limits_hosts) &&
             !(access_set_covers(&less->access, rule) &&
               access_set_covers(&less->access, &need))) {
@@ -133,6 +134,19 @@ static bool is_wide_range(const struct access_rule *rule)
     return rule->ports.last - rule->ports.first >= WIDE_RANGE;
 }
 
+static bool is_wildcard(const struct access_rule *rule)
+{
+    return rule->host && host_is_wildcard(rule->host);
+}
+
+static bool is_inner_host(const struct access_rule *rule)
+{
+    struct in6_addr address;
+
+    return rule->host && host_has_fixed_address(rule->host, &address) &&
+           !address_is_public(&address);
+}
+
 static bool is_writable_program(const struct access_set *rules,
                                 const struct access_rule *rule)
 {
@@ -157,6 +171,8 @@ static const char *fact_of(const struct access_set *rules,
         {"system-write", changes_others},
         {"wide-directory", is_wide_directory},
         {"port-range", is_wide_range},
+        {"wildcard-host", is_wildcard},
+        {"inner-host", is_inner_host},
     };
 
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
@@ -167,16 +183,38 @@ static const char *fact_of(const struct access_set *rules,
     return is_writable_program(rules, rule) ? "writable-program" : NULL;
 }
 
+static void add_fact(const struct plan *plan, const struct access_rule *rule,
+                     access_fact_list *facts)
+{
+    char *start = plan->settings.directory;
+    const struct base_dirs dirs = {.paths[BASE_PWD] =
+                                       start && *start == '/' ? start : NULL};
+    AUTO_ACCESS placed = access_expand(rule, &dirs);
+    const char *name =
+        fact_of(&plan->access, &placed) ?: fact_of(&plan->access, rule);
+
+    /* There the terminals are the sandbox's own. */
+    if (name &&
+        !(plan->settings.private_dirs && access_matches(rule, "/dev/pts"))) {
+        *array_push(facts) = (struct access_fact){name, rule};
+    }
+}
+
 void access_rules_gather_facts(const struct plan *plan, access_fact_list *facts)
 {
     if (plan->limits_access) {
         array_push(facts)->name = "access-rules";
     }
+    if (plan->limits_hosts) {
+        array_push(facts)->name = "host-rules";
+    }
+    if (plan->settings.private_dirs) {
+        array_push(facts)->name = "private-dirs";
+    }
     array_each(rule, &plan->access) {
-        const char *name = fact_of(&plan->access, rule);
-
-        if (name) {
-            *array_push(facts) = (struct access_fact){name, rule};
-        }
+        add_fact(plan, rule, facts);
+    }
+    array_each(rule, &plan->hosts) {
+        add_fact(plan, rule, facts);
     }
 }

@@ -5,6 +5,7 @@
 #include "review/elsewhere.h"
 #include "review/grants.h"
 #include "review/review.h"
+#include "review/sandbox_rules.h"
 
 #include <string.h>
 
@@ -298,6 +299,7 @@ static int note_excess(struct comparison_state *state,
         list_own_ids(wider, narrower, &excess);
     }
     access_rules_list_excess(wider, narrower, &excess);
+    sandbox_rules_list_excess(wider, narrower, &excess);
     TRY(elsewhere_list_excess(more, less, state->enforcer, &excess, error));
     array_each(what, &excess) {
         note(state, kind, *what);

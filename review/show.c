@@ -3,6 +3,7 @@
 #include "lib/syscall/notation.h"
 #include "lib/syscall/region.h"
 #include "review/access_rules.h"
+#include "review/sandbox_rules.h"
 #include "review/show_peers.h"
 
 #include <fcntl.h>
@@ -401,6 +402,7 @@ void review_show(const struct subject *subject, const pattern_list *patterns,
     }
     if (!patterns->count) {
         access_rules_show(subject, page);
+        sandbox_rules_show(&subject->plans[ENFORCER_SNUG], page);
         show_peers(&subject->trace, page);
     }
     if (!trace) {

@@ -1,6 +1,9 @@
 /* snug show FILE RULE, for a file or network rule. */
+#include "lib/access/hosts.h"
 #include "lib/access/margin.h"
 #include "lib/access/notation.h"
+#include "lib/access/ports.h"
+#include "lib/util/file.h"
 #include "review/review.h"
 
 static const char *const meanings[ACCESS_KIND_COUNT] = {
@@ -57,6 +60,55 @@ static void add_rules(const struct profile_access *access,
     }
 }
 
+/* Returns whether one takes any of what was asked. */
+static bool add_exceptions(const struct profile_access *access,
+                           const struct access_rule *asked,
+                           const struct base_dirs *dirs, json_object *rows)
+{
+    bool found = false;
+
+    array_each(exception, &access->exceptions) {
+        AUTO_ACCESS here = access_expand(exception, dirs);
+        AUTO_FREE char *name = access_format(exception);
+        const bool whole = path_within(asked->path, here.path);
+
+        if (asked->base == here.base &&
+            (here.kind == ACCESS_READ || asked->kind == ACCESS_WRITE) &&
+            (whole || path_within(here.path, asked->path))) {
+            page_add_row(rows, "rule", name, "effect",
+                         whole ? "denied" : "denies part", "meaning",
+                         "snug run covers it, whatever grants it", "reason",
+                         "--deny");
+            found = true;
+        }
+    }
+    return found;
+}
+
+/* Returns whether they allow it. A port at any address is never whole. */
+static bool add_hosts(const struct profile_access *access,
+                      const struct access_rule *asked, json_object *rows)
+{
+    bool allowed = asked->kind == ACCESS_BIND;
+
+    array_each(rule, &access->hosts) {
+        AUTO_FREE char *name = access_format(rule);
+        const bool whole = asked->host && host_covers(rule->host, asked->host);
+
+        if (asked->kind == ACCESS_CONNECT &&
+            asked->protocol == rule->protocol &&
+            ports_hold(asked->ports, rule->ports.first) &&
+            (whole || !asked->host || host_covers(asked->host, rule->host))) {
+            page_add_row(rows, "rule", name, "effect",
+                         whole ? "allows it" : "allows part", "meaning",
+                         "connecting to that host, through the relay", "reason",
+                         "traced or given");
+            allowed |= whole;
+        }
+    }
+    return allowed;
+}
+
 static void explain_profile(const struct profile_access *access,
                             const struct access_rule *given, struct page *page)
 {
@@ -75,11 +127,21 @@ static void explain_profile(const struct profile_access *access,
     AUTO_ACCESS asked = access_expand(given, &dirs);
     AUTO_ACCESS_SET granted = access_set_expand(&access->rules, &dirs);
     AUTO_FREE char *name = access_format(given);
-    bool allowed = !access->enforced || access_set_covers(&granted, &asked);
+    json_object *rows = page_add_table(page, &table);
+    bool allowed = false;
 
-    add_rules(access, &asked, &dirs, page_add_table(page, &table));
+    if (access->limits_hosts && asked.protocol) {
+        allowed = add_hosts(access, &asked, rows);
+    } else {
+        /* A rule on a port holds for every host. */
+        free(TAKE(asked.host, NULL));
+        add_rules(access, &asked, &dirs, rows);
+        allowed = !add_exceptions(access, &asked, &dirs, rows) &&
+                  (!access->enforced || access_set_covers(&granted, &asked));
+    }
     json_set(page->document, "allowed", json_new_flag(allowed));
-    if (!access->enforced) {
+    if (!access->enforced && !access->limits_hosts &&
+        !access->exceptions.count) {
         page_note(page, "The profile limits no files or ports.");
         return;
     }

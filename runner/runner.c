@@ -93,7 +93,12 @@ static int supervise(const struct run_request *request,
         TRY(relay_start(&relay, sandbox, launch->pid, error));
         watch = (struct tree_watch){relay.channel, relay_read, &relay};
     }
-    return supervisor_run(request, launch, watch, outcome, error);
+    TRY(supervisor_run(request, launch, watch, outcome, error));
+    /* Whoever killed the command does not want to wait for it. */
+    if (!outcome->signal && !request->limits->cause) {
+        relay_drain(&relay);
+    }
+    return 0;
 }
 
 static int run_in_child(const struct run_request *request,

@@ -50,7 +50,9 @@ static double take_size_unit(char **text)
         return 1;
     }
     ++*text;
-    *text += strspn(*text, "iBb");
+    *text += string_equal(*text, "iB") || strcasecmp(*text, "B") == 0
+                 ? strlen(*text)
+                 : 0;
     return (double)(1ULL << 10 * (unit - size_units + 1));
 }
 
@@ -64,7 +66,7 @@ int settings_parse_limit(struct settings *settings, enum limit limit,
     value *= limit == LIMIT_MEMORY ? take_size_unit(&end) : 1;
     if (!none &&
         (*end || end == text ||
-         (limit == LIMIT_PROCESSES && strchr(text, '.')) ||
+         (limit == LIMIT_PROCESSES && text[strspn(text, "0123456789")]) ||
          !(value >= forms[limit].least && value <= forms[limit].most))) {
         return error_set(error, EINVAL, "%s takes %s, not '%s'",
                          limit_names[limit], forms[limit].takes, text);

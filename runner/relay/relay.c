@@ -86,24 +86,34 @@ bool relay_read(void *context)
     return alive;
 }
 
-void relay_stop(struct relay *relay)
+void relay_drain(struct relay *relay)
 {
     const int64_t deadline = clock_now_ms() + DRAIN_MS;
     struct pollfd input = {.fd = relay->channel, .events = POLLIN};
-    bool alive = true;
+    bool alive = relay->pid && shutdown(relay->channel, SHUT_WR) == 0;
 
-    if (!relay->pid) {
-        return;
-    }
-    shutdown(relay->channel, SHUT_WR);
     for (int64_t left; alive && (left = deadline - clock_now_ms()) > 0;) {
         alive = poll(&input, 1, (int)left) <= 0 || take_notice(relay);
     }
     if (alive) {
         relay->notify("a host did not take all that the command sent last");
-        kill(relay->pid, SIGKILL);
     }
-    waitpid(TAKE(relay->pid, 0), NULL, 0);
+}
+
+void relay_stop(struct relay *relay)
+{
+    struct pollfd input = {.fd = relay->channel, .events = POLLIN};
+
+    if (!relay->pid) {
+        return;
+    }
+    /* As process 1, snug may have reaped it already. */
+    if (waitpid(relay->pid, NULL, WNOHANG) == 0) {
+        kill(relay->pid, SIGKILL);
+        waitpid(relay->pid, NULL, 0);
+    }
+    while (poll(&input, 1, 0) > 0 && take_notice(relay)) {
+    }
     close(relay->channel);
     strset_done(&relay->said);
 }

@@ -21,5 +21,6 @@ int relay_start(struct relay *relay, const struct sandbox *sandbox, pid_t init,
                 struct error *error);
 /* Takes in one notice from the relay. Returns false once that has ended. */
 bool relay_read(void *relay);
-/* Gives the relay a moment to pass on what the tool sent last, and ends it. */
+/* Gives it a moment to pass on what the tool sent last. */
+void relay_drain(struct relay *relay);
 void relay_stop(struct relay *relay);

@@ -7,6 +7,7 @@ load ../lib/account
 
 setup() {
     make_account /tmp
+    as_user unshare -Urmpf --mount-proc true || skip "needs user namespaces"
     echo '{"defaultAction": "SCMP_ACT_ALLOW"}' >"$PROFILE"
     as_user sh -ec 'echo KEY >.env; mkdir -p .git/hooks conf/keys; echo old >.git/hooks/pre-commit
         echo KEY >conf/keys/a; echo plain >conf/b'

@@ -8,6 +8,7 @@ load ../lib/world
 
 setup() {
     make_account /tmp
+    as_user unshare -Urmpf --mount-proc true || skip "needs user namespaces"
     echo '{"defaultAction": "SCMP_ACT_ALLOW"}' >"$PROFILE"
     start_world
 }
