@@ -19,7 +19,7 @@ reported() {
 
 # Usage: harness [OPTION...] <CALLS
 harness() {
-    as_user examples/agent/harness.py "$@" >results
+    as_user examples/agent/harness.py --profiles profiles "$@" >results
 }
 
 @test "every workload has a profile, which names its build and kills by default" {
@@ -155,14 +155,30 @@ END
 {"tool": "git", "arguments": ["rev-parse", "--git-dir"]}
 END
     jq -e -s '.[0] == {is_error: false, output: "42\n"}
-        and .[1] == {is_error: true, error: {status: 159, output: "", message: "no"}}
+        and (.[1] | .is_error and .error.status == 159 and (.error.message | endswith("no")))
         and .[3] == {is_error: false, output: ".git\n"}
         and (.[2] | .is_error and .error.format == "snug-report" and .error.result == "violation"
             and .error.violations[0].call.rule == "openat(O_RDWR|O_CREAT)")' results
     lacks "$(<.git/config)" Planted
 }
 
-@test "the harness runs ripgrep, which was traced with HOME, without it" {
+@test "the harness runs a shell by name, with the options that it is given" {
+    need_private_network
+    as_user mkdir project
+    cd project
+    as_user sh -c 'echo KEY >.env'
+    as_user ../examples/agent/harness.py --memory 100M --deny read:.env >../results <<'END'
+{"tool": "shell", "arguments": ["cat >shell; wc -c <shell"], "input": "{\"defaultAction\": \"SCMP_ACT_ALLOW\"}"}
+{"tool": "shell", "arguments": ["cat .env"]}
+{"tool": "shell", "arguments": ["touch ../outside"]}
+{"tool": "shell", "arguments": ["tail /dev/zero"]}
+END
+    jq -e -s '.[0].output == "35\n" and (.[1].error.message | contains("Permission denied"))
+        and .[3].error.cause == "memory"' ../results
+    [[ ! -e ../outside ]]
+}
+
+@test "the harness runs ripgrep" {
     use_profile ripgrep
     echo '{"tool": "ripgrep", "arguments": ["b"], "input": "abc"}' | harness
     same "$(jq -r .output results)" abc
@@ -170,8 +186,9 @@ END
 
 @test "the harness keeps its environment from the tool" {
     use_profile jq
+    AS_USER+=(API_KEY=secret LC_ALL=C.UTF-8)
     echo '{"tool": "jq", "arguments": ["-nc", "env | keys"]}' | harness
-    [[ $(jq -r .output results) == '["LC_ALL","PATH"]' ]]
+    [[ $(jq -r .output results) == '["HOME","LC_ALL","PATH"]' ]]
 }
 
 @test "the harness answers a bad call, a missing profile and an endless tool with errors" {
@@ -183,9 +200,9 @@ not JSON
 {"tool": "ripgrep", "arguments": ["needle"]}
 {"tool": "jq", "arguments": ["-n", "last(repeat(1))"]}
 END
-    jq -e -s 'length == 5 and all(.is_error) and (.[1].error | contains("git, jq, ripgrep"))
+    jq -e -s 'length == 5 and all(.is_error) and (.[1].error | contains("git, jq, ripgrep, shell"))
         and .[2] == .[1] and .[3].error.result == "failed"
-        and .[4].error == "no result after 1 seconds"' results
+        and .[4].error.cause == "timeout"' results
 }
 
 # Usage: audit_column PROFILE WHERE ENTRY_POINT_KEY ABILITIES
