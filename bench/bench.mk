@@ -7,7 +7,7 @@ $(BUILD)/bench/%: bench/%.c
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu11 -D_GNU_SOURCE -O2 -Wall -Wextra -pthread -o $@ $< -lseccomp -lbpf
 
-bench: $(BUILD)/snug $(BUILD)/bench/loop $(BUILD)/bench/empty_probe
+bench: $(BUILD)/snug $(BUILD)/bench/loop $(BUILD)/bench/empty_probe $(BUILD)/bench/traffic
 	@python3 bench/bench.py $(BUILD) $(ROWS)
 
 bench-scale: $(BUILD)/snug

@@ -73,6 +73,7 @@ def peak_mib(command: str) -> float:
 
 def write_inputs() -> None:
     Path("bpftrace.sh").write_text(BPFTRACE_SCRIPT)
+    Path("open.json").write_text('{"defaultAction": "SCMP_ACT_ALLOW"}')
     Path("timed.sh").write_text(TIMED_SCRIPT)
     Path("sized.sh").write_text('loop "$@"; cat /proc/$PPID/fdinfo/* 2>/dev/null |'
                                 "awk '/^map_type/ {m = 1} m && /^memlock/ {print $2; m = 0}'\n"
@@ -128,6 +129,13 @@ def other_rows() -> Iterator[Row]:
                                        "snug": "snug run -p p.json -- true"}, 201)
     yield Row("run, `--ephemeral`", outside, {"bwrap": f"{SANDBOX} true",
                                               "snug": "snug run --ephemeral -p p.json -- true"}, 201)
+    for title, work in (("1 GiB over one connection", "stream 1024"), ("1,000 connections in turn", "connect 1000")):
+        yield Row(f"relay, {title}", inside, beside(f"traffic {work}", {
+            "direct": "traffic serve snug run -p open.json --",
+            "snug": "traffic serve snug run -p open.json --allow connect:127.0.0.1:PORT --"}))
+    yield Row("relay, start-up", outside, beside("true", {
+        "run": "snug run -p p.json --", "a host rule": "snug run -p p.json --allow connect:example.com:443 --",
+        "`-p shell`": "snug run -p shell --"}), 101)
     modes = {"run": "snug run", "errno": "snug run --on-violation errno", "events": "snug run --events /dev/null"}
     for title, work in (("`getppid` loop", "loop getppid 200000"), ("`open` loop", "loop open 10000"),
                         ("tar of a large tree", "sh timed.sh job2.sh")):

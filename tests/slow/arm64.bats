@@ -289,6 +289,17 @@ attached_with() {
     gave limits/timeout 124
 }
 
+@test "shell, a denied path and a host rule hold without Landlock's network rules" {
+    gave sandbox/works 0 6
+    gave sandbox/refuses 0 refused
+    gave sandbox/allowed 0 page
+    gave sandbox/direct 0 page
+    gave sandbox/other 1
+    contains "$stderr" "denied a lookup of other.test"
+    gave sandbox/traced 125
+    contains "$stderr" "is for x86_64 only"
+}
+
 @test "Landlock ABI 2 enforces file rules" {
     gave landlock/copy 0
     same "$(<"$RESULTS/landlock/out/file")" text

@@ -244,6 +244,31 @@ check_ephemeral() {
     cp /proc/mounts mounts.after
 }
 
+check_sandbox() {
+    local run='snug run -p shell --allow connect:*.wild.test:8080'
+
+    mkdir -p www conf
+    echo page >www/index.html
+    echo KEY >conf/key
+    chown -R user:user .
+    printf '%s 198.51.100.1\n' a.wild.test other.test >zone
+    echo 'nameserver 127.0.0.1' >/etc/resolv.conf
+    ip address add 198.51.100.1/32 dev lo
+    dnsd -d -c zone -i 127.0.0.1
+    httpd -p 198.51.100.1:8080 -h www
+    record traced snug run -p jq -- true
+    # shellcheck disable=SC2086 # The command is meant to split.
+    {
+        record_as_user works $run -- sh -c \
+            'seq 3 | gzip >/tmp/a && zcat /tmp/a >kept && tar cf a.tar kept && jq -s add kept'
+        record_as_user refuses $run --deny read:conf/key -- sh -c \
+            'unshare -U true || ls /results || cat conf/key || mv conf moved || echo refused'
+        record_as_user allowed $run -- wget -qO- http://a.wild.test:8080
+        record_as_user other $run -- wget -qO- http://other.test:8080
+    }
+    record direct wget -qO- http://other.test:8080
+}
+
 check_apparmor() {
     local directory='/srv/in [a]*'
 
@@ -295,6 +320,6 @@ if [ ! -d /lib ]; then
 fi
 # The race needs both processors, and Yama's setting is the whole system's.
 run_checks race yama
-run_checks cases_ebpf attach cgroup limits &
+run_checks cases_ebpf attach cgroup limits sandbox &
 run_checks cases_ptrace agreement violation landlock ephemeral apparmor translation
 wait
