@@ -31,13 +31,18 @@ An event holds the paths that the call was given. Later versions may add keys.
 	Present for a file, port or Unix socket. Its *rule* is the least that would
 	allow the call. Its *uses* and *directories* are as in a trace.
 
+*host*
+	Present for a host that was refused, with its *name*, which may be an address, and
+	its *port*, which is null for a lookup. Where the relay refused it, *call* and
+	*process* are null and *pid* is 0. gen grants no host for an event.
+
 *full*
 	Present on the last event of its kind; see below.
 
 # LIMITS
 
 A run writes at most 32 events for each syscall, 32 for all unknown numbers, and
-256 for each kind of file or network rule. So a flood of one kind hides no other.
+256 for each kind of file or network rule, for lookups and for hosts. So a flood of one kind hides no other.
 The report adds any further denials to the count of the last.
 
 The tool waits while an event's stack is unwound. After 20 seconds of that in all,

@@ -59,8 +59,8 @@ one too, or an *observed* entry grants one to a process rather than a thread.
 What only *snug run* applies.
 
 *version*
-	2 if the profile has *ownIds*, a range of ports or a rule from an event, and
-	otherwise 1. A later snug reads every earlier version, and refuses a newer one.
+	2 if the profile has *ownIds*, a range of ports, a rule from an event or any key
+	from *hosts* on, and otherwise 1. A later snug reads every earlier version, and refuses a newer one.
 
 *enosysAbove*
 	A call with a higher x86-64 number than this, or with no name, gets ENOSYS,
@@ -84,6 +84,24 @@ What only *snug run* applies.
 
 *deniedAccess*
 	Rules from *--deny*, which a later run of gen will not grant.
+
+*hosts*
+	If present, the tool has a private network, and these host rules are its only ways
+	out. Rules on ports then have no effect. A host rule in *access* counts as one here.
+
+*exceptions*
+	*read:* and *write:* rules for paths that are covered, whatever grants them.
+
+*timeout*, *linger*, *memory*, *processes*, *chdir*, *clearEnv*, *env*
+	The options of *snug run* with those names: two numbers of seconds, a size such as
+	"500M", a count, a path, a flag, and a list of NAME or NAME=VALUE. An option
+	replaces the stored value.
+
+*privateDirs*
+	If true, the tool gets its own /tmp, /run and /dev, and TMPDIR is /tmp. The home
+	directory is empty unless a rule covers it, and the rest is read-only but for what
+	*write:* rules name. A granted path below a hidden directory stays in view. It needs
+	*access*, whose rules apply to these directories too.
 
 # X-SNUG-OPTIONS
 
@@ -109,6 +127,8 @@ not change what is enforced.
 :  that TCP port at any address; PORT/udp is UDP
 |  connect:FIRST-LAST, bind:FIRST-LAST
 :  each port of that range, also with /udp
+|  connect:HOST:PORT
+:  that TCP port of a name, \*.domain, IPv4 address or [IPv6 address]
 
 A rule for a directory covers everything below it. A path is absolute, or starts
 with $PWD, $HOME or $TMPDIR, which *snug run* fills in; a relative one is under

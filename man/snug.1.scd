@@ -26,6 +26,8 @@ snug - make seccomp profiles that fit, and run tools under them
 
 *snug scan* [*-p* _profile_] _program_
 
+*snug profiles* [_name_]
+
 # DESCRIPTION
 
 snug watches a tool do its job, writes the smallest allowlist of syscalls and
@@ -40,7 +42,8 @@ snug run -p jq.json -- jq . other.json
 
 The command owns standard input and output, and snug prints to standard error.
 *snug help* _subcommand_, or *--help*, lists its options. A _profile_ is Docker's
-JSON, a Kubernetes SeccompProfile or an OCI config.json; see *snug-profile*(5).
+JSON, a Kubernetes SeccompProfile or an OCI config.json; see *snug-profile*(5). It may
+also be the name of a ready-made one, such as *shell*; see *PROFILES*.
 
 seccomp narrows the kernel's surface. It does not isolate the kernel, so for
 hostile code it is one layer, inside gVisor or a virtual machine.
@@ -68,7 +71,8 @@ workload, still gives a whole trace. See *snug-trace*(5).
 	any directory. It is an error if the program never runs.
 
 *--access*
-	Also record the files, ports and Unix sockets that the command uses.
+	Also record the files, ports and Unix sockets that the command uses, and each
+	address with the name that led to it.
 
 *--backend* *auto*|*ebpf*|*ptrace*
 	*auto* takes eBPF where it loads, and otherwise ptrace. eBPF needs root, or
@@ -156,6 +160,22 @@ they agree. *--assume-no-new-privileges* is kept with the runtime.
 	are kept when the profile is given to gen again. *--allow* also lifts a denial
 	or an errno rule that an input has.
 
+	A host rule limits any profile to the hosts that it names. Any other file or
+	network rule, on a profile that has none, turns file rules on, and adds the
+	system's programs and libraries. A *read:* or *write:* denial that narrower rules
+	cannot keep becomes an exception, as for *run*. An event never adds a host or
+	lifts an exception.
+
+*--hosts*
+	Allow the hosts that the workloads reached, by name where the trace has one,
+	in place of ports. If they reached none, the tool gets no outside network. It
+	needs traces made with *--access*; with *--no-access* it learns hosts alone. A
+	profile that limits hosts learns them from a new trace without this option.
+
+*--timeout*, *--memory*, *--processes*, *--linger*, *--chdir*, *--clear-env*, *--env*
+	Store that option of *run* in the profile, in place of the inputs' own. Of two
+	inputs' limits, the stricter stays.
+
 *--label* _name_
 	From the traces, take only the workloads with this label or container name. It may
 	be repeated. It is an error if it picks none. Unless they are containers, the
@@ -211,7 +231,17 @@ reaches the tool once. If snug is killed, the tree dies.
 	Write the result as JSON, after every run; see *REPORT* and *OUTPUT FILES*.
 
 *--allow* _rule_
-	Also allow this, for this run.
+	Also allow this, for this run. On a profile without file rules, a rule on a file
+	or port turns them on, as for gen.
+
+	With *connect:*_host_*:*_port_, the tool gets a private network and reaches only
+	the hosts that such rules name. snug reports each name that it refuses, and with
+	*--events* each address too. This needs user namespaces.
+
+*--deny* *read:*_path_|*write:*_path_
+	Cut this path out of whatever grants it. A path that may not be read may not be
+	written either. This needs user namespaces. snug refuses to start if the path is
+	granted but missing, or holds a file that has a hard link.
 
 *--best-effort*
 	Where the kernel cannot enforce a file or network rule, say so and go on.
@@ -226,6 +256,32 @@ reaches the tool once. If snug is killed, the tree dies.
 *--keep* _dir_, *--network*
 	Let the sandbox write to this directory, or use the host's network.
 
+*--timeout* _seconds_
+	Kill the whole tree after this time, and exit with 124.
+
+*--memory* _size_
+	Kill the tree when it uses this much memory and swap, such as 500M or 2G, and
+	exit with 137. The files that a sandbox holds in memory count. snug uses a cgroup
+	below its own if it can. Otherwise it says so and polls, which lets the tool
+	overshoot briefly and misses memory that no process maps.
+
+*--processes* _count_
+	Kill the tree when it has more processes, threads and zombies than this, and exit
+	with 137.
+
+	For these three and *--linger*, the value *none* lifts a profile's own.
+
+*--chdir* _dir_
+	Start the command there. $PWD in file rules is then that directory, and so are
+	relative paths in rules and in *--keep*.
+
+*--clear-env*
+	Pass only PATH, HOME, TMPDIR, TERM and the locale. Without this, the tool gets
+	every variable, and any keys in them.
+
+*--env* _name_[=_value_]
+	Keep or set one variable. It may be repeated.
+
 *--linger* _seconds_
 	Kill whatever outlives the command by this long. Without it, snug waits for
 	the whole tree. As process 1, the default is two seconds if the command ends
@@ -234,7 +290,8 @@ reaches the tool once. If snug is killed, the tree dies.
 *--no-supervise*
 	Load the filter and exec. This serves a tool that uses ptrace itself, and
 	places where ptrace is forbidden. A violation then kills only the offending
-	process, with SIGSYS, and nothing explains it.
+	process, with SIGSYS, and nothing explains it. Limits, host rules and exceptions
+	need the supervisor.
 
 # CHECK
 
@@ -251,6 +308,11 @@ through.
 
 Given traces, or logs of strace's, check judges the calls and uses in them and
 runs nothing. It cannot then tell where a signal went.
+
+Under host rules, another host or UDP to the outside is a finding; DNS and the
+tool's own loopback servers are not. A use inside an exception is a finding too.
+Without *--only*, check applies the profile's directory and environment. It warns of
+the settings that it does not apply.
 
 More than eight paths are summed up as the rules that gen would make of them.
 
@@ -290,6 +352,26 @@ that level or above fail.
 *scan* finds the syscalls that a program can reach, without running it. With
 *-p*, *--profile* it lists those for which the profile has no rule.
 
+# PROFILES
+
+*snug profiles* lists the ready-made profiles, which are built in. Given a
+_name_, it prints that one.
+
+Such a name can stand wherever a profile is read. Only the bare name counts:
+_./shell_ and _shell.json_ are paths. A file of that name in the current
+directory wins, with a warning, even if it cannot be read; a directory does not.
+A confined tool could write such a file, so start snug where the tool cannot
+write, and give *--chdir*.
+
+*shell* lets ordinary commands, compilers and interpreters work in the current
+directory and a private _/tmp_, which is also its HOME. It reads the system, and
+has no home directory, outside network, namespaces or ptrace. Any other call
+fails with an errno. What outlives the command is killed after 2 seconds. It
+needs user namespaces.
+
+The others were each traced from one build of one tool, and are for x86-64 only.
+For container engines, all are installed in _prefix_/share/snug/profiles.
+
 # OUTPUT FILES
 
 *-o* and *--report* replace a file atomically. They also take *-* for standard
@@ -324,19 +406,20 @@ A read-only open is in @files, and any other in @file-changes. @children is
 everyday requests of ioctl.
 
 A file or network rule is *read:*, *list:*, *write:*, *exec:* or *unix:* with a
-path, or *connect:* or *bind:* with a port or a range such as 8000-8099. See
-*snug-profile*(5).
+path, or *connect:* or *bind:* with a port or a range such as 8000-8099. A host
+rule is *connect:* with a name, \*.domain or address, and one port:
+*connect:api.example.com:443*. See *snug-profile*(5).
 
 # REPORT
 
 An object with these keys. Later versions may add more.
 
 *format*, *version*
-	"snug-report", and 2 if the tool survived a denial or *unreported* is there.
-	Otherwise 1.
+	"snug-report", and 2 if the tool survived a denial, or *unreported* or *limits*
+	is there. Otherwise 1.
 
 *result*
-	"exited", "signalled", "violation" or "failed".
+	"exited", "signalled", "violation", "limit" or "failed".
 
 *status*, *signal*, *error*
 	The status as a shell gives it; the signal or null; why the command did not
@@ -345,6 +428,14 @@ An object with these keys. Later versions may add more.
 *unreported*
 	Present if events were off for denied calls, to say why.
 
+*limits*
+	Present if there were any, to say what enforced each: *timeout* is "timer",
+	*memory* "cgroup" or "polling", and *processes* "cgroup" or "counting".
+
+*cause*
+	Present with *limits*: "timeout", "memory" or "processes" if that limit ended
+	the tree, or else null.
+
 *violations*
 	Each has *reason*, *pid*, *tid*, *process*, *program*, *stack* and *call*.
 	A call has *text*, *abi*, *name*, *number*, *args* (each a *value* and its
@@ -352,8 +443,8 @@ An object with these keys. Later versions may add more.
 	and its *text* is as in the message. The call is null if the process ended
 	before it could be read.
 
-	In version 2 each also has a *count*, and the *time*, *action*, *access* and
-	*full* of *snug-events*(5).
+	In version 2 each also has a *count*, and the *time*, *action*, *access*, *host*
+	and *full* of *snug-events*(5).
 
 	A frame has *offset*, and where they are known
 	*module*, *function*, *file* and *line*.
@@ -368,6 +459,10 @@ These outrank it:
 
 *125*
 	snug failed, the trace is incomplete, or the usage is wrong.
+
+*124*, *137*
+	*--timeout* ended the tree, or *--memory* or *--processes* did. The report tells
+	these from the command's own status.
 
 *126*, *127*
 	The command cannot be executed, or was not found.
@@ -404,7 +499,7 @@ through /proc. It also lists an abstract socket that the tool made itself.
 Under supervision, a signal that the tool ignores can still interrupt
 *epoll_wait*(2).
 
-With *--ephemeral*, on a terminal and before Linux 6.12, *kill*(2) with process id
+In a sandbox, on a terminal and before Linux 6.12, *kill*(2) with process id
 0 fails.
 
 # EXAMPLES
