@@ -64,7 +64,7 @@ static int serve(char **command)
             err(1, "asprintf");
         }
     }
-    if (fork() == 0) {
+    if (*command && fork() == 0) {
         setenv("PORT", port, 1);
         execvp(*command, command);
         err(1, "%s", *command);

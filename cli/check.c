@@ -140,13 +140,14 @@ static void summarise(const struct arguments *arguments, size_t outside,
 /* These depend on where the check runs, so they are no finding. */
 static void warn_if_run_would_refuse(const struct plan *plan)
 {
+    AUTO_COVERS covers = {0};
     struct error error;
 
     array_each(feature, &plan->dropped) {
         cli_warn("snug run would not start: this kernel cannot limit %s",
                  *feature);
     }
-    if (plan_check_base_dirs(plan, &error) < 0) {
+    if (plan_find_paths(plan, &covers, &error) < 0) {
         cli_warn("snug run would not start: %s", error.message);
     }
 }

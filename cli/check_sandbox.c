@@ -2,13 +2,11 @@
 
 #include "cli/check_access.h"
 #include "cli/cli.h"
+#include "lib/access/exceptions.h"
 #include "lib/access/notation.h"
-#include "lib/access/resolve.h"
 #include "lib/trace/host_needs.h"
 #include "lib/util/file.h"
 #include "process/environment.h"
-
-#include <unistd.h>
 
 enum {
     NAMES_SHOWN = 8
@@ -87,22 +85,6 @@ void check_sandbox_list(const struct plan *plan,
     list_exceptions(plan, workload, said);
 }
 
-static void warn_of_missing(const struct plan *plan)
-{
-    AUTO_BASE_DIRS dirs = {0};
-
-    base_dirs_find(&dirs, NULL);
-    AUTO_ACCESS_SET granted = access_set_expand(&plan->access, &dirs);
-    AUTO_ACCESS_SET covered = access_set_expand(&plan->exceptions, &dirs);
-    array_each(rule, &covered) {
-        if (rule->base == BASE_ROOT && access(rule->path, F_OK) < 0 &&
-            (!plan->limits_access || access_set_covers(&granted, rule))) {
-            cli_warn("snug run would not start: there is no %s to cover",
-                     rule->path);
-        }
-    }
-}
-
 /* As under snug run, the rules mean the caller's $HOME, and not the tool's. */
 static void fix_variables(struct access_set *rules)
 {
@@ -120,13 +102,15 @@ int check_sandbox_enter(struct plan *plan, bool applies, struct error *error)
 
     if (applies) {
         TRY(environment_enter_directory(&plan->settings, error));
-        warn_of_missing(plan);
+        rest.directory = NULL;
+    }
+    /* Its variables may name private directories, which here are shared. */
+    if (applies && !plan->settings.private_dirs) {
         if (plan->settings.environment.count) {
             fix_variables(&plan->access);
             fix_variables(&plan->exceptions);
         }
         environment_apply(&plan->settings);
-        rest.directory = NULL;
         rest.clears_environment = false;
         rest.environment = (strv){0};
     }

@@ -201,7 +201,8 @@ static bool is_granted(const struct gen_request *request,
                        struct access_rule *denial)
 {
     AUTO_ACCESS_SET spellings = {0};
-    bool granted = !access->enforced;
+    /* Elsewhere $PWD may hold it, and beside host rules a cover is free. */
+    bool granted = !access->enforced || access->limits_hosts;
 
     denials_spell_for(request, &(struct access_set){denial, 1}, &spellings);
     array_each(rule, &access->rules) {

@@ -311,7 +311,8 @@ runs nothing. It cannot then tell where a signal went.
 
 Under host rules, another host or UDP to the outside is a finding; DNS and the
 tool's own loopback servers are not. A use inside an exception is a finding too.
-Without *--only*, check applies the profile's directory and environment. It warns of
+Without *--only*, check applies the profile's directory, and its environment unless it
+has private directories. It warns of
 the settings that it does not apply.
 
 More than eight paths are summed up as the rules that gen would make of them.

@@ -1,5 +1,7 @@
 #include "process/environment.h"
 
+#include "lib/util/file.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -15,6 +17,7 @@ int environment_enter_directory(const struct settings *settings,
     if (!settings->directory) {
         return 0;
     }
+    TRY(file_check_stays_here("--chdir", settings->directory, error));
     AUTO_FREE char *real = realpath(settings->directory, NULL);
     if (!real || chdir(real) < 0) {
         return error_system(error, "--chdir: cannot enter %s",

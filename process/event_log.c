@@ -1,5 +1,6 @@
 #include "process/event_log.h"
 
+#include "lib/access/exceptions.h"
 #include "lib/access/needs.h"
 #include "lib/access/notation.h"
 #include "lib/access/resolve.h"

@@ -63,6 +63,7 @@ void job_destroy(struct job *job)
 {
     if (job) {
         pgrp_probe_stop(&job->probe);
+        terminal_reclaim(&job->terminal);
         if (job->killing) {
             terminal_restore(&job->terminal);
         }

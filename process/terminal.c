@@ -1,6 +1,7 @@
 #include "process/terminal.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,8 +32,9 @@ struct terminal terminal_save(void)
     AUTO_CLOSE int tty = open_terminal();
     struct terminal terminal = {0};
 
-    terminal.saved = tty >= 0 && tcgetpgrp(tty) == getpgrp() &&
-                     !is_piped(STDOUT_FILENO) && !is_piped(STDERR_FILENO) &&
+    terminal.in_foreground = tty >= 0 && tcgetpgrp(tty) == getpgrp();
+    terminal.saved = terminal.in_foreground && !is_piped(STDOUT_FILENO) &&
+                     !is_piped(STDERR_FILENO) &&
                      tcgetattr(tty, &terminal.mode) == 0 &&
                      (terminal.mode.c_lflag & cooked) == cooked;
     return terminal;
@@ -49,6 +51,16 @@ void terminal_note_foreground(struct terminal *terminal,
             terminal->fg_pgrp = pgrp;
             return;
         }
+    }
+}
+
+void terminal_reclaim(const struct terminal *terminal)
+{
+    AUTO_CLOSE int tty = terminal->in_foreground ? open_terminal() : -1;
+    pid_t pgrp = tty < 0 ? 0 : tcgetpgrp(tty);
+
+    if (pgrp > 1 && killpg(pgrp, 0) < 0 && errno == ESRCH) {
+        tcsetpgrp(tty, getpgrp());
     }
 }
 

@@ -7,6 +7,7 @@
 
 struct terminal {
     bool saved;
+    bool in_foreground; /* at the start */
     struct termios mode;
     pid_t fg_pgrp; /* the tool's foreground group, if snug killed it */
 };
@@ -20,5 +21,8 @@ struct terminal terminal_save(void);
  * job of a traced shell may be, terminal_restore takes the terminal back. */
 void terminal_note_foreground(struct terminal *terminal,
                               const pid_list *processes);
+/* A shell in a sandbox cannot name the group to which it should give the
+ * terminal back. This takes it from a group that has no member left. */
+void terminal_reclaim(const struct terminal *terminal);
 /* Does nothing while another job has the terminal. SIGTTOU must be blocked. */
 void terminal_restore(const struct terminal *terminal);

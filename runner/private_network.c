@@ -65,8 +65,12 @@ static int add_addresses(const struct access_set *rules, struct error *error)
             !address_is_loopback(&address) &&
             (IN6_IS_ADDR_V4MAPPED(&address) ? add_ipv4(&address)
                                             : add_ipv6(&address)) < 0) {
-            return error_system(error, "cannot give the sandbox a way to %s",
-                                rule->host);
+            int result = error_system(error, "cannot relay the address '%s'",
+                                      rule->host);
+
+            error_advise(error, "a rule needs the address of one host; for "
+                                "this machine, give localhost");
+            return result;
         }
     }
     return 0;

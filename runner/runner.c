@@ -196,7 +196,7 @@ int runner_run(const struct run_request *request, struct outcome *outcome,
 
     *outcome = (struct outcome){.status = STATUS_FAILED};
     TRY(check_kernel(error));
-    TRY(plan_check_base_dirs(request->plan, error));
+    TRY(plan_find_paths(request->plan, &sandbox.covers, error));
     warn_of_old_kernel(request->plan, request->notify);
     warn_if_unreported(request);
     if (request->plan->sandboxed) {

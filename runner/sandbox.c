@@ -1,7 +1,6 @@
 #include "runner/sandbox.h"
 
 #include "lib/access/ports.h"
-#include "lib/access/resolve.h"
 #include "lib/util/file.h"
 #include "process/proc.h"
 #include "process/self.h"
@@ -16,38 +15,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Whether resolving the path follows a link that lies in the directory. */
-static bool follows_link_in(const char *path, const char *directory)
-{
-    AUTO_STRV links = {0};
-
-    if (!file_list_links(path, &links)) {
-        return true;
-    }
-    array_each(link, &links) {
-        if (path_within(*link, directory)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A checkout may be anyone's, so a link in it must not lead the writes out. */
 static int make_kept(struct sandbox *sandbox, struct error *error)
 {
     const char *keep = sandbox->plan->sandbox.keep;
-    AUTO_FREE char *here = realpath(".", NULL);
     AUTO_FREE char *resolved = file_resolve(keep, true);
 
-    if (!here) {
-        return error_system(error, "cannot find the working directory");
-    }
-    if (!path_within(resolved, here) && follows_link_in(keep, here)) {
-        error_describe(error, 0, "--keep %s leads out of the working directory",
-                       keep);
-        error_advise(error, "if you mean it, give --keep %s", resolved);
-        return -EXDEV;
-    }
+    TRY(file_check_stays_here("--keep", keep, error));
     if (mkdir(keep, ACCESSPERMS) < 0 && errno != EEXIST) {
         return error_system(error, "cannot make %s", keep);
     }
@@ -85,12 +58,6 @@ int sandbox_prepare(const struct plan *plan, notify_fn *notify,
     if (plan->sandbox.keep) {
         TRY(make_kept(sandbox, error));
     }
-    if (plan->exceptions.count) {
-        AUTO_BASE_DIRS dirs = {0};
-
-        base_dirs_find(&dirs, NULL);
-        sandbox->granted = access_resolve(&plan->access, &dirs, false);
-    }
     if (plan->limits_hosts) {
         hosts_file_read(&sandbox->known);
         sandbox->names = names_create(&plan->hosts, &sandbox->known);
@@ -110,7 +77,7 @@ int sandbox_prepare(const struct plan *plan, notify_fn *notify,
 
 void sandbox_done(struct sandbox *sandbox)
 {
-    access_set_done(&sandbox->granted);
+    covers_done(&sandbox->covers);
     host_entries_done(&sandbox->known);
     names_destroy(sandbox->names);
 }

@@ -15,10 +15,10 @@ struct sandbox {
     unsigned long namespaces; /* clone flags */
     uid_t user;
     gid_t group;
-    struct port_range ports;   /* from which the host picks */
-    char kept[PATH_MAX];       /* the real path of --keep when it was checked */
-    struct access_set granted; /* by real paths, if there are exceptions */
-    host_entries known;        /* these two if hosts are limited */
+    struct port_range ports; /* from which the host picks */
+    char kept[PATH_MAX];     /* the real path of --keep when it was checked */
+    struct covers covers;    /* from plan_find_paths */
+    host_entries known;      /* these two if hosts are limited */
     struct names *names;
 };
 

@@ -103,7 +103,7 @@ bool address_is_public(const struct in6_addr *address)
     return IN6_IS_ADDR_V4MAPPED(&meant) || is_in(&meant, "2000::", 3);
 }
 
-/* A last label that starts with a digit would make it a mistyped address. */
+/* A last label of digits alone would make it a mistyped address. */
 static bool is_name(const char *name)
 {
     for (const char *label = name;;) {

@@ -152,39 +152,6 @@ struct access_set access_resolve(const struct access_set *rules,
     return granted;
 }
 
-struct access_set access_resolve_exceptions(const struct access_set *exceptions,
-                                            const struct base_dirs *dirs)
-{
-    struct access_set excepted = {0};
-
-    array_each(rule, exceptions) {
-        AUTO_FREE char *path = access_path(rule, dirs);
-        AUTO_FREE char *real = path ? file_resolve(path, true) : NULL;
-
-        if (real) {
-            *array_push(&excepted) = access_of_path(rule->kind, real);
-        }
-    }
-    access_set_sort(&excepted);
-    return excepted;
-}
-
-const struct access_rule *
-access_find_exception(const struct access_set *excepted,
-                      const struct access_rule *use)
-{
-    const bool writes = use->kind == ACCESS_WRITE || use->kind >= ACCESS_CREATE;
-
-    array_each(rule, excepted) {
-        if (use->base == BASE_ROOT && access_is_use(use) &&
-            (writes || rule->kind == ACCESS_READ) &&
-            path_within(use->path, rule->path)) {
-            return rule;
-        }
-    }
-    return NULL;
-}
-
 bool access_reaches_queues(void)
 {
     const long queue_magic = 0x19800202;

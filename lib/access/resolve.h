@@ -18,15 +18,6 @@ struct access_set access_resolve(const struct access_set *rules,
                                  const struct base_dirs *dirs,
                                  bool may_be_made);
 
-/* The exceptions, by their real paths. */
-struct access_set access_resolve_exceptions(const struct access_set *exceptions,
-                                            const struct base_dirs *dirs);
-/* The one of those that forbids the use, or NULL. A path that is hidden from
- * reading cannot be used in any way. */
-const struct access_rule *
-access_find_exception(const struct access_set *excepted,
-                      const struct access_rule *use);
-
 #define QUEUE_ADVICE                                                         \
     "a rule reaches those only with --ephemeral, or after: mount -t mqueue " \
     "none " QUEUE_DIRECTORY

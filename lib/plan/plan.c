@@ -1,17 +1,14 @@
 #include "lib/plan/plan.h"
 
-#include "lib/access/hosts.h"
-#include "lib/access/margin.h"
-#include "lib/access/notation.h"
-#include "lib/access/ports.h"
-#include "lib/access/resolve.h"
+#include "lib/plan/access.h"
 #include "lib/plan/bypass.h"
 #include "lib/plan/compile.h"
 #include "lib/plan/select.h"
 #include "lib/plan/signals.h"
 #include "lib/plan/stops.h"
 
-#include <sys/socket.h>
+#include <netinet/in.h>
+#include <sys/syscall.h>
 
 /* An --allow that repeats a grant takes its origin, so that it changes nothing
  * that follows from origins, such as the signal scope. */
@@ -48,6 +45,43 @@ static void allow_own_ids(struct profile *profile, const struct host *host)
     }
 }
 
+static bool names_hosts(const struct profile *profile,
+                        const struct plan_options *options)
+{
+    bool found = profile->access.hosts.count;
+
+    array_each(rule, &options->access_allowed) {
+        found |= rule->host != NULL;
+    }
+    return found && options->enforcer == ENFORCER_SNUG;
+}
+
+/* A tool that reached a name over IPv6 finds it on IPv4 in a private network.
+ * The user's own rule on such sockets prevails. */
+static void allow_ipv4_for_ipv6(struct profile *profile)
+{
+    static const uint64_t spellings[] = {0, IPPROTO_TCP};
+
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        const struct pattern six = pattern_of_call(&(struct call){
+            ABI_NATIVE, SYS_socket, {AF_INET6, SOCK_STREAM, spellings[i]}});
+        const struct pattern four = pattern_of_call(&(struct call){
+            ABI_NATIVE, SYS_socket, {AF_INET, SOCK_STREAM, spellings[i]}});
+        bool wanted = profile_allows_some(profile, &six) &&
+                      !profile_allows_some(profile, &four);
+
+        array_each(rule, &profile->rules) {
+            wanted &= rule->origin != ORIGIN_USER ||
+                      !pattern_overlaps(&rule->pattern, &four);
+        }
+        if (wanted) {
+            profile_add(profile, &four, SECCOMP_RET_ALLOW, ORIGIN_MARGIN,
+                        "an allowed name has an IPv4 address inside")
+                ->overrides = true;
+        }
+    }
+}
+
 static int plan_syscalls(const struct plan_options *options, struct plan *plan,
                          struct error *error)
 {
@@ -67,77 +101,14 @@ static int plan_syscalls(const struct plan_options *options, struct plan *plan,
     if (plan->host.knows_ids) {
         allow_own_ids(&filter->source, &plan->host);
     }
+    if (names_hosts(&filter->source, options)) {
+        allow_ipv4_for_ipv6(&filter->source);
+    }
     if (options->allowed.count) {
         profile_refuse_nscd_connect(&filter->source);
     }
     return policy_build(&filter->source, options->enforcer, &filter->policy,
                         error);
-}
-
-static int plan_hosts(const struct plan_options *options, struct plan *plan,
-                      struct error *error)
-{
-    access_set_append(&plan->hosts, &plan_rules(plan)->access.hosts);
-    hosts_take(&plan->access, &plan->hosts);
-    plan->limits_hosts =
-        plan_rules(plan)->access.limits_hosts || plan->hosts.count;
-    if (plan->hosts.count > HOST_RULE_LIMIT) {
-        return error_set(error, E2BIG, "there are more than %d host rules",
-                         HOST_RULE_LIMIT);
-    }
-    if (!plan->limits_hosts) {
-        return 0;
-    }
-    bool opens = options->sandbox.network;
-    array_each(rule, &options->access_allowed) {
-        opens |= rule->protocol && !rule->host;
-    }
-    if (opens) {
-        error_describe(error, 0,
-                       "it limits hosts, so neither --network nor a rule on a "
-                       "port can lead out");
-        error_advise(error, "name each host with --allow connect:HOST:PORT");
-        return -EINVAL;
-    }
-    ports_drop(&plan->access);
-    return 0;
-}
-
-static int plan_exceptions(const struct plan_options *options,
-                           struct plan *plan, struct error *error)
-{
-    access_set_append(&plan->exceptions, &plan_rules(plan)->access.exceptions);
-    access_set_append(&plan->exceptions, &options->access_denied);
-    access_set_sort(&plan->exceptions);
-    array_each(rule, &options->access_allowed) {
-        AUTO_FREE char *name = access_format(rule);
-
-        if (access_set_denies(&plan->exceptions, rule)) {
-            error_describe(error, 0, "--allow %s lies in a denied path", name);
-            error_advise(error, "drop one of the two; snug gen --allow lifts a "
-                                "profile's own denial");
-            return -EINVAL;
-        }
-    }
-    return 0;
-}
-
-static int plan_access(const struct plan_options *options, struct plan *plan,
-                       struct error *error)
-{
-    const struct profile_access *own = &plan_rules(plan)->access;
-
-    access_set_append(&plan->access, &own->rules);
-    access_set_append(&plan->access, &options->access_allowed);
-    TRY(plan_hosts(options, plan, error));
-    plan->limits_access = own->enforced || plan->access.count;
-    if (plan->limits_access && !own->enforced) {
-        access_add_system(&plan->access);
-    } else if (plan->limits_access && plan->hosts.count) {
-        access_add_resolver(&plan->access);
-    }
-    access_set_sort(&plan->access);
-    return plan_exceptions(options, plan, error);
 }
 
 static int plan_settings(const struct plan_options *options, struct plan *plan,
@@ -260,19 +231,6 @@ int plan_compile(struct plan *plan, struct error *error)
         }
     }
     return 0;
-}
-
-int plan_check_base_dirs(const struct plan *plan, struct error *error)
-{
-    AUTO_BASE_DIRS dirs = {0};
-
-    if (plan->access.count) {
-        base_dirs_find(&dirs, NULL);
-    }
-    if (plan_has_private_dirs(plan)) {
-        free(TAKE(dirs.paths[BASE_TMPDIR], NULL));
-    }
-    return access_check_base_dirs(&plan->access, &dirs, error);
 }
 
 void plan_done(struct plan *plan)

@@ -4,6 +4,7 @@
  * and gen's warnings query one. Nothing else decides what is enforced. */
 #pragma once
 
+#include "lib/access/exceptions.h"
 #include "lib/plan/filter.h"
 #include "lib/plan/host.h"
 #include "lib/plan/policy.h"
@@ -90,8 +91,10 @@ int plan_build(const struct profile *profile, const struct host *host,
                struct error *error);
 /* Makes the programs, and verifies each against its policy. */
 int plan_compile(struct plan *plan, struct error *error);
-/* Fails if a rule on $PWD or $TMPDIR would grant too much where snug now is. */
-int plan_check_base_dirs(const struct plan *plan, struct error *error);
+/* Finds what its exceptions cover. Fails if, where snug now is, a rule on $PWD
+ * or $TMPDIR would grant too much or an exception cannot hold. */
+int plan_find_paths(const struct plan *plan, struct covers *covers,
+                    struct error *error);
 void plan_done(struct plan *plan);
 
 /* What becomes of the call, under all of the filters. It is never a stop. */

@@ -109,6 +109,29 @@ bool file_list_links(const char *path, strv *out)
     return true;
 }
 
+int file_check_stays_here(const char *option, const char *path,
+                          struct error *error)
+{
+    AUTO_FREE char *here = realpath(".", NULL);
+    AUTO_FREE char *resolved = file_resolve(path, true);
+    AUTO_STRV links = {0};
+
+    if (!here) {
+        return error_system(error, "cannot find the working directory");
+    }
+    bool follows = !file_list_links(path, &links);
+    array_each(link, &links) {
+        follows |= path_within(*link, here);
+    }
+    if (follows && !path_within(resolved, here)) {
+        error_describe(error, 0, "%s %s leads out of the working directory",
+                       option, path);
+        error_advise(error, "if you mean it, give %s %s", option, resolved);
+        return -EXDEV;
+    }
+    return 0;
+}
+
 bool path_within(const char *path, const char *directory)
 {
     size_t length = strlen(directory);

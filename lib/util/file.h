@@ -19,6 +19,10 @@ char *file_resolve(const char *path, bool last_too);
 /* Adds each link that resolving the path follows, by its own resolved path.
  * Returns false if there may be more. */
 bool file_list_links(const char *path, strv *out);
+/* A checkout may be anyone's. This fails if a link in the working directory
+ * leads the option's path out of it. */
+int file_check_stays_here(const char *option, const char *path,
+                          struct error *error);
 bool file_same_inode(const struct stat *a, const struct stat *b);
 bool file_same(const char *a, const char *b);
 /* Whether a path is that directory, or lies below it, going by names alone. */

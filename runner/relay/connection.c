@@ -2,11 +2,14 @@
 #include "runner/relay/service.h"
 
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <unistd.h>
 
 enum {
     CHUNK_BYTES = 128 << 10,
     BACK_OFF_US = 10000,
+    TOOL_PROBE_SECONDS = 2,
+    HOST_PROBE_SECONDS = 300,
 };
 
 struct connection {
@@ -40,8 +43,8 @@ static bool send_all(int to, const char *bytes, size_t size)
 }
 
 /* A failure to send is left to the other direction, which first has to pass on
- * what it has received. */
-static void copy(int from, int to)
+ * what it has received. Returns whether the stream came to its end. */
+static bool copy(int from, int to)
 {
     char chunk[CHUNK_BYTES];
     ssize_t got = 0;
@@ -51,7 +54,7 @@ static void copy(int from, int to)
     while ((got = recv(from, chunk, sizeof chunk, 0)) > 0 ||
            (got < 0 && errno == EINTR)) {
         if (got > 0 && !send_all(to, chunk, (size_t)got)) {
-            return;
+            return false;
         }
     }
     if (got == 0) {
@@ -59,6 +62,27 @@ static void copy(int from, int to)
     } else {
         reset(to);
     }
+    return got == 0;
+}
+
+static void keep_alive(int handle, int seconds)
+{
+    setsockopt(handle, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof seconds);
+    setsockopt(handle, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+}
+
+/* The end of the tool's stream does not say whether it still waits for an
+ * answer. A probe does, and a silent host must not hold the slot of a tool that
+ * has gone.
+ */
+static void await_hang_up(const struct connection *connection)
+{
+    struct pollfd tool = {.fd = connection->tool};
+
+    keep_alive(connection->tool, TOOL_PROBE_SECONDS);
+    while (poll(&tool, 1, -1) < 0 && errno == EINTR) {
+    }
+    shutdown(connection->host, SHUT_RD);
 }
 
 static void leave(struct connection *connection)
@@ -80,11 +104,9 @@ static void *receive(void *context)
     return NULL;
 }
 
-static void end_sending(struct connection *connection, bool served)
+static void turn_away(struct connection *connection)
 {
-    if (!served) {
-        reset(connection->tool);
-    }
+    reset(connection->tool);
     connection->service->sending--;
     leave(connection);
 }
@@ -97,17 +119,18 @@ static void *connect_and_send(void *context)
     connection->host =
         outside_connect(connection->service, listener->host, listener->port);
     connection->threads = 2;
-    const bool served =
-        connection->host >= 0 && service_spawn(receive, connection);
-    if (served) {
-        /* A host that has vanished must not hold the slot for ever. */
-        setsockopt(connection->host, SOL_SOCKET, SO_KEEPALIVE, &(int){1},
-                   sizeof(int));
-        copy(connection->tool, connection->host);
-    } else {
+    if (connection->host < 0 || !service_spawn(receive, connection)) {
         connection->threads = 1;
+        turn_away(connection);
+        return NULL;
     }
-    end_sending(connection, served);
+    keep_alive(connection->host, HOST_PROBE_SECONDS);
+    const bool ended = copy(connection->tool, connection->host);
+    connection->service->sending--;
+    if (ended) {
+        await_hang_up(connection);
+    }
+    leave(connection);
     return NULL;
 }
 
@@ -128,6 +151,6 @@ void connection_accept(struct service *service, const struct listener *listener)
         service_tell(NOTICE_TROUBLE, listener->host, listener->port,
                      "cannot reach %s:%u: too many connections are open",
                      listener->host, listener->port);
-        end_sending(connection, false);
+        turn_away(connection);
     }
 }

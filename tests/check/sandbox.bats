@@ -72,7 +72,7 @@ checked() {
     run -159 snug check -p p.json t.json
     rm .env
     run -0 checked true
-    contains "$output" "snug run would not start: there is no $PWD/.env to cover"
+    contains "$output" "snug run would not start: cannot deny read:\$PWD/.env: there is no $PWD/.env to cover"
 }
 
 @test "check applies the directory and the environment, but not with --only" {

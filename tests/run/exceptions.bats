@@ -70,6 +70,35 @@ os.remove("conf/new")'
     same "$(denying -- cat .git/hooks/pre-commit)" old
 }
 
+@test "a path is denied even through a link that the sandbox hides" {
+    need_landlock 1
+    as_user ln -s one ../link
+    local linked=(--deny "read:$WORK/home/link/.env")
+    run -1 as_user snug run -p shell "${linked[@]}" -- cat .env
+    run -1 as_user snug run -p "$PROFILE" --ephemeral "${linked[@]}" -- cat .env
+    as_user ln -s ../../secret out/secret
+    as_user snug run -p shell --deny read:out/secret --deny 'read:~/.ssh' -- true
+}
+
+@test "what gen was told to deny holds wherever the tool then runs" {
+    need_landlock 1
+    (cd ../two && as_user snug gen -o ../agent.json --deny 'read:~/one/.env' shell)
+    run -1 as_user snug run -p ../agent.json -- cat .env
+    (cd ../two && as_user snug gen -o ../plain.json --allow read:. --deny 'read:~/one/.env' "$PROFILE")
+    (cd ../two && as_user snug run -p ../plain.json -- cat src/b)
+    run -125 as_user snug run -p ../plain.json -- cat .env
+    contains "$output" "give --deny 'read:$PWD/.env'"
+    run -1 as_user snug run -p ../plain.json --deny read:.env -- cat .env
+}
+
+@test "--chdir does not follow a link out of the working directory" {
+    as_user ln -s ../two package
+    run -125 as_user snug run -p "$PROFILE" --chdir package -- touch ran
+    contains "$output" "give --chdir $WORK/home/two"
+    as_user ln -s src inner
+    same "$(as_user snug run -p "$PROFILE" --chdir inner -- cat a)" first
+}
+
 @test "snug refuses to start where a granted path is missing, and makes nothing" {
     run -125 denying --deny write:.envrc -- touch ran
     contains "$output" "there is no $PWD/.envrc to cover"
@@ -82,6 +111,8 @@ os.remove("conf/new")'
     need_landlock 1
     denying --allow read:. --deny write:.envrc --deny 'read:~/.ssh' -- true
     run -125 denying --allow read:. --deny read:.envrc -- true
+    DENY=()
+    run -125 denying --allow write:. --deny read:.envrc -- true
 }
 
 @test "snug refuses to start where a hard link would lead round the cover" {

@@ -78,6 +78,9 @@ reaches_only_allowed() {
     same "$(who allowed.test:443 allowed.test)" "$ALLOWED"
     same "$(who '*.wild.test:443' a.wild.test --ephemeral)" "$ALLOWED"
     run -6 who allowed.test:443 other.test
+    lacks "$output" "nothing outside"
+    run -6 who localhost:5432 other.test
+    contains "$output" "nothing outside is in reach through connect:443"
 }
 
 @test "a wildcard covers the names below a domain, and not the domain or a lookalike" {
@@ -101,6 +104,21 @@ reaches_only_allowed() {
     same "$(who '[2001:DB8:0::1]:443' '[2001:db8::1]')" 2001:db8::1
     same "$(who six.test:443 six.test)" 2001:db8::1
     run -0 with '[2001:db8::1]:443,allowed.test:443' -- getent ahosts allowed.test
+}
+
+@test "a tool that was traced over IPv6 still works, though names are IPv4 inside" {
+    [[ -e /proc/net/if_inet6 ]] || skip "needs IPv6"
+    need_landlock 1
+    local tool
+    for tool in 'curl -sSk https://six.test/who' \
+        "python3 -c 'import socket; socket.create_connection((\"six.test\", 443))'" \
+        "node -e 'require(\"net\").connect(443, \"six.test\").end()'"; do
+        eval "set -- $tool"
+        as_user snug trace --access --backend ptrace -o t.json -- "$@"
+        as_user snug gen --hosts -o learned.json t.json
+        same "$(jq -c '.["x-snug"].hosts' learned.json)" '["connect:six.test:443"]'
+        as_user snug run -p learned.json -- "$@"
+    done
 }
 
 @test "a name that DNS points inside is refused, unless /etc/hosts or a rule says so" {
@@ -217,6 +235,30 @@ except ConnectionResetError:
     print("broken:", len(poll.poll(0)))' "$ALLOWED"
     contains "$output" "too many connections"
     contains "$output" "broken: 0"
+}
+
+has_threads() {
+    local tasks=(/proc/"$1"/task/*)
+    ((${#tasks[@]} == $2))
+}
+
+@test "a silent host does not hold a connection that the tool has closed" {
+    # The tool's kernel forgets the socket after a second, in place of a minute.
+    "${DROP[@]}" "${SETTINGS[@]}" snug run -p "$PROFILE" --allow "connect:$ALLOWED:13" -- python3 -c '
+import os, socket, sys, time
+with socket.create_connection((sys.argv[1], 13)) as handle:
+    handle.setsockopt(socket.IPPROTO_TCP, socket.TCP_LINGER2, 1)
+    open("up", "w").close()
+    while os.path.exists("up"):
+        time.sleep(0.01)
+time.sleep(100)' "$ALLOWED" 3>&- &
+    local snug=$! relay
+    STARTED+=("$snug")
+    wait_until test -e up
+    relay=$(pgrep -P "$snug" -x snug-relay)
+    wait_until has_threads "$relay" 4
+    rm up
+    wait_until has_threads "$relay" 2
 }
 
 @test "the relay is confined in each thread, and dies with snug" {

@@ -101,6 +101,13 @@ on_terminal() {
     done
 }
 
+@test "a script that ran an interactive shell in it has the terminal again" {
+    cp "$PROGRAMS/run_terminal" "$WORK/bin"
+    run -0 as_user run_terminal sh -c 'snug run -p shell -- bash --norc -ic "true; exit"
+        python3 -c "import os; print(\"in front:\", os.tcgetpgrp(0) == os.getpgrp())"'
+    contains "$output" "in front: True"
+}
+
 @test "it cannot type into its terminal" {
     run -0 on_terminal "python3 -c 'import fcntl, termios; fcntl.ioctl(0, termios.TIOCSTI, b\" \")'; exit 0"
     contains "$output" "Operation not permitted"

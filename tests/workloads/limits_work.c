@@ -47,10 +47,12 @@ static void *idle(void *milliseconds)
 
 static void children(long count)
 {
+    const pid_t parent = getpid();
+
     while (count--) {
         if (fork() == 0) {
             prctl(PR_SET_PDEATHSIG, (long)SIGKILL);
-            nap(60000);
+            nap(getppid() == parent ? 60000 : 0);
             _exit(0);
         }
     }
