@@ -25,14 +25,15 @@ TOOLS = {
     "shell": ["bash", "-c"],
 }
 PARSER = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-PARSER.add_argument("--profiles", type=os.path.abspath, help="a directory of TOOL.json, in place of the built-in ones")
+PARSER.add_argument("--profiles", type=Path, help="a directory of TOOL.json, in place of the built-in ones")
 PARSER.add_argument("--timeout", default="60", help="seconds for each call")
 PARSER.add_argument("--memory", default="1G", help="for each call")
 OPTIONS, OTHERS = PARSER.parse_known_args()
 
 
 def call_tool(tool: str, words: list[str], text: str) -> dict[str, object]:
-    run = ["snug", "run", "-p", f"{OPTIONS.profiles}/{tool}.json" if OPTIONS.profiles else tool, "--chdir", os.getcwd(),
+    profile = f"{OPTIONS.profiles.resolve()}/{tool}.json" if OPTIONS.profiles else tool
+    run = ["snug", "run", "-p", profile, "--chdir", os.getcwd(),
            "--clear-env", "--timeout", OPTIONS.timeout, "--memory", OPTIONS.memory, "--report", "report.json", *OTHERS]
     # snug starts outside the workspace, where no tool can leave a file that hides a profile's name.
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --deny inside a grant, as an ordinary user.
-# shellcheck disable=SC2016 # the tool's shell expands its own
+# shellcheck disable=SC2016,SC2030,SC2031 # the tool's shell expands its own; each test is a subshell
 
 load ../lib/helpers
 load ../lib/account

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Host rules and the relay, as an ordinary user in a network of the test's own.
-# shellcheck disable=SC2016 # the tool's shell expands its own
+# shellcheck disable=SC2016,SC2030,SC2031 # the tool's shell expands its own; each test is a subshell
 
 load ../lib/helpers
 load ../lib/account

@@ -28,6 +28,7 @@ build_programs() {
     # With no symbols to read, each violation is explained quickly.
     cross_compile gcc -static -s -o "$GUEST/bin/race" "$ROOT/tests/workloads/run_race.c"
     cross_compile gcc -o "$GUEST/bin/chores" "$ROOT/tests/workloads/guest/chores.c"
+    cross_compile gcc -o "$GUEST/bin/name_server" "$ROOT/tests/workloads/guest/name_server.c"
     cc -O1 -o "$BATS_FILE_TMPDIR/chores" "$ROOT/tests/workloads/guest/chores.c"
 }
 
@@ -293,11 +294,19 @@ attached_with() {
     gave sandbox/works 0 6
     gave sandbox/refuses 0 refused
     gave sandbox/allowed 0 page
-    gave sandbox/direct 0 page
     gave sandbox/other 1
     contains "$stderr" "denied a lookup of other.test"
     gave sandbox/traced 125
     contains "$stderr" "is for x86_64 only"
+}
+
+@test "both back ends learn the name behind an address" {
+    local backend
+
+    for backend in ptrace ebpf; do
+        gave "sandbox/$backend" 0 page
+        same "$(jq -c '.["x-snug"].hosts' "$RESULTS/sandbox/$backend.gen.out")" '["connect:other.test:8080"]'
+    done
 }
 
 @test "Landlock ABI 2 enforces file rules" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A real MCP server from npm, set up as examples/mcp says.
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 
 load ../lib/helpers
 load ../lib/account

@@ -245,16 +245,15 @@ check_ephemeral() {
 }
 
 check_sandbox() {
-    local run='snug run -p shell --allow connect:*.wild.test:8080'
+    local backend run='snug run -p shell --allow connect:*.wild.test:8080'
 
     mkdir -p www conf
     echo page >www/index.html
     echo KEY >conf/key
     chown -R user:user .
-    printf '%s 198.51.100.1\n' a.wild.test other.test >zone
     echo 'nameserver 127.0.0.1' >/etc/resolv.conf
     ip address add 198.51.100.1/32 dev lo
-    dnsd -d -c zone -i 127.0.0.1
+    name_server
     httpd -p 198.51.100.1:8080 -h www
     record traced snug run -p jq -- true
     # shellcheck disable=SC2086 # The command is meant to split.
@@ -266,7 +265,10 @@ check_sandbox() {
         record_as_user allowed $run -- wget -qO- http://a.wild.test:8080
         record_as_user other $run -- wget -qO- http://other.test:8080
     }
-    record direct wget -qO- http://other.test:8080
+    for backend in ptrace ebpf; do
+        record "$backend" snug trace --access --backend "$backend" -o "$backend.json" -- wget -qO- http://other.test:8080
+        record "$backend.gen" snug gen --hosts "$backend.json"
+    done
 }
 
 check_apparmor() {

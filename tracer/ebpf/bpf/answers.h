@@ -30,8 +30,10 @@ __attribute__((noinline)) int send_answer(__u64 address, __u64 size, __u64 last)
         __u64 part = size - at;
 
         event->last = last && part <= sizeof event->bytes;
-        barrier_var(part);
         part = part < sizeof event->bytes ? part : sizeof event->bytes;
+        /* This changes nothing, but an older verifier trusts only a mask. */
+        barrier_var(part);
+        part = ((part - 1) & (sizeof event->bytes - 1)) + 1;
         if (bpf_probe_read_user(event->bytes, part, (void *)address + at) ||
             bpf_ringbuf_output(&events, event,
                                sizeof *event - sizeof event->bytes + part, 0)) {
