@@ -23,20 +23,20 @@ enum {
 /* It can open no file and start no process. */
 static const char allowed[] =
     "socket(AF_INET, SOCK_STREAM, 0) socket(AF_INET6, SOCK_STREAM, 0) "
-    "socket(AF_INET, SOCK_DGRAM, 0) socket(AF_INET6, SOCK_DGRAM, 0) bind "
-    "listen "
-    "accept4 connect shutdown close read write writev recvfrom sendto "
-    "ioctl(FIONREAD) "
+    "socket(AF_INET, SOCK_DGRAM, 0) socket(AF_INET6, SOCK_DGRAM, 0) "
+    "bind listen accept4 connect shutdown close "
+    "read write writev recvfrom sendto ioctl(FIONREAD) "
     "setsockopt(SOL_SOCKET, SO_SNDTIMEO) setsockopt(SOL_SOCKET, SO_KEEPALIVE) "
     "setsockopt(IPPROTO_TCP, TCP_NODELAY) setsockopt(IPPROTO_IP, IP_FREEBIND) "
-    "setsockopt(IPPROTO_IP, IP_RECVERR) setsockopt(IPPROTO_IPV6, IPV6_RECVERR) "
-    "setsockopt(IPPROTO_TCP, TCP_KEEPIDLE) poll ppoll epoll_ctl epoll_wait "
-    "epoll_pwait clock_gettime clock_nanosleep "
-    "restart_syscall getrandom clone(CLONE_THREAD) rseq set_robust_list "
-    "futex(FUTEX_WAIT) futex(FUTEX_WAKE) futex(FUTEX_WAIT_BITSET) sched_yield "
-    "rt_sigprocmask sigaltstack gettid exit exit_group brk mmap(PROT_NONE) "
-    "mmap(PROT_WRITE) mprotect(PROT_NONE) mprotect(PROT_WRITE) mremap munmap "
-    "madvise(MADV_DONTNEED)";
+    "setsockopt(IPPROTO_TCP, TCP_KEEPIDLE) setsockopt(IPPROTO_IP, IP_RECVERR) "
+    "setsockopt(IPPROTO_IPV6, IPV6_RECVERR) "
+    "poll ppoll epoll_ctl epoll_wait epoll_pwait "
+    "clock_gettime clock_nanosleep restart_syscall getrandom "
+    "clone(CLONE_THREAD) rseq set_robust_list gettid exit exit_group "
+    "futex(FUTEX_WAIT) futex(FUTEX_WAKE) futex(FUTEX_WAIT_BITSET) "
+    "sched_yield sched_getaffinity rt_sigprocmask sigaltstack "
+    "brk mmap(PROT_NONE) mmap(PROT_WRITE) mremap munmap "
+    "mprotect(PROT_NONE) mprotect(PROT_WRITE) madvise(MADV_DONTNEED)";
 
 struct start {
     struct service *service;

@@ -135,6 +135,10 @@ reaches_only_allowed() {
     same "$(who mixed.test:443 mixed.test)" "$ALLOWED"
 }
 
+@test "an answer too long for UDP is fetched over TCP" {
+    same "$(who long.test:443 long.test)" "$OTHER"
+}
+
 @test "the machine's loopback is in reach only when named" {
     run -7 who allowed.test:443 127.0.0.1
     run -7 who allowed.test:443 localhost

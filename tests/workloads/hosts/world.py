@@ -24,7 +24,7 @@ ALLOWED, OTHER, PRIVATE, SIX = "198.51.100.1", "198.51.100.2", "10.1.2.3", "2001
 ZONE = {"allowed.test": [ALLOWED], "other.test": [OTHER], "a.wild.test": [ALLOWED], "b.c.wild.test": [OTHER],
         "wild.test": [OTHER], "notwild.test": [OTHER], "private.test": [PRIVATE], "loopback.test": ["127.0.0.1"],
         "zero.test": ["0.0.0.0"], "link.test": ["169.254.7.7"], "mapped.test": ["::ffff:127.0.0.1"],
-        "mixed.test": [PRIVATE, ALLOWED], "six.test": [SIX]}
+        "mixed.test": [PRIVATE, ALLOWED], "six.test": [SIX], "long.test": [PRIVATE] * 40 + [OTHER]}
 HAS_IPV6 = Path("/proc/net/if_inet6").exists()
 
 
@@ -33,20 +33,32 @@ def log(line):
         print(line, file=stream)
 
 
+def answer(query):
+    labels, at = [], 12
+    while query[at]:
+        labels.append(query[at + 1:at + 1 + query[at]].decode())
+        at += 1 + query[at]
+    name, kind = ".".join(labels), int.from_bytes(query[at + 1:at + 3], "big")
+    log(f"query {name}")
+    found = [socket.inet_pton(socket.AF_INET6 if kind == AAAA else socket.AF_INET, text)
+             for text in ZONE.get(name, []) if (":" in text) == (kind == AAAA)]
+    records = b"".join(struct.pack(">HHHIH", 0xc00c, kind, 1, 5, len(data)) + data for data in found)
+    header = struct.pack(">5H", 0x8180 if name in ZONE else 0x8183, 1, len(found), 0, 0)
+    return query[:2] + header + query[12:at + 5] + records
+
+
 class Names(socketserver.BaseRequestHandler):
     def handle(self):
         query, channel = self.request
-        labels, at = [], 12
-        while query[at]:
-            labels.append(query[at + 1:at + 1 + query[at]].decode())
-            at += 1 + query[at]
-        name, kind = ".".join(labels), int.from_bytes(query[at + 1:at + 3], "big")
-        log(f"query {name}")
-        found = [socket.inet_pton(socket.AF_INET6 if kind == AAAA else socket.AF_INET, text)
-                 for text in ZONE.get(name, []) if (":" in text) == (kind == AAAA)]
-        records = b"".join(struct.pack(">HHHIH", 0xc00c, kind, 1, 5, len(data)) + data for data in found)
-        header = struct.pack(">5H", 0x8180 if name in ZONE else 0x8183, 1, len(found), 0, 0)
-        channel.sendto(query[:2] + header + query[12:at + 5] + records, self.client_address)
+        reply = answer(query)
+        truncated = query[:2] + b"\x83\x80" + query[4:]
+        channel.sendto(reply if len(reply) <= 512 else truncated, self.client_address)
+
+
+class NamesOverTcp(socketserver.StreamRequestHandler):
+    def handle(self):
+        reply = answer(self.rfile.read(int.from_bytes(self.rfile.read(2), "big")))
+        self.wfile.write(len(reply).to_bytes(2, "big") + reply)
 
 
 class Web(http.server.SimpleHTTPRequestHandler):
@@ -115,7 +127,7 @@ make_network()
 context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
 context.load_cert_chain(HERE / "certificate.pem", HERE / "key.pem")
 servers = [socketserver.UDPServer(("127.0.0.1", 53), Names), socketserver.UDPServer((ALLOWED, 53), Names),
-           Server((ALLOWED, 7), Digest), Server((ALLOWED, 9), Abort)]
+           Server((ALLOWED, 7), Digest), Server((ALLOWED, 9), Abort), Server(("127.0.0.1", 53), NamesOverTcp)]
 # It accepts nothing, so its connections stay open.
 silent = socket.create_server((ALLOWED, 13), backlog=4096)
 for address in [ALLOWED, OTHER, PRIVATE, "127.0.0.1"] + [SIX] * HAS_IPV6:
