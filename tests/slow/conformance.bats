@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 
+export BATS_TEST_TIMEOUT=600
+
 load ../lib/helpers
 load engines
 load enforcers

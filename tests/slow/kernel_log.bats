@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 
+export BATS_TEST_TIMEOUT=600
+
 load ../lib/helpers
 load engines
 
@@ -21,10 +23,11 @@ teardown_file() {
     stop_docker
 }
 
-# The kernel prints ten records in five seconds, whoever causes them.
+# The kernel prints ten records in five seconds, whoever causes them, and a test that
+# runs beside this one may use them all for minutes.
 stray_until_logged() {
     local tries
-    for ((tries = 0; tries < 15; tries++)); do
+    for ((tries = 0; tries < 50; tries++)); do
         run -0 docker_confined log.json "$IMAGE" "$TOOL" inet
         same "${lines[0]}" strayed
         sleep 0.5
@@ -64,7 +67,7 @@ child_is_logged() {
     snug trace --container -o t.json -- docker run --rm --network none "$IMAGE" sh -c "$TOOL; sleep 0.1; echo \$?"
     snug gen -o app.json t.json
     id=$(docker_confined app.json -d "$IMAGE" sleep 100)
-    for ((tries = 0; tries < 60; tries++)); do
+    for ((tries = 0; tries < 250; tries++)); do
         ! child_is_logged "$id" || break
     done
     contains "$(<said)" 159

@@ -93,8 +93,9 @@ systemd_logs() {
     # The kernel's log is shared and keeps old records, so the name is new.
     mkdir programs && cp "$PROGRAMS/probe_call" "programs/$tool"
     snug gen --format systemd --on-violation log -o seccomp.conf probe.trace
-    # The kernel prints ten records in five seconds, whoever causes them.
-    for ((tries = 0; tries < 10; tries++)); do
+    # The kernel prints ten records in five seconds, whoever causes them, and a test
+    # that runs beside this one may use them all for minutes.
+    for ((tries = 0; tries < 50; tries++)); do
         PROGRAMS=$PWD/programs UNIT_SETTING=SystemCallLog=mount run -0 via_systemd "$tool" getppid getsid
         same "${lines[*]}" "ok ok"
         sleep 0.5
