@@ -76,7 +76,7 @@ static int parse(int argc, char **argv, struct arguments *arguments,
     AUTO_SETTING_OPTIONS settings = {0};
     const struct cli_option options[] = {
         {"profile", 'p', OPTION_STRING, &arguments->profile, "PROFILE",
-         .help = "the profile to enforce"},
+         .help = "the profile to enforce, or a name such as shell"},
         {"on-violation", 0, OPTION_CHOICE, &arguments->on_violation, NULL,
          "replace the profile's action for any other call", action_names,
          COUNT_OF(action_names)},
@@ -287,6 +287,8 @@ const struct subcommand subcommand_run = {
     .examples =
         "  snug run -p jq.json -- jq . other.json\n"
         "  snug run -p jq.json --report result.json -- jq . other.json\n"
+        "  snug run -p shell --allow connect:pypi.org:443 --timeout 60 -- "
+        "make test\n"
         "  snug run -p web.json --on-violation errno --events web.jsonl -- "
         "web\n",
     .wraps = true,

@@ -155,7 +155,8 @@ END
 {"tool": "git", "arguments": ["rev-parse", "--git-dir"]}
 END
     jq -e -s '.[0] == {is_error: false, output: "42\n"}
-        and (.[1] | .is_error and .error.status == 159 and (.error.message | endswith("no")))
+        and (.[1] | .error.message |= sub("^snug: with no cgroup.*\n"; ""))
+            == {is_error: true, error: {status: 159, output: "", message: "no"}}
         and .[3] == {is_error: false, output: ".git\n"}
         and (.[2] | .is_error and .error.format == "snug-report" and .error.result == "violation"
             and .error.violations[0].call.rule == "openat(O_RDWR|O_CREAT)")' results
@@ -178,9 +179,10 @@ END
     [[ ! -e ../outside ]]
 }
 
-@test "the harness runs ripgrep" {
+@test "the harness runs ripgrep, which was traced with HOME, without it" {
     use_profile ripgrep
-    echo '{"tool": "ripgrep", "arguments": ["b"], "input": "abc"}' | harness
+    echo '{"tool": "ripgrep", "arguments": ["b"], "input": "abc"}' |
+        as_user env -u HOME examples/agent/harness.py --profiles profiles >results
     same "$(jq -r .output results)" abc
 }
 

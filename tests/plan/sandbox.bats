@@ -89,6 +89,13 @@ findings() {
     run -1 env HOME="$PWD/home" snug run -p p.json -- cat home/key
 }
 
+@test "check does not point HOME at the shared /tmp, where run means a private one" {
+    run -0 --separate-stderr env HOME=/nonexistent snug check -p shell -- printenv HOME
+    same "$output" /nonexistent
+    # shellcheck disable=SC2154 # run sets it
+    contains "$stderr" "does not apply the profile's --linger 2, --env HOME=/tmp"
+}
+
 @test "a bad value in the profile is named with its place" {
     local row
     for row in 'timeout|"timeout": 0' 'memory|"memory": 500' 'processes|"processes": 1.5' 'env[0]|"env": ["=x"]' \
