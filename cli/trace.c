@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    NAMES_SHOWN = 6
+    NAMES_SHOWN = 6,
+    SEAL_AFTER_CALLS = 1000,
 };
 
 static const char suffix[] = ".trace.json";
@@ -73,15 +74,18 @@ static void summarise(const struct trace *trace,
     AUTO_STRV containers = {0};
     AUTO_STRBUF failure = {0};
     uint64_t calls = 0;
+    bool lower_bound = false;
 
     array_each(workload, &trace->workloads) {
         calls += workload->calls;
+        lower_bound |= workload->calls_lower_bound;
         if (workload->container) {
             strv_push(&containers, workload->container);
         }
     }
-    cli_say("traced %" PRIu64 " call%s to %zu syscall%s with %s, into %s",
-            calls, string_plural(calls), distinct, string_plural(distinct),
+    cli_say("traced %s%" PRIu64 " call%s to %zu syscall%s with %s, into %s",
+            lower_bound ? "at least " : "", calls, string_plural(calls),
+            distinct, string_plural(distinct),
             trace->workloads.items[0].backend, store->output.name);
     array_each(workload, &trace->workloads) {
         if (containers.count) {
@@ -124,6 +128,22 @@ static int parse_pid(const char *text, pid_t *ret_pid, struct error *error)
                ? 0
                : cli_misuse(&subcommand_trace, error,
                             "--pid takes a process id, not '%s'", text);
+}
+
+static int parse_sealing(const char *text, uint32_t *ret_calls,
+                         struct error *error)
+{
+    char *end = NULL;
+    unsigned long number = strtoul(text, &end, 10);
+
+    *ret_calls = (uint32_t)number;
+    return string_equal(text, "never") ||
+                   (!*end && number > 0 && number == *ret_calls)
+               ? 0
+               : cli_misuse(&subcommand_trace, error,
+                            "--seal-after takes a number of calls or 'never', "
+                            "not '%s'",
+                            text);
 }
 
 static int check_combination(const struct trace_request *request,
@@ -176,6 +196,7 @@ static int parse(int argc, char **argv, struct trace_request *request,
 {
     int backend = BACKEND_AUTO;
     const char *pid = NULL;
+    const char *sealing = NULL;
     const struct cli_option options[] = {
         {"output", 'o', OPTION_STRING, ret_path, "TRACE",
          .help = "where to write (default: PROGRAM.trace.json)"},
@@ -187,6 +208,8 @@ static int parse(int argc, char **argv, struct trace_request *request,
          .help = "record just this program and its descendants"},
         {"backend", 0, OPTION_CHOICE, &backend, NULL, "how to trace",
          backend_names, BACKEND_COUNT},
+        {"seal-after", 0, OPTION_STRING, &sealing, "CALLS|never",
+         .help = "let ptrace pass repeats; never counts every call"},
         {"access", 0, OPTION_FLAG, &request->access,
          .help = "also record files, hosts, ports and Unix sockets"},
         {"container", 0, OPTION_FLAG, &request->container,
@@ -211,13 +234,17 @@ static int parse(int argc, char **argv, struct trace_request *request,
     if (pid) {
         TRY(parse_pid(pid, &request->pid, error));
     }
+    if (sealing) {
+        TRY(parse_sealing(sealing, &request->seal_after, error));
+    }
     return check_combination(request, error);
 }
 
 static int run(int argc, char **argv, struct outcome *outcome,
                struct error *error)
 {
-    struct trace_request request = {.scan = scan_name_calls,
+    struct trace_request request = {.seal_after = SEAL_AFTER_CALLS,
+                                    .scan = scan_name_calls,
                                     .progress = progress_show,
                                     .job = {.notify = cli_say,
                                             .interruptible = true,

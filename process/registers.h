@@ -37,3 +37,9 @@ int registers_set_first_argument(pid_t task, enum abi abi, uint64_t value);
 /* At syscall entry: skips the call, and makes it fail with this errno. */
 int registers_refuse(pid_t task, int code);
 int registers_set_error(pid_t task, int code);
+
+/* These two are for a task in a native call. At its entry, the first makes this
+ * call in its place. On arm64 a filter still sees the old first argument. */
+int registers_replace_call(pid_t task, const struct call *call);
+/* At its exit, the second sends the task back to make this call next. */
+int registers_queue_call(pid_t task, const struct call *call);

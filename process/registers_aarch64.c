@@ -115,13 +115,43 @@ int registers_set_error(pid_t task, int code)
                                         (uint64_t)-code);
 }
 
+static int write_number(pid_t task, uint32_t number)
+{
+    size_t size = sizeof number;
+
+    return transfer(PTRACE_SETREGSET, task, NT_ARM_SYSTEM_CALL, &number, &size);
+}
+
 int registers_refuse(pid_t task, int code)
 {
-    int none = -1;
-    size_t size = sizeof none;
-
-    TRY(transfer(PTRACE_SETREGSET, task, NT_ARM_SYSTEM_CALL, &none, &size));
+    TRY(write_number(task, UINT32_MAX));
     return registers_set_error(task, code);
+}
+
+/* At a syscall stop the kernel lends x7 to the tracer, and afterwards restores
+ * it whatever is written here. */
+static int write_call(pid_t task, const struct call *call, bool queued)
+{
+    static const uint64_t instruction_size = 4;
+    struct gp_regs regs;
+
+    TRY(read_regs(task, &regs));
+    memcpy(regs.native.regs, call->arguments, sizeof call->arguments);
+    regs.native.regs[8] = call->number;
+    regs.native.pc -= queued ? instruction_size : 0;
+    TRY(transfer(PTRACE_SETREGSET, task, NT_PRSTATUS, &regs, &regs.size));
+    /* Outside any call, a signal does not make the kernel restart one. */
+    return write_number(task, queued ? UINT32_MAX : call->number);
+}
+
+int registers_replace_call(pid_t task, const struct call *call)
+{
+    return write_call(task, call, false);
+}
+
+int registers_queue_call(pid_t task, const struct call *call)
+{
+    return write_call(task, call, true);
 }
 
 #endif

@@ -97,4 +97,33 @@ int registers_refuse(pid_t task, int code)
     return registers_set_error(task, code);
 }
 
+static int write_call(pid_t task, const struct call *call, bool queued)
+{
+    static const uint64_t instruction_size = 2;
+    struct user_regs_struct regs;
+
+    TRY(read_regs(task, &regs));
+    regs.rax = call->number;
+    /* Outside any call, a signal does not make the kernel restart one. */
+    regs.orig_rax = queued ? UINT64_MAX : call->number;
+    regs.rip -= queued ? instruction_size : 0;
+    regs.rdi = call->arguments[0];
+    regs.rsi = call->arguments[1];
+    regs.rdx = call->arguments[2];
+    regs.r10 = call->arguments[3];
+    regs.r8 = call->arguments[4];
+    regs.r9 = call->arguments[5];
+    return (int)task_ptrace(PTRACE_SETREGS, task, 0, (uintptr_t)&regs);
+}
+
+int registers_replace_call(pid_t task, const struct call *call)
+{
+    return write_call(task, call, false);
+}
+
+int registers_queue_call(pid_t task, const struct call *call)
+{
+    return write_call(task, call, true);
+}
+
 #endif

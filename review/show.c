@@ -145,6 +145,12 @@ static void add_workloads(const struct trace *trace, struct page *page)
             page_note(page, "Workload '%s' is incomplete: %s.", workload->label,
                       *reason);
         }
+        if (workload->calls_lower_bound) {
+            json_set(row, "callsLowerBound", json_new_flag(true));
+            page_note(page,
+                      "The count of calls in workload '%s' is a lower bound.",
+                      workload->label);
+        }
         if (workload->attached) {
             page_note(page, "Workload '%s' lacks start-up.", workload->label);
         }

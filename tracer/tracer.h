@@ -31,6 +31,9 @@ struct trace_request {
     bool label_given; /* it then follows each container's name */
     const char *only; /* may be NULL */
     enum backend backend;
+    /* For ptrace: after how many repeated calls a process is sealed, or zero to
+     * stop at every call. */
+    uint32_t seal_after;
     struct job_options job;
     scan_fn *scan;       /* for programs that import no libc; may be NULL */
     notify_fn *progress; /* used only with a pid or a cgroup */

@@ -14,6 +14,7 @@ static struct program *find_program(const struct workload *workload,
 static void merge_workload(struct workload *whole, const struct workload *part)
 {
     whole->calls += part->calls;
+    whole->calls_lower_bound |= part->calls_lower_bound;
     whole->attached &= part->attached;
     whole->imports_whole &= part->imports_whole;
     strv_merge(&whole->incomplete, &part->incomplete);

@@ -22,8 +22,9 @@ struct workload {
     char *container; /* its name, where each container has a workload */
     char *backend;
     uint64_t calls;
-    bool attached;   /* it was running already, so start-up is missing */
-    strv incomplete; /* each way in which calls may have been missed */
+    bool calls_lower_bound; /* repeats went uncounted */
+    bool attached;          /* it was running already, so start-up is missing */
+    strv incomplete;        /* each way in which calls may have been missed */
     ARRAY(struct program) programs;
     /* Its share of the trace's two fields, stored for a container alone. */
     strv imports;

@@ -81,10 +81,10 @@ static int read_workload(const struct node *node, void *context,
     struct workload *workload = array_push(&trace->workloads);
 
     TRY(node_object(node,
-                    KEYS("label", "backend", "calls", "attached", "incomplete",
-                         "programs", "directories", "access", "container",
-                         "imports", "importsWhole", "addresses",
-                         "addressesPartial"),
+                    KEYS("label", "backend", "calls", "callsLowerBound",
+                         "attached", "incomplete", "programs", "directories",
+                         "access", "container", "imports", "importsWhole",
+                         "addresses", "addressesPartial"),
                     error));
     TRY(copy_string(node, "label", &workload->label, error));
     if (node_member(node, "container").value) {
@@ -96,6 +96,8 @@ static int read_workload(const struct node *node, void *context,
     TRY(copy_string(node, "backend", &workload->backend, error));
     TRY(node_unsigned(MEMBER(node, "calls"), UINT64_MAX, &workload->calls,
                       error));
+    TRY(node_flag(MEMBER(node, "callsLowerBound"), &workload->calls_lower_bound,
+                  error));
     TRY(node_flag(MEMBER(node, "attached"), &workload->attached, error));
     TRY(node_strv(MEMBER(node, "incomplete"), &workload->incomplete, error));
     TRY(read_access(node, workload, error));

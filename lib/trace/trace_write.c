@@ -29,6 +29,9 @@ static json_object *new_workload(const struct workload *workload)
     }
     json_set(object, "backend", json_new_string(workload->backend));
     json_set(object, "calls", json_new_unsigned(workload->calls));
+    if (workload->calls_lower_bound) {
+        json_set(object, "callsLowerBound", json_new_flag(true));
+    }
     if (workload->attached) {
         json_set(object, "attached", json_new_flag(true));
     }
@@ -116,6 +119,7 @@ static unsigned oldest_version(const struct trace *trace)
 
     array_each(workload, &trace->workloads) {
         newer |= workload->container || workload->peers.recorded ||
+                 workload->calls_lower_bound ||
                  access_needs_version_2(&workload->uses);
     }
     array_each(sighting, &trace->sightings) {

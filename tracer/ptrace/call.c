@@ -52,17 +52,20 @@ static int read_pointed_flags(pid_t task, const struct call *call,
 
 /* Stopping as a call returns is costly. So that is done only for a capability,
  * and only until one such call has succeeded. */
-static void note_call(struct recorder *recorder, struct traced_task *task,
+static void note_call(struct ptracer *ptracer, struct traced_task *task,
                       const struct sighting_key *key)
 {
+    struct recorder *recorder = ptracer->recorder;
     size_t before = recorder->trace->sightings.count;
     struct stack_sample *sample = recorder_note(recorder, key, task->program);
     struct sighting *sighting = trace_find(recorder->trace, key);
+    bool is_new = recorder->trace->sightings.count > before;
 
     if (sample) {
         stack_sample_capture(&recorder->samples, task->task.id, sample);
     }
-    if (recorder->trace->sightings.count > before && !key->nscd_probe &&
+    seal_note_call(ptracer, task, is_new);
+    if (is_new && !key->nscd_probe &&
         reach_of(&key->pattern) < REACH_OPTIONAL) {
         sighting->failure = -1;
     }
@@ -73,11 +76,16 @@ static void note_call(struct recorder *recorder, struct traced_task *task,
     }
 }
 
-static void note_result(struct sighting *sighting, bool is_error,
-                        int64_t result)
+static void note_result(struct ptracer *ptracer, struct traced_task *task,
+                        bool is_error, int64_t result)
 {
+    struct sighting *sighting =
+        trace_find(ptracer->recorder->trace, &task->awaited_key);
     bool failed = is_error && recorder_is_failure((int)-result);
 
+    if (sighting->failure && !failed) {
+        seal_note_call(ptracer, task, true);
+    }
     sighting->failure = sighting->failure && failed ? (int)-result : 0;
 }
 
@@ -90,6 +98,7 @@ static void record(struct ptracer *ptracer, struct traced_task *task,
     ptracer->recorder->workload->calls++;
     if (role == ROLE_SOCKET && pattern_admits(&key.pattern, nscd_socket)) {
         task->deferred = true;
+        task->task.leaving = true;
         task->deferred_call = *call;
         if (!trace_find(ptracer->recorder->trace, &key)) {
             stack_sample_capture(&ptracer->recorder->samples, task->task.id,
@@ -109,7 +118,7 @@ static void record(struct ptracer *ptracer, struct traced_task *task,
                  "it started a child with CLONE_UNTRACED, which only the eBPF "
                  "back end follows");
     }
-    note_call(ptracer->recorder, task, &key);
+    note_call(ptracer, task, &key);
 }
 
 static void note_library(struct recorder *recorder, pid_t task,
@@ -159,20 +168,14 @@ static void judge(struct ptracer *ptracer, struct traced_task *task,
     }
 }
 
-/* Stops the task at each call by PTRACE_SYSCALL from now on. Another filter's
- * refusal outranks the stop that snug's filter asks for, and would hide calls.
- */
-static void start_stepping(struct ptracer *ptracer, struct traced_task *task,
-                           bool whole_process)
+static void note_foreign_filter(struct ptracer *ptracer,
+                                struct traced_task *task, bool whole_process)
 {
     ptracer->foreign_filter = true;
+    task->process->foreign_filter = true;
     task->task.stepping = true;
-    array_each(other, &ptracer->tree.tasks) {
-        if (whole_process && !(*other)->stepping &&
-            (*other)->process == task->task.process) {
-            (*other)->stepping = true;
-            tree_interrupt(*other);
-        }
+    if (whole_process) {
+        seal_step_process(ptracer, task);
     }
 }
 
@@ -210,11 +213,11 @@ static void intervene(struct ptracer *ptracer, struct traced_task *task,
 
     if (role == ROLE_SECCOMP && operation == SECCOMP_SET_MODE_FILTER &&
         has_program) {
-        start_stepping(ptracer, task,
-                       call->arguments[1] & SECCOMP_FILTER_FLAG_TSYNC);
+        note_foreign_filter(ptracer, task,
+                            call->arguments[1] & SECCOMP_FILTER_FLAG_TSYNC);
     } else if (role == ROLE_PRCTL && operation == PR_SET_SECCOMP &&
                has_program) {
-        start_stepping(ptracer, task, false);
+        note_foreign_filter(ptracer, task, false);
     } else if (role == ROLE_CLONE || role == ROLE_CLONE3) {
         clear_clone_untraced(task, call, role);
     } else if (role == ROLE_PTRACE) {
@@ -236,13 +239,18 @@ static void leave_call(struct ptracer *ptracer, struct traced_task *task,
 {
     task->task.leaving = false;
     if (TAKE(task->awaited, false)) {
-        note_result(trace_find(ptracer->recorder->trace, &task->awaited_key),
-                    is_error, result);
+        note_result(ptracer, task, is_error, result);
     }
     if (TAKE(task->logging, false) && !task->refusal) {
         ptrace_log_uses(&ptracer->recorder->log, task->task.id,
                         &task->leaving_call, result);
         ptrace_judge_uses(ptracer, &task->task, &task->leaving_call);
+        /* The late filter would let the answer be read unseen. */
+        if (task->process->pace &&
+            ptrace_await_answer(&ptracer->recorder->log, task,
+                                &task->leaving_call)) {
+            seal_step_process(ptracer, task);
+        }
     }
     /* A filter around snug may have changed the refused call's errno. */
     if (task->refusal) {
@@ -251,6 +259,37 @@ static void leave_call(struct ptracer *ptracer, struct traced_task *task,
     }
     task->entered = false;
     task->refusal = 0;
+    task->sealed = task->process->sealing == SEALING_DONE;
+    seal_choose_steps(ptracer, task);
+}
+
+/* At the stop on entering a call, or at the one that a filter asked for. */
+static void enter_call(struct ptracer *ptracer, struct traced_task *task,
+                       const struct call *call,
+                       const struct __ptrace_syscall_info *info)
+{
+    bool entry = info->op == PTRACE_SYSCALL_INFO_ENTRY;
+
+    if (entry && seal_begin(ptracer, task, call)) {
+        return;
+    }
+    if (entry || !task->entered) {
+        task->refusal = 0;
+        task->entered = entry;
+        if (task->recording) {
+            judge(ptracer, task, call);
+        }
+    }
+    /* Untraced, another filter's request for a tracer gives ENOSYS. */
+    if (!entry &&
+        info->seccomp.ret_data != (PTRACE_STOP_ACTION & SECCOMP_RET_DATA)) {
+        task->refusal = ACTION_ERRNO(ENOSYS);
+    }
+    if (!ptracer->tree.owned) {
+        task->refusal = 0;
+    } else if (!entry || !ptracer->filtering) {
+        intervene(ptracer, task, call);
+    }
 }
 
 void ptrace_on_call(struct tree *tree, struct task *stopped)
@@ -274,27 +313,15 @@ void ptrace_on_call(struct tree *tree, struct task *stopped)
                  "the kernel did not describe a call; that needs Linux 5.3");
         return;
     }
-    if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
-        leave_call(ptracer, task, info.exit.is_error, info.exit.rval);
-        return;
-    }
-    bool entry = info.op == PTRACE_SYSCALL_INFO_ENTRY;
-    memcpy(call.arguments, info.entry.args, sizeof call.arguments);
-    if (entry || !task->entered) {
-        task->refusal = 0;
-        task->entered = entry;
-        if (task->recording) {
-            judge(ptracer, task, &call);
+    bool leaving = info.op == PTRACE_SYSCALL_INFO_EXIT;
+    if (task->injection.step != INJECTION_IDLE) {
+        if (leaving) {
+            seal_advance(task, info.exit.rval);
         }
-    }
-    /* Untraced, another filter's request for a tracer gives ENOSYS. */
-    if (!entry &&
-        info.seccomp.ret_data != (PTRACE_STOP_ACTION & SECCOMP_RET_DATA)) {
-        task->refusal = ACTION_ERRNO(ENOSYS);
-    }
-    if (!ptracer->tree.owned) {
-        task->refusal = 0;
-    } else if (!entry || !ptracer->filtering) {
-        intervene(ptracer, task, &call);
+    } else if (leaving) {
+        leave_call(ptracer, task, info.exit.is_error, info.exit.rval);
+    } else {
+        memcpy(call.arguments, info.entry.args, sizeof call.arguments);
+        enter_call(ptracer, task, &call, &info);
     }
 }

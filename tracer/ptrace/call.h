@@ -1,12 +1,40 @@
 /* What the ptrace back end does when a task stops in a call. */
 #pragma once
 
+#include "process/inject.h"
 #include "process/tree.h"
 #include "tracer/ptrace/check.h"
 #include "tracer/recorder.h"
 
+enum sealing {
+    SEALING_NOT_BEGUN,
+    SEALING_BEGUN,
+    SEALING_DONE,
+    SEALING_FAILED,
+};
+
+/* A socket that is aimed at a DNS server. */
+struct question {
+    int descriptor;
+    uint64_t inode;
+};
+
+/* What the threads of a process share. */
+struct traced_process {
+    size_t tasks;
+    enum sealing sealing;
+    bool foreign_filter; /* some thread carries a filter that is not snug's */
+    struct pace *pace;   /* NULL unless it may be sealed */
+    ARRAY(struct question) questions;
+};
+
 struct traced_task {
     struct task task;
+    struct traced_process *process;
+    /* It has left a call since its process got the late filter, so any child
+     * that it reports from now on has that filter too. */
+    bool sealed;
+    struct injection injection;
     bool recording;
     bool entered;     /* the call that it is in has been recorded */
     uint32_t refusal; /* the errno action that ends this call, or zero */
@@ -21,10 +49,17 @@ struct traced_task {
     const char *program;
 };
 
+struct sealer {
+    uint32_t after; /* zero if the first filter stops at all that matters */
+    struct lookup paces;
+    struct filter filter; /* empty if the trace has changed since */
+};
+
 struct ptracer {
     struct tree tree;
     struct recorder *recorder;
     struct check *check; /* NULL for a plain trace */
+    struct sealer sealer;
     bool filtering;      /* the tasks carry snug's filter */
     bool foreign_filter; /* some task carries another */
     /* With --only, the programs that ran as the tool, and those that ran as the
@@ -35,6 +70,12 @@ struct ptracer {
 
 void ptrace_log_uses(struct use_log *log, pid_t task, const struct call *call,
                      int64_t result);
+/* Whether its process still holds a socket that asked DNS. */
+bool ptrace_awaits_answer(struct traced_task *task);
+/* If the call used such a socket, notes that in the process, and returns true.
+ */
+bool ptrace_await_answer(const struct use_log *log, struct traced_task *task,
+                         const struct call *call);
 /* Notes a socket that is aimed at a DNS server. */
 void ptrace_note_question(struct use_log *log, pid_t task,
                           const struct call *call,
@@ -55,3 +96,22 @@ void ptrace_on_call(struct tree *tree, struct task *task);
 /* Records the deferred socket call, if any, now that its purpose is known. */
 void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
                             bool nscd_probe);
+
+/* The rest is in seal.c. The parent may be NULL. */
+void seal_adopt(struct ptracer *ptracer, struct traced_task *task,
+                const struct traced_task *parent);
+void seal_forget(struct traced_task *task);
+void seal_note_exec(struct ptracer *ptracer, struct traced_task *task);
+/* A call is new if it changed the trace's sightings. */
+void seal_note_call(struct ptracer *ptracer, struct traced_task *task,
+                    bool is_new);
+/* On entering a call. Returns true if the late filter is injected first. */
+bool seal_begin(struct ptracer *ptracer, struct traced_task *task,
+                const struct call *call);
+void seal_advance(struct traced_task *task, int64_t result);
+/* Steps the task or not, as it now needs. It must be between two calls. */
+void seal_choose_steps(const struct ptracer *ptracer, struct traced_task *task);
+/* Starts stepping every thread of the task's process. */
+void seal_step_process(const struct ptracer *ptracer,
+                       const struct traced_task *task);
+void sealer_done(struct sealer *sealer);

@@ -8,10 +8,6 @@
 #include "tracer/ptrace/call.h"
 #include "tracer/ptrace/probes.h"
 
-#include <linux/prctl.h>
-#include <linux/sched.h>
-#include <sys/mman.h>
-
 enum {
     STACK_LIMIT = 256
 };
@@ -19,21 +15,6 @@ enum {
 static const char scope_reason[] =
     "snug run keeps this profile's signals inside the tree, unless snug gen "
     "--allow names the call";
-
-/* The tracer must see a new filter, a child that would escape it, a library,
- * and where a suspect leads. */
-static const struct {
-    enum syscall_role role;
-    unsigned index;
-    struct condition condition;
-} always_watched[] = {
-    {ROLE_SECCOMP, 0, {0}},
-    {ROLE_PRCTL, 0, {COMPARE_BITS, UINT32_MAX, PR_SET_SECCOMP}},
-    {ROLE_CLONE, 0, {COMPARE_BITS, CLONE_UNTRACED, CLONE_UNTRACED}},
-    {ROLE_CLONE3, 0, {0}},
-    {ROLE_MMAP, 2, {COMPARE_BITS, PROT_EXEC, PROT_EXEC}},
-    {ROLE_CONNECT, 0, {0}},
-};
 
 /* Lists the calls that must stop even where the profile allows them. A needless
  * stop costs only time. */
@@ -45,16 +26,8 @@ static void list_watched(const struct plan *plan, pattern_list *watched)
             (plan->scopes_signals && syscalls[i].signals)) {
             *array_push(watched) = (struct pattern){.syscall = &syscalls[i]};
         }
-        for (size_t k = 0; k < COUNT_OF(always_watched); k++) {
-            if (syscalls[i].role == always_watched[k].role) {
-                struct pattern *pattern = array_push(watched);
-
-                pattern->syscall = &syscalls[i];
-                pattern->conditions[always_watched[k].index] =
-                    always_watched[k].condition;
-            }
-        }
     }
+    filters_list_watched(WATCHER_CHECK, watched);
     array_each(rule, &plan->filters[FILTER_BYPASS].source.rules) {
         *array_push(watched) = rule->pattern;
     }

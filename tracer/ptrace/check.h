@@ -4,9 +4,7 @@
 #include "lib/plan/plan.h"
 #include "process/event_log.h"
 #include "process/stack_samples.h"
-
-/* The low bits tell snug's stops from those that another filter asks for. */
-#define PTRACE_STOP_ACTION (SECCOMP_RET_TRACE | 0x5e9dU)
+#include "tracer/ptrace/filters.h"
 
 struct check {
     const struct plan *plan;

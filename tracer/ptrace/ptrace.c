@@ -59,6 +59,7 @@ static void on_exec(struct tree *tree, struct task *executed)
         task->program = recorder_add_program(recorder, path, path_fd);
         recorder_note_exec(recorder, path, given);
         ptrace_judge_uses(ptracer, executed, NULL);
+        seal_note_exec(ptracer, task);
     }
     if (request->only) {
         strset_add(task->recording ? &ptracer->selected : &ptracer->passed_over,
@@ -95,13 +96,12 @@ static void on_new_task(struct tree *tree, struct task *born,
     if (parent) {
         task->recording = parent->recording;
         task->program = parent->program;
-        born->stepping = known_parent->stepping;
     } else {
         task->recording =
             recorder->workload->programs.count > 0 &&
             (!recorder->request->only || is_orphan_selected(ptracer, born->id));
-        born->stepping = ptracer->foreign_filter;
     }
+    seal_adopt(ptracer, task, parent);
     if (!parent && !recorder->request->command) {
         on_exec(tree, born);
         recorder_add_mapped(ptracer->recorder, born->id);
@@ -112,6 +112,7 @@ static void on_forgotten(struct tree *tree, struct task *task)
 {
     ptrace_settle_deferred((struct ptracer *)tree, (struct traced_task *)task,
                            false);
+    seal_forget((struct traced_task *)task);
 }
 
 static int trace_command(struct ptracer *ptracer, struct outcome *ret_outcome,
@@ -127,6 +128,8 @@ static int trace_command(struct ptracer *ptracer, struct outcome *ret_outcome,
 
     if (request->plan) {
         TRY(check_compile(request->plan, request->only, &filter, error));
+    } else if (ptracer->sealer.after) {
+        TRY(filters_compile_first(&filter, error));
     } else {
         filter_emit(&filter, BPF_RET, PTRACE_STOP_ACTION);
     }
@@ -134,6 +137,7 @@ static int trace_command(struct ptracer *ptracer, struct outcome *ret_outcome,
                         ptracer->filtering ? &filter : NULL, error));
     ptracer->check = request->plan ? &check : NULL;
     int result = tree_run(&ptracer->tree, &launch, ret_outcome, error);
+    sealer_done(&ptracer->sealer);
     strset_done(&ptracer->selected);
     strset_done(&ptracer->passed_over);
     if (TAKE(ptracer->check, NULL)) {
@@ -158,15 +162,16 @@ int ptrace_trace(struct recorder *recorder, struct outcome *ret_outcome,
         .called = ptrace_on_call,
         .forgotten = on_forgotten,
     };
-    /* snug's own filter is the fast way to stop at each call, but two cases
-     * need PTRACE_SYSCALL. Another filter, such as a container's, can refuse a
-     * call before snug sees it. And a process that snug attaches to could never
-     * be rid of a filter. */
+    /* Two cases rule out snug's own filters, and need PTRACE_SYSCALL
+     * throughout. Another filter, such as a container's, can refuse a call
+     * before snug sees it. And a process that snug attaches to could never be
+     * rid of a filter. */
     const struct trace_request *request = recorder->request;
     bool filtering = request->command && prctl(PR_GET_SECCOMP) == 0;
     struct ptracer ptracer = {
         .tree = {.hooks = &hooks, .options = request->job, .spinning = true},
         .recorder = recorder,
+        .sealer = {.after = filtering ? request->seal_after : 0},
         .filtering = filtering,
         .foreign_filter = !filtering};
 

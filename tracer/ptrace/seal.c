@@ -1,0 +1,182 @@
+/* Decides which tasks are stepped, and when a process gets the late filter. */
+#include "lib/util/clock.h"
+#include "tracer/ptrace/call.h"
+
+#include <string.h>
+
+/* What the processes of one program have shown lately. A short process is too
+ * soon gone to be judged by its own calls. */
+struct pace {
+    const char *program;
+    uint32_t repeats; /* calls in a row that were not new */
+    int64_t since_ms;
+    bool settled;
+};
+
+static int compare_paces(const void *a, const void *b)
+{
+    return strcmp(((const struct pace *)a)->program,
+                  ((const struct pace *)b)->program);
+}
+
+static void restart(struct pace *pace)
+{
+    *pace = (struct pace){.program = pace->program};
+}
+
+void seal_note_call(struct ptracer *ptracer, struct traced_task *task,
+                    bool is_new)
+{
+    const uint32_t wanted = ptracer->sealer.after;
+    struct pace *pace = task->process->pace;
+
+    if (is_new) {
+        filter_done(&ptracer->sealer.filter);
+    }
+    if (!pace || (pace->settled && !is_new)) {
+        return;
+    }
+    if (is_new) {
+        restart(pace);
+        return;
+    }
+    if (pace->repeats++ == 0) {
+        pace->since_ms = clock_now_ms();
+    }
+    /* Stepping costs next to nothing below one call a millisecond, and a server
+     * that is still idle has yet to show the calls that will matter. */
+    if (pace->repeats == wanted) {
+        pace->settled = clock_now_ms() - pace->since_ms <= wanted;
+        pace->repeats = 0;
+    }
+}
+
+void seal_note_exec(struct ptracer *ptracer, struct traced_task *task)
+{
+    struct traced_process *process = task->process;
+    struct pace *launcher = process->pace;
+
+    if (!ptracer->sealer.after) {
+        return;
+    }
+    process->pace = lookup_add(&ptracer->sealer.paces,
+                               &(struct pace){.program = task->program},
+                               sizeof(struct pace), compare_paces);
+    /* What a shell starts would be left with the shell's filter. */
+    if (launcher && launcher != process->pace && !process->pace->settled) {
+        restart(launcher);
+    }
+    if (process->sealing == SEALING_FAILED) {
+        process->sealing = SEALING_NOT_BEGUN;
+    }
+    /* It may not have been recorded until now. */
+    task->task.stepping |= !task->sealed;
+}
+
+bool seal_begin(struct ptracer *ptracer, struct traced_task *task,
+                const struct call *call)
+{
+    const struct recorder *recorder = ptracer->recorder;
+    struct traced_process *process = task->process;
+    struct filter *filter = &ptracer->sealer.filter;
+    struct error ignored;
+
+    /* A 64-bit program can enter by int 0x80, where our numbers are wrong. */
+    if (process->sealing != SEALING_NOT_BEGUN || process->foreign_filter ||
+        !process->pace || !process->pace->settled || call->abi != ABI_NATIVE) {
+        return false;
+    }
+    if ((!filter->code.count &&
+         filters_compile_late(recorder->trace, recorder->request->access,
+                              filter, &ignored) < 0) ||
+        injection_start(&task->injection, task->task.id, call, filter) < 0) {
+        filter_done(filter);
+        process->sealing = SEALING_FAILED;
+        return false;
+    }
+    process->sealing = SEALING_BEGUN;
+    /* The filter may come into force even if this task never reports it. */
+    recorder->workload->calls_lower_bound = true;
+    return true;
+}
+
+void seal_advance(struct traced_task *task, int64_t result)
+{
+    injection_advance(&task->injection, task->task.id, result);
+    if (task->injection.step == INJECTION_IDLE) {
+        task->process->sealing =
+            task->injection.loaded ? SEALING_DONE : SEALING_FAILED;
+    }
+}
+
+static bool needs_steps(const struct ptracer *ptracer, struct traced_task *task)
+{
+    /* Another filter's refusal outranks any stop that snug's ask for. */
+    if (task->process->foreign_filter) {
+        return true;
+    }
+    /* The call that follows a deferred socket says what that was for. */
+    return ptracer->sealer.after && task->recording &&
+           (!task->sealed || task->deferred || ptrace_awaits_answer(task));
+}
+
+void seal_choose_steps(const struct ptracer *ptracer, struct traced_task *task)
+{
+    task->task.stepping = needs_steps(ptracer, task);
+}
+
+void seal_step_process(const struct ptracer *ptracer,
+                       const struct traced_task *task)
+{
+    array_each(entry, &ptracer->tree.tasks) {
+        struct traced_task *other = (struct traced_task *)*entry;
+
+        if (other->process == task->process && !other->task.stepping) {
+            other->task.stepping = true;
+            if (other != task) {
+                tree_interrupt(&other->task);
+            }
+        }
+    }
+}
+
+void seal_adopt(struct ptracer *ptracer, struct traced_task *task,
+                const struct traced_task *parent)
+{
+    if (parent && parent->task.process == task->task.process) {
+        task->process = parent->process;
+    } else {
+        task->process = memory_zeroed(1, sizeof *task->process);
+        task->process->foreign_filter =
+            parent ? parent->process->foreign_filter : ptracer->foreign_filter;
+        task->process->pace = parent ? parent->process->pace : NULL;
+    }
+    task->process->tasks++;
+    /* The parent's process may have been sealed since the fork, so only the
+     * parent's own word counts. */
+    if (parent && parent->sealed) {
+        task->sealed = true;
+        task->process->sealing = SEALING_DONE;
+    }
+    seal_choose_steps(ptracer, task);
+}
+
+void seal_forget(struct traced_task *task)
+{
+    struct traced_process *process = TAKE(task->process, NULL);
+
+    if (task->injection.step != INJECTION_IDLE) {
+        process->sealing = SEALING_FAILED;
+        injection_done(&task->injection);
+    }
+    if (process && --process->tasks == 0) {
+        free(process->questions.items);
+        free(process);
+    }
+}
+
+void sealer_done(struct sealer *sealer)
+{
+    filter_done(&sealer->filter);
+    lookup_done(&sealer->paces, free);
+}
