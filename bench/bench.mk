@@ -1,4 +1,5 @@
-BENCH_PACKAGES = python3 strace bpftrace bubblewrap redis-server redis-tools
+BENCH_PACKAGES = python3 strace bpftrace bubblewrap redis-server redis-tools sqlite3 \
+	libpython3.11-testsuite
 
 .PHONY: bench bench-scale
 

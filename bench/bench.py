@@ -13,12 +13,15 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Callable, Dict, Iterator, List, NamedTuple
+from typing import Callable, Dict, Iterator, List, NamedTuple, Tuple
 
 ROOT = Path(__file__).resolve().parent.parent
 EBPF = "snug trace --backend ebpf -o t.json --"
 PTRACE = "snug trace --backend ptrace -o t.json --"
+EXACT = "snug trace --backend ptrace --seal-after never -o t.json --"
 STRACE = "strace -f -c -o /dev/null"
+# strace loads no filter if it is to trace every call.
+STRACE_FILTERED = "strace -f --seccomp-bpf -e trace=!vhangup -c -o /dev/null"
 SANDBOX = ("bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc --tmpfs /run --tmpfs /tmp "
            "--overlay-src . --tmp-overlay /tmp/work --chdir /tmp/work")
 BPFTRACE = "unshare -m sh bpftrace.sh"
@@ -34,6 +37,18 @@ JOBS = {
         redis-benchmark -s r.sock -q -n 20000 -t set,get; redis-cli -s r.sock shutdown; wait""",
     "tar of a large tree": "tar -cf - -C /usr include lib/gcc | cat >/dev/null",
 }
+INSERTS = "pragma synchronous=off; create table t(a);" + "".join(f"insert into t values({n});" for n in range(10000))
+# The first five take about a second each.
+WORKS = {
+    "`getppid` loop": "loop getppid 2000000",
+    "tar": "tar -cf - -C /usr include lib/gcc share/doc | cat",
+    "find": "find /usr /usr -size +99G",
+    "sqlite": "rm -f t.db; sqlite3 t.db <inserts.sql",
+    "redis": JOBS["redis-benchmark"].replace("20000", "40000"),
+    "CPython's tests": "/usr/bin/python3 -m test -q test_json test_shutil test_tempfile",
+    "a script of short commands": "for n in $(seq 100); do basename $n; cat inserts.sql; ls; wc -c $0; sed 1q $0; done",
+    "a C build": JOBS["a C build"],
+}
 
 Measure = Callable[[str], float]
 
@@ -43,6 +58,7 @@ class Row(NamedTuple):
     measure: Measure
     contenders: Dict[str, str]  # The first is the base of each ratio.
     rounds: int = 21
+    slow: Tuple[str, ...] = ()  # These run in every third round only.
 
 
 def execute(command: str) -> str:
@@ -80,6 +96,9 @@ def write_inputs() -> None:
                                 "awk '/^VmHWM/ {print $2}' /proc/$PPID/status")
     for index, script in enumerate(JOBS.values()):
         Path(f"job{index}.sh").write_text(script)
+    for index, script in enumerate(WORKS.values()):
+        Path(f"work{index}.sh").write_text(f"exec >/dev/null\n{script}")
+    Path("inserts.sql").write_text(INSERTS.replace(";", ";\n"))
     for workload in ("loop getppid 1", "loop futex 1", "loop ioctl 1", "true"):
         execute(f"snug trace --backend ptrace --append -o all.trace.json -- {workload}")
     execute("snug gen --runtime none -o p.json all.trace.json")
@@ -112,16 +131,26 @@ def ebpf_rows() -> Iterator[Row]:
         "1,000 processes": f"{EBPF} sh sized.sh fork 1000", "10,000": f"{EBPF} sh sized.sh fork 10000"}, 1)
 
 
-def other_rows() -> Iterator[Row]:
-    rivals = {"snug": PTRACE, "strace": STRACE}
+def ptrace_rows() -> Iterator[Row]:
+    slow = {"exact": EXACT, "strace": STRACE, "`--seccomp-bpf`": STRACE_FILTERED}
+    for access in ("", " --access"):
+        tracers = {"snug": PTRACE, **({"eBPF": EBPF} if os.geteuid() == 0 else {}), **slow}
+        wrappers = {name: tool.replace("snug trace", f"snug trace{access}") for name, tool in tracers.items()}
+        for index, title in enumerate(WORKS):
+            if not access or title == "tar":
+                yield Row(f"tracing, {title}{access}", outside,
+                          beside(f"sh work{index}.sh", {"native": "", **wrappers}), 9, tuple(slow))
+    rivals = {"snug": EXACT, "strace": STRACE}
     pinned = {name: f"taskset -c {min(os.sched_getaffinity(0))} {tool}" for name, tool in rivals.items()}
-    yield Row("ptrace, `getppid` loop", inside, beside("loop getppid 10000", rivals))
-    yield Row("ptrace, on one CPU", inside, beside("loop getppid 10000", pinned))
-    yield Row("ptrace, 64 busy threads", inside, beside("loop getppid 12800 64", rivals))
+    yield Row("exact count, on one CPU", inside, beside("loop getppid 10000", pinned))
+    yield Row("exact count, 64 busy threads", inside, beside("loop getppid 12800 64", rivals))
     yield Row("ptrace, memory", peak_mib, {
         "100,000 calls": f"{PTRACE} sh sized.sh futex 100000",
         "1 million": f"{PTRACE} sh sized.sh futex 1000000",
         "1,000 processes": f"{PTRACE} sh sized.sh fork 1000", "10,000": f"{PTRACE} sh sized.sh fork 10000"}, 1)
+
+
+def other_rows() -> Iterator[Row]:
     for kind in ("getppid", "futex", "ioctl"):
         yield Row(f"run, `{kind}` loop", inside, {"libseccomp": f"loop {kind} 200000 1 filtered < rules",
                                                   "snug": f"snug run -p p.json -- loop {kind} 200000"}, 41)
@@ -145,26 +174,27 @@ def other_rows() -> Iterator[Row]:
 
 
 def spread(values: List[float]) -> str:
-    low, middle, high = statistics.quantiles(values, n=4) if len(values) > 1 else values * 3
+    low, middle, high = statistics.quantiles(values, n=4, method="inclusive") if len(values) > 1 else values * 3
     return f"{middle:.2f}" + (f" ({low:.2f} to {high:.2f})" if len(values) > 1 else "")
 
 
 def report(row: Row) -> str:
-    results: Dict[str, List[float]] = {name: [] for name in row.contenders}
+    results: Dict[str, Dict[int, float]] = {name: {} for name in row.contenders}
     for turn in range(row.rounds):
         for name in list(row.contenders)[::-1 if turn % 2 else 1]:
-            results[name].append(row.measure(row.contenders[name]))
+            if name not in row.slow or turn % 3 == 0:
+                results[name][turn] = row.measure(row.contenders[name])
     if row.measure is peak_mib:
-        return f"| {row.title} | | {'; '.join(f'{name} {size:.1f} MiB' for name, (size,) in results.items())} |"
+        return f"| {row.title} | | {'; '.join(f'{name} {sizes[0]:.1f} MiB' for name, sizes in results.items())} |"
     (base_name, base), *others = results.items()
-    ratios = [f"{name} {spread([a / b for a, b in zip(times, base)])}" for name, times in others]
-    return f"| {row.title} | {base_name}, {statistics.median(base) * 1000:.1f} ms | {'; '.join(ratios)} |"
+    ratios = [f"{name} {spread([times[turn] / base[turn] for turn in times])}" for name, times in others]
+    return f"| {row.title} | {base_name}, {statistics.median(base.values()) * 1000:.1f} ms | {'; '.join(ratios)} |"
 
 
 def main() -> None:
     build = Path(sys.argv[1]).resolve()
     os.environ["PATH"] = f"{build}:{build / 'bench'}:{os.environ['PATH']}"
-    rows = [*(ebpf_rows() if os.geteuid() == 0 else []), *other_rows()]
+    rows = [*(ebpf_rows() if os.geteuid() == 0 else []), *ptrace_rows(), *other_rows()]
     if os.geteuid() != 0:
         print("The eBPF rows need root, and are left out.\n")
     with tempfile.TemporaryDirectory() as work:
