@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # For tests of snug trace with the ptrace back end. Load tracing first.
 
-TRACE=(snug trace --backend ptrace)
+# SEAL_AFTER=5 seals nearly every process.
+TRACE=(snug trace --backend ptrace ${SEAL_AFTER:+--seal-after "$SEAL_AFTER"})
 
 trace() {
     "${TRACE[@]}" -o t.json "$@"

@@ -51,7 +51,8 @@ prepare_inputs() {
 
 setup_file() {
     [[ $(uname -m) == x86_64 ]] || skip "needs an x86-64 host"
-    make_guest "$GUEST" run_call run_stray trace_work ebpf_work ebpf_server limits_work
+    make_guest "$GUEST" run_call run_stray trace_work ebpf_work ebpf_server limits_work seal_work
+    add_bats "$GUEST"
     mkdir "$GUEST"/{cases,given}
     build_programs
     cd "$GUEST/given" || return
@@ -434,5 +435,14 @@ attached_with() {
             '[.calls[].name] - [$scan[0].reachable[].name] | unique' "$RESULTS/${pair#*:}.trace.json")" \
             "$pair misses []"
         lacks "$(jq -c '[.reachable[].name]' scan.json)" '"swapon"'
+    done
+}
+
+@test "the tracer's tests pass with sealing, also when it comes after five calls" {
+    local tap
+    for tap in "$RESULTS"/sealing/{seal,forced}.tap; do
+        cat "$tap"
+        same "$(grep -c '^ok' "$tap")" "$(sed -n 's/^1\.\.//p' "$tap")"
+        (($(grep '^ok' "$tap" | grep -vc '# skip') >= 15))
     done
 }

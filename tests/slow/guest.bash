@@ -7,7 +7,8 @@ SYSROOT=$CROSS/sysroot
 CROSS_CC=aarch64-linux-gnu-gcc
 SYSROOT_PACKAGES=(libc6 libgcc-s1 libseccomp{2,-dev} libjson-c{5,-dev} libyaml{-0-2,-dev}
     libdw{1,-dev} libelf{1,-dev} libbpf{1,-dev} libcapstone-dev libiberty-dev zlib1g{,-dev}
-    liblzma{5,-dev} libbz2-{1.0,dev} musl{,-dev} busybox-static apparmor libapparmor1 jq libjq1 libonig5)
+    liblzma{5,-dev} libbz2-{1.0,dev} musl{,-dev} busybox-static apparmor libapparmor1 jq libjq1 libonig5
+    bash libtinfo6 coreutils libacl1 libattr1 libgmp10 libselinux1 libpcre2-8-0)
 
 # The host's sources, with lists and a package state of its own.
 arm64_apt() {
@@ -87,6 +88,15 @@ make_guest() {
     printf '%s\n' root:x:0:0::/:/bin/sh user:x:1000:1000::/tmp:/bin/sh >"$guest/etc/passwd"
     printf '%s\n' root:x:0: user:x:1000: >"$guest/etc/group"
     add_guest_scripts "$guest"
+}
+
+# Usage: add_bats DIRECTORY   Lets a guest run the tests in tests/trace, from /source.
+add_bats() {
+    mkdir -p "$1"/{usr/bin,source/tests}
+    cp -a "$SYSROOT"/usr/bin/* "$1/usr/bin"
+    cp "$SYSROOT"/bin/{bash,cat,cp,date,ln,ls,mktemp,readlink,sleep} "$1/usr/bin"
+    cp -a --parents /usr/{bin/bats,lib/bats-core,libexec/bats-core} "$1"
+    cp -a "$ROOT"/tests/{lib,trace} "$1/source/tests"
 }
 
 # Usage: make_bare_guest DIRECTORY   A root with no library. Call make_guest first.

@@ -6,6 +6,7 @@
 BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
 
 load ../lib/helpers
+load ../lib/seal
 load engines
 load margin
 
@@ -15,6 +16,7 @@ setup_file() {
     WORK=$(mktemp -d /tmp/snug-services.XXXXXX)
     export WORK
     cp "$BUILD/snug" "$ROOT"/tests/acceptance/services/* "$WORK"
+    cp /usr/bin/env "$WORK/watched"
     chmod -R a+rX "$WORK"
 }
 
@@ -28,7 +30,7 @@ in_isolation() {
     local home=$WORK/$1
     install -d -o 65534 -g 65534 "$home"
     # The first process stays a shell, which reaps the orphans of a crash.
-    timeout -s KILL 280 unshare --net --ipc --pid --fork --kill-child --mount-proc \
+    "${WATCHER[@]}" timeout -s KILL 280 unshare --net --ipc --pid --fork --kill-child --mount-proc \
         bash -c 'ip link set lo up && mount -t tmpfs none /dev/shm && "$@"; exit' bash \
         setpriv --reuid 65534 --regid 65534 --clear-groups \
         env -i -C "$home" HOME="$home" PATH="$WORK:/usr/sbin:/usr/bin:/sbin:/bin" LANG=C.UTF-8 \
@@ -62,6 +64,27 @@ operates() {
     snug gen "${options[@]}" -o "$home/$fit.json" "$home/trace.json"
     chmod 644 "$home/$fit.json"
     in_isolation "$service" "$fit" "$home/$fit.json"
+}
+
+# Usage: loses_nothing SERVICE PACKAGE...
+loses_nothing() {
+    local after WATCHER=(snug trace --backend ebpf --only watched -o "$PWD/watch.json" --)
+    need_ebpf
+    need_package iproute2 netcat-openbsd "${@:2}"
+    rm -f "$WORK/$1/learned"
+    for after in 1000 5; do
+        in_isolation "$1" learn --seal-after "$after" -- watched
+        same_patterns "$WORK/$1/trace.json" watch.json
+    done
+    jq -e '.workloads[0].callsLowerBound' "$WORK/$1/trace.json"
+}
+
+@test "ptrace and eBPF see the same patterns in one life of each server" {
+    loses_nothing gunicorn gunicorn python3-flask apache2-utils
+    loses_nothing memcached memcached
+    loses_nothing nginx nginx-light apache2-utils
+    loses_nothing postgres postgresql
+    loses_nothing redis redis-server redis-tools
 }
 
 @test "gunicorn operates under the default fit" {

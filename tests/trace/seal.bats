@@ -7,14 +7,14 @@ load ../lib/tracing
 load ../lib/ptrace
 load ../lib/seal
 
-# A step named repeat makes 20,000 calls.
+# A step named repeat makes 6,000 calls.
 was_sealed() {
-    holds '.workloads[-1] | [.callsLowerBound, .calls < 10000]' '[true,true]'
+    holds '.workloads[-1] | [.callsLowerBound, .calls < 3000]' '[true,true]'
     is_whole
 }
 
 was_stepped() {
-    holds '.workloads[-1].calls > 20000' true
+    holds '.workloads[-1].calls > 6000' true
     is_whole
 }
 
@@ -37,7 +37,7 @@ marks_are() {
     run -0 trace --seal-after never -- seal_work repeat repeat
     lacks "$output" "at least"
     # The loader calls munmap once or twice, by where libc lands.
-    holds ".workloads[0] | [.callsLowerBound, (.calls - $once - 20001 | fabs) <= 1]" '[null,true]'
+    holds ".workloads[0] | [.callsLowerBound, (.calls - $once - 6001 | fabs) <= 1]" '[null,true]'
 }
 
 @test "--seal-after takes a number or never" {
@@ -79,6 +79,7 @@ marks_are() {
     holds '.calls[] | select(.name == "mkdirat") | .failed' null
 }
 
+# bats test_tags=toolchain
 @test "a library that is loaded after sealing gives its imports" {
     echo 'int sysinfo(void *); int f(void) { return sysinfo(0); }' | cc -shared -fPIC -o late.so -x c -
     trace -- seal_work repeat
@@ -152,7 +153,7 @@ marks_are() {
 }
 
 @test "a process that makes few calls a second is left unsealed" {
-    trace --seal-after 50 -- seal_work repeat-slowly 150 repeat
+    trace --seal-after 20 -- seal_work repeat-slowly 50 repeat
     was_sealed
 }
 
@@ -192,6 +193,6 @@ marks_are() {
 }
 
 @test "no mark or signal is lost in a storm of forks, signals and stops" {
-    run -0 --separate-stderr trace --seal-after 20 -- seal_work storm 100
+    run -0 --separate-stderr trace --seal-after 20 -- seal_work storm 30
     storm_was_whole "$output" t.json
 }

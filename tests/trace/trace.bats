@@ -29,18 +29,19 @@ trace_without_nscd() {
 }
 
 @test "records a call only if it was made, and counts each exactly" {
-    trace -- trace_work call getsid 0
+    trace --seal-after never -- trace_work call getsid 0
     never_saw getsid
     local base
     base=$(jq '.workloads[0].calls' t.json)
 
-    trace -- trace_work call getsid 1000
+    trace --seal-after never -- trace_work call getsid 1000
     holds '.workloads[0].calls' $((base + 1000))
     holds '[.calls[] | select(.name == "getsid") | .workloads]' '[[0]]'
     holds '.workloads[0] | [.label, .backend]' '["trace_work","ptrace"]'
     holds '.workloads[0].programs[0].traits | index("glibc") != null' true
 }
 
+# bats test_tags=toolchain
 @test "snug's own launch calls are not in the trace" {
     printf '%s\n' '#include <unistd.h>' 'void _start(void) { _exit(0); }' >bare.c
     cc -static -nostartfiles -fno-stack-protector -o bare bare.c
@@ -207,6 +208,7 @@ trace_without_nscd() {
     done
 }
 
+# bats test_tags=toolchain
 @test "snug dies of the signal that killed the command" {
     ulimit -c 0
     for name in TERM KILL SEGV; do
@@ -316,6 +318,7 @@ trace_without_nscd() {
     contains "$(traced_names "${saved[0]}")" " getsid "
 }
 
+# bats test_tags=toolchain
 @test "a workload built with AddressSanitizer does not hang" {
     echo 'int main(void) { return 0; }' >clean.c
     cc -fsanitize=address -o clean clean.c || skip "needs AddressSanitizer"
@@ -348,6 +351,7 @@ trace_without_nscd() {
     saw getsid
 }
 
+# bats test_tags=toolchain
 @test "records a call for which the workload's own filter kills it" {
     same "$(ending_of "${TRACE[@]}" -o t.json -- trace_work filter-kill)" "-$(kill -l SYS)"
     saw getsid
@@ -384,7 +388,7 @@ trace_without_nscd() {
 }
 
 @test "inside another filter, the trace is the same as outside" {
-    trace -- trace_work call times 10
+    trace --seal-after 1000 -- trace_work call times 10
     trace_work filter-exec "${TRACE[@]}" -o inside.json -- trace_work call times 10
     diff t.json inside.json
 }
@@ -407,7 +411,7 @@ trace_without_nscd() {
 }
 
 @test "the summary gives the counts and a next command that works" {
-    run -0 "${TRACE[@]}" -- trace_work call getsid
+    run -0 snug trace --backend ptrace -- trace_work call getsid
     local counts
     counts=$(jq -r '"\(.workloads[0].calls) calls to \([.calls[].name] | unique | length) syscalls"' \
         trace_work.trace.json)

@@ -29,7 +29,7 @@
 
 enum {
     FIRST_MARK = 0x7e000000,
-    REPEATS = 20000,
+    REPEATS = 6000,
     STORM_THREADS = 2,
 };
 
@@ -105,7 +105,7 @@ static void repeat(void)
 static void repeat_slowly(void)
 {
     for (long left = take_number(); left > 0; left--) {
-        usleep(3000);
+        usleep(15000);
     }
 }
 

@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+enum {
+    /* At a slower pace stepping costs next to nothing, and an idle server has
+     * yet to show the calls that will matter. */
+    IDLE_MS_A_CALL = 5
+};
+
 /* What the processes of one program have shown lately. A short process is too
  * soon gone to be judged by its own calls. */
 struct pace {
@@ -43,10 +49,9 @@ void seal_note_call(struct ptracer *ptracer, struct traced_task *task,
     if (pace->repeats++ == 0) {
         pace->since_ms = clock_now_ms();
     }
-    /* Stepping costs next to nothing below one call a millisecond, and a server
-     * that is still idle has yet to show the calls that will matter. */
     if (pace->repeats == wanted) {
-        pace->settled = clock_now_ms() - pace->since_ms <= wanted;
+        pace->settled =
+            clock_now_ms() - pace->since_ms <= (int64_t)wanted * IDLE_MS_A_CALL;
         pace->repeats = 0;
     }
 }

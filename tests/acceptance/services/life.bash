@@ -2,7 +2,8 @@
 # What each service's script shares. tests/slow/services.bats runs them, as an ordinary
 # user in namespaces of their own:
 #
-#   SERVICE.sh learn                     traces start, `train` and stop, into trace.json
+#   SERVICE.sh learn [WORD...]           traces start, `train` and stop, into trace.json;
+#                                        the words stand between snug trace and the server
 #   SERVICE.sh safe|broad [PROFILE]      gives each operation of that fit a fresh server
 #   SERVICE.sh mend OPERATION PROFILE    denies what it lacks, and mends PROFILE from that
 #
@@ -108,7 +109,7 @@ enter_fresh_directory() {
 learn() {
     rm -rf template && mkdir template && cd template && prepare || exit
     enter_fresh_directory
-    WRAPPER=(snug trace --backend ptrace -o "$HOME/trace.json" --)
+    WRAPPER=(snug trace --backend ptrace -o "$HOME/trace.json" "${@:---}")
     if ! { start && train && stop; }; then
         cat log
         return 1
@@ -162,7 +163,7 @@ mend() {
 
 main() {
     case $1 in
-    learn) learn ;;
+    learn) learn "${@:2}" ;;
     mend) mend "${@:2}" ;;
     *) operate "$@" ;;
     esac

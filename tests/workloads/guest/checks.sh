@@ -71,6 +71,19 @@ check_agreement() {
     done
 }
 
+# Usage: run_bats FILE...   The guest has no compiler, and no Python.
+run_bats() {
+    cd /source/tests/trace &&
+        PATH=/usr/bin:/bin BUILD=/build BATS_TEST_TIMEOUT=120 bats --tap --filter-tags '!toolchain' "$@"
+}
+
+check_sealing() {
+    mkdir -p /build/tests
+    ln -s /bin /build/tests/programs
+    (run_bats seal.bats) >seal.tap 2>&1
+    (SEAL_AFTER=5 run_bats trace.bats only.bats) >forced.tap 2>&1
+}
+
 check_violation() {
     learn stray --backend ptrace -- run_stray
     record clean snug run -p stray.json -- run_stray
@@ -322,6 +335,7 @@ if [ ! -d /lib ]; then
 fi
 # The race needs both processors, and Yama's setting is the whole system's.
 run_checks race yama
+run_checks sealing &
 run_checks cases_ebpf attach cgroup limits sandbox &
 run_checks cases_ptrace agreement violation landlock ephemeral apparmor translation
 wait
