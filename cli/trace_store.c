@@ -55,6 +55,23 @@ int trace_store_open(struct trace_store *store, const char *path,
     return 0;
 }
 
+/* A trace that snug could not read again must not pass for a success, nor take
+ * the place of one that it can. */
+static int write_whole(struct trace_store *store, const struct strbuf *content,
+                       struct error *error)
+{
+    AUTO_TRACE again = {0};
+
+    if (content->length > FILE_SIZE_LIMIT) {
+        return error_set(error, EFBIG,
+                         "%s would grow past the limit of %d MiB; split the "
+                         "work among several traces, which gen reads together",
+                         store->output.name, FILE_SIZE_LIMIT >> 20);
+    }
+    TRY(parse(content, "the new trace", &again, error));
+    return output_write(&store->output, FILE_TRACE, content, error);
+}
+
 static int append(struct trace_store *store, const struct strbuf *content,
                   struct error *error)
 {
@@ -78,11 +95,7 @@ static int append(struct trace_store *store, const struct strbuf *content,
     trace_sort(&whole);
     store->workloads = whole.workloads.count;
     trace_write(&whole, &merged);
-    if (merged.length > FILE_SIZE_LIMIT) {
-        return error_set(error, EFBIG, "%s would grow past the limit of %d MiB",
-                         store->output.name, FILE_SIZE_LIMIT >> 20);
-    }
-    return output_write(&store->output, FILE_TRACE, &merged, error);
+    return write_whole(store, &merged, error);
 }
 
 static int replace(struct trace_store *store, const struct strbuf *content,
@@ -94,7 +107,7 @@ static int replace(struct trace_store *store, const struct strbuf *content,
     if (read_earlier(&store->output, &earlier, &ignored) == 0) {
         store->replaced = earlier.workloads.count;
     }
-    return output_write(&store->output, FILE_TRACE, content, error);
+    return write_whole(store, content, error);
 }
 
 /* The workload may have run for an hour, so its trace must go somewhere. */

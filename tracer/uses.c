@@ -2,7 +2,9 @@
 
 #include "lib/util/file.h"
 #include "process/interpreter.h"
+#include "tracer/tracer.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,6 +31,12 @@ void use_log_add(struct use_log *log, const struct access_rule *use)
     if (uses->count == ACCESS_USE_LIMIT) {
         strv_add(&log->workload->incomplete,
                  "it used more files than a trace can hold");
+        return;
+    }
+    if (strlen(use->path ?: "") >= PATH_MAX ||
+        strlen(use->destination ?: "") >= PATH_MAX) {
+        strv_add(&log->workload->incomplete,
+                 "it used a path that is longer than a trace can hold");
         return;
     }
     access_set_push(uses, use);
@@ -62,8 +70,13 @@ bool path_is_engine_socket(const char *path)
 
 void use_log_unreadable(struct use_log *log)
 {
-    strv_add(&log->workload->incomplete,
-             "a path that it used could not be read");
+    AUTO_FREE char *reason = string_format(
+        "a path that it used could not be read%s",
+        string_equal(log->workload->backend, backend_names[BACKEND_EBPF])
+            ? "; if it was deep or long, trace with --backend ptrace"
+            : "");
+
+    strv_add(&log->workload->incomplete, reason);
 }
 
 bool path_is_self_relative(const char *path)

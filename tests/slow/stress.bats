@@ -162,3 +162,17 @@ counts_processes_exactly() {
     contains "$output" "blocked socket(AF_INET, SOCK_STREAM, 0) in run_stray"
     contains "$output" "at phone_home"
 }
+
+@test "a trace that is too large to read is an error, and does not replace the earlier one" {
+    snug trace --backend ptrace -o t.json -- true
+    cp t.json earlier.json
+    run -125 snug trace --backend ptrace --access -o t.json -- python3 -c 'import os
+for _ in range(14):
+    os.mkdir("d" * 250)
+    os.chdir("d" * 250)
+for number in range(20000):
+    open(str(number), "w").close()'
+    contains "$output" "t.json would grow past the limit of 64 MiB; split the work"
+    contains "$output" "this workload is saved in"
+    cmp t.json earlier.json
+}

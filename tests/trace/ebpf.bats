@@ -205,7 +205,7 @@ job() {
     mkdir -p "$deep"
     script "$deep/wanted" 'trace_work call getsid'
     run -125 trace --only "$deep/wanted" -- sh -c 'cd "$0"; ./wanted; "$PWD/wanted"; :' "$deep"
-    contains "$output" "a path that it used could not be read"
+    contains "$output" "a path that it used could not be read; if it was deep or long, trace with --backend ptrace"
     trace --only wanted -- sh -c 'cd "$0"; ./wanted; :' "$deep"
     marks_are getsid
 }

@@ -42,3 +42,13 @@ every_use() {
     run trace access_do mkdir /proc/self/cwd/out/new
     contains "$(uses)" "a path that it used could not be read"
 }
+
+@test "a path that is too long for the file marks the trace" {
+    run trace python3 -c 'import os
+while len(os.getcwd()) < 3900:
+    os.mkdir("d" * 100)
+    os.chdir("d" * 100)
+os.mkdir("x" * 250)'
+    contains "$output" "incomplete: it used a path that is longer than a trace can hold"
+    contains "$(snug show "$WORK/trace.json")" "longer than a trace can hold"
+}
