@@ -31,6 +31,10 @@ environment. It does hold the paths of programs and source files, and with
 *label*, *backend*, *calls*
 	Its name, how it was traced, and how many calls it made in all.
 
+*callsLowerBound*
+	Since version 2. True if ptrace let repeated calls pass uncounted. No distinct
+	call is missing for that.
+
 *container*, *imports*, *importsWhole*
 	Since version 2, where each container has its own workload: the container's
 	name, and its own share of the trace's imports.

@@ -80,6 +80,12 @@ workload, still gives a whole trace. See *snug-trace*(5).
 	user's setuid programs do not gain theirs, and a workload cannot use ptrace
 	itself. snug says so when either happens.
 
+*--seal-after* _calls_|*never*
+	With ptrace, once a program has made this many calls in a row that are not
+	new, 1000 by default, those already recorded stop it no more. The count of
+	calls is then a lower bound; *never* keeps it exact. eBPF always counts
+	exactly.
+
 *--linger* _seconds_
 	Kill whatever outlives the command by this long. Without it, snug names the
 	survivors and follows them until they end. Ctrl-C gives them two seconds and

@@ -95,7 +95,7 @@ add_bats() {
     mkdir -p "$1"/{usr/bin,source/tests}
     cp -a "$SYSROOT"/usr/bin/* "$1/usr/bin"
     cp "$SYSROOT"/bin/{bash,cat,cp,date,ln,ls,mktemp,readlink,sleep} "$1/usr/bin"
-    cp -a --parents /usr/{bin/bats,lib/bats-core,libexec/bats-core} "$1"
+    tar -c -C /usr bin/bats {lib,libexec}/bats-core | tar -x -C "$1/usr"
     cp -a "$ROOT"/tests/{lib,trace} "$1/source/tests"
 }
 
