@@ -56,6 +56,16 @@ bool job_should_detach(const struct job *job);
 /* Acts on deadlines that have passed, then waits for a signal and forwards it.
  * Input on fd or the timeout also ends the wait; either may be -1 for none. */
 void job_wait(struct job *job, int fd, int64_t timeout_ms);
+/* The two halves of job_wait. Process 1 adopts every orphan, even one that is
+ * no part of the job, and the search for them visits every tracee. */
+void job_reap_orphans(struct job *job);
+pid_t job_sleep(struct job *job, int fd, int64_t timeout_us);
+/* Takes a pending SIGCHLD. Like job_sleep, it returns the task that the signal
+ * names, or zero. The events of other tasks may have merged with it. */
+pid_t job_poll_child(struct job *job);
+/* Call this before a tracee gets a signal. If snug has a copy, it is dealt with
+ * now, so that no signal that is sent in answer can merge with it. */
+void job_note_delivery(struct job *job, int signal);
 
 /* An owner that uses ptrace gets the wait statuses itself, and reports them
  * with these two. job_sync_stop stops snug once the job has stopped, and

@@ -8,16 +8,32 @@
 #include <signal.h>
 #include <stdbool.h>
 
+/* A signal as the probe got it. */
+struct probe_copy {
+    int signal; /* zero for none */
+    int code;
+    pid_t sender;
+};
+
 struct pgrp_probe {
     pid_t pid;
     int socket;
+    /* Copies of real-time signals that are further back in snug's queue. */
+    struct probe_copy early[NSIG];
+    bool crossed; /* see pgrp_probe_note_forwarded */
 };
 
 /* The caller must have every signal blocked, so that they queue in the probe.
  */
 int pgrp_probe_start(struct pgrp_probe *ret_probe, struct error *error);
-/* Whether the probe got the same signal from the same sender. */
-bool pgrp_probe_received(const struct pgrp_probe *probe, const siginfo_t *info);
+/* Whether a signal that snug has just taken went to the group. A later one that
+ * the kernel would have merged with it, or that cancels it, is taken too, and
+ * may replace it. */
+bool pgrp_probe_resolve(struct pgrp_probe *probe, siginfo_t *info);
+/* A stop signal that snug passes on can land after a SIGCONT that was sent to
+ * the group later, or the reverse. If that may have happened, the later one
+ * will count as sent to snug alone, so that it has the last word. */
+void pgrp_probe_note_forwarded(struct pgrp_probe *probe, int signal);
 /* A tracee cannot act on SIGCONT or SIGKILL while its tracer is stopped. So the
  * probe watches this process, and continues snug when the process gets either.
  * Zero ends the watch. */

@@ -1,6 +1,9 @@
 /* Every delay and time limit in following a command. */
 #pragma once
 
+#include <stdint.h>
+#include <time.h>
+
 enum {
     /* Most children that outlive the command end within this time, and are not
      * worth a message. */
@@ -21,9 +24,10 @@ enum {
     /* Tasks still look stopped for a moment after snug has been continued. */
     STOP_RESUME_MS = 100,
 
-    /* The probe may have been stopped or killed, and then never replies. */
+    /* The probe may have been frozen or killed, and then never replies. */
     PROBE_REPLY_MS = 200,
-    /* Nothing tells the probe that the tool was continued, so it polls. */
+    /* Nothing tells the probe that the tool was continued, so it polls. snug
+     * looks as often whether a silent probe is stopped. */
     PROBE_POLL_MS = 20,
 
     /* A new task waits this long for its parent's fork event, which never comes
@@ -57,3 +61,16 @@ enum {
     /* How long an engine's client may take to list containers or events. */
     ENGINE_REPLY_MS = 60000,
 };
+
+#define US_PER_MS INT64_C(1000)
+
+/* A negative timeout is none. */
+static inline int64_t timeout_sooner(int64_t a, int64_t b)
+{
+    return a < 0 || (b >= 0 && b < a) ? b : a;
+}
+
+static inline struct timespec timespec_of_us(int64_t us)
+{
+    return (struct timespec){us / 1000000, us % 1000000 * 1000};
+}

@@ -162,6 +162,7 @@ static void handle_stop(struct tree *tree, struct task *task, int status)
     } else if (event) {
         handle_fork(tree, task);
     } else {
+        job_note_delivery(tree->job, signal);
         delivered = signal;
     }
     if (job_is_killing(tree->job)) {
