@@ -6,7 +6,6 @@
 #include "process/timing.h"
 
 #include <poll.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -14,10 +13,6 @@
 
 enum {
     SYSCALL_STOP = SIGTRAP | 0x80,
-
-    SPIN_ROUNDS = 200,
-    /* How many events may pass before signals and starved tasks get a turn. */
-    BURST = 512,
 };
 
 static size_t lower_bound(const struct tree *tree, pid_t id)
@@ -119,6 +114,7 @@ static void handle_fork(struct tree *tree, const struct task *parent)
     pid_t id = read_event_pid(parent);
     struct task *child = tree_find(tree, id);
 
+    tree->newborn = id;
     if (parent->id == tree->reaper) {
         job_set_root(tree->job, id);
     }
@@ -191,9 +187,8 @@ static void handle_exit(struct tree *tree, struct task *task,
     remove_task(tree, task);
 }
 
-/* Returns 1 if there was an event, 0 if not, or a negative errno. __WCLONE
- * selects the tracees, and leaves out any other child of snug's. */
-static int handle_event(struct tree *tree, pid_t which)
+/* __WCLONE selects the tracees, and leaves out any other child of snug's. */
+pid_t tree_serve(struct tree *tree, pid_t which)
 {
     int flags = WNOHANG | __WCLONE;
     bool peek = tree->hooks->ended;
@@ -211,25 +206,25 @@ static int handle_event(struct tree *tree, pid_t which)
     struct task *task = known ?: add_task(tree, id);
     if (info.si_code != CLD_TRAPPED && info.si_code != CLD_STOPPED) {
         handle_exit(tree, task, &info);
-        return 1;
+        return id;
     }
     if (peek && (waitid(P_PID, (id_t)id, &info, flags | WSTOPPED) < 0 ||
                  !info.si_pid)) {
-        return 1;
+        return id;
     }
     if (known && !task->held_at) {
         handle_stop(tree, task, info.si_status);
-        return 1;
+        return id;
     }
     /* A child's first stop can come before its parent's fork event. The child
      * is held until then, since it inherits the parent's state. */
     tree->held += !task->held_at;
     task->held_at = task->held_at ?: clock_now_ms();
     task->held_status = info.si_status;
-    return 1;
+    return id;
 }
 
-static void release_overdue(struct tree *tree)
+void tree_release_overdue(struct tree *tree)
 {
     for (size_t i = 0; tree->held && i < tree->tasks.count; i++) {
         struct task *task = tree->tasks.items[i];
@@ -242,81 +237,12 @@ static void release_overdue(struct tree *tree)
     }
 }
 
-/* waitid(P_ALL) always looks at tasks in the same order, so a few busy ones
- * could starve the rest. */
-static void poll_each_task(struct tree *tree)
-{
-    AUTO_ARRAY pid_list ids = {0};
-
-    array_each(task, &tree->tasks) {
-        *array_push(&ids) = (*task)->id;
-    }
-    array_each(id, &ids) {
-        handle_event(tree, *id);
-    }
-}
-
-static bool has_spare_processor(void)
-{
-    cpu_set_t set;
-
-    return sched_getaffinity(0, sizeof set, &set) == 0 && CPU_COUNT(&set) > 1;
-}
-
-static void serve_watch(struct tree_watch *watch)
+void tree_serve_watch(struct tree_watch *watch)
 {
     struct pollfd input = {.fd = watch->fd, .events = POLLIN};
 
     if (watch->read && poll(&input, 1, 0) > 0 && !watch->read(watch->context)) {
         watch->read = NULL;
-    }
-}
-
-static void pause_for_signals(struct tree *tree, bool busy)
-{
-    int64_t timeout_ms = tree->hooks->pausing ? tree->hooks->pausing(tree) : -1;
-    const struct task *root = tree_find(tree, job_root(tree->job));
-    /* Tasks that are being killed still look stopped. */
-    bool stopping = !job_is_killing(tree->job) &&
-                    job_sync_stop(tree->job, root ? root->stop_signal : 0);
-
-    if ((stopping || tree->held || !tree->owned) &&
-        (timeout_ms < 0 || timeout_ms > TREE_POLL_MS)) {
-        timeout_ms = TREE_POLL_MS;
-    }
-    job_wait(tree->job, tree->watch.read ? tree->watch.fd : -1,
-             busy ? 0 : timeout_ms);
-    serve_watch(&tree->watch);
-}
-
-int tree_follow(struct tree *tree, struct error *error)
-{
-    size_t served = 0;
-    unsigned idle = 0;
-
-    tree->spinning = tree->spinning && has_spare_processor();
-    for (;;) {
-        int result = handle_event(tree, 0);
-
-        if (result < 0) {
-            errno = -result;
-            return result == -ECHILD ? 0 : error_system(error, "cannot wait");
-        }
-        idle = result ? 0 : idle + 1;
-        served += (size_t)result;
-        bool due = served >= BURST + tree->tasks.count;
-        if (!due && (result || (tree->spinning && idle < SPIN_ROUNDS))) {
-            continue;
-        }
-        if (due) {
-            served = 0;
-            poll_each_task(tree);
-        }
-        if (job_should_detach(tree->job)) {
-            return 0;
-        }
-        release_overdue(tree);
-        pause_for_signals(tree, due);
     }
 }
 
@@ -342,7 +268,7 @@ int tree_seize(struct tree *tree, pid_t process, pid_t id)
 
 void tree_close(struct tree *tree)
 {
-    serve_watch(&tree->watch);
+    tree_serve_watch(&tree->watch);
     job_destroy(TAKE(tree->job, NULL));
     array_each(task, &tree->tasks) {
         call_hook(tree->hooks->forgotten, tree, *task);

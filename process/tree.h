@@ -54,8 +54,9 @@ struct tree {
     ARRAY(struct task *) tasks; /* in order of id */
     size_t held;                /* how many tasks have held_at set */
     pid_t reaper;               /* a sandbox's init, which forks the root */
-    bool owned;                 /* snug started it */
-    bool spinning;              /* polls briefly before it sleeps */
+    pid_t newborn;  /* of the last fork event, until the loop looks */
+    bool owned;     /* snug started it */
+    bool spinning;  /* polls briefly before it sleeps */
     bool forbidden; /* tree_run failed because ptrace is not allowed */
 };
 
@@ -75,6 +76,14 @@ int tree_attach(struct tree *tree, pid_t root, struct error *error);
 int tree_seize(struct tree *tree, pid_t process, pid_t id);
 int tree_follow(struct tree *tree, struct error *error);
 void tree_close(struct tree *tree);
+
+/* The steps of tree_follow. tree_serve handles one event of this task, or of
+ * any if it is zero. It returns the id of the task that had one, zero if none
+ * did, or a negative errno. */
+pid_t tree_serve(struct tree *tree, pid_t which);
+void tree_serve_watch(struct tree_watch *watch);
+/* Resumes the new tasks whose parent's fork event is not going to come. */
+void tree_release_overdue(struct tree *tree);
 
 /* Whether any task is not stopped by job control. */
 bool tree_is_running(struct tree *tree);

@@ -227,8 +227,9 @@ int64_t limits_check(struct limits *limits)
     }
     /* A stopped tree cannot grow, so snug may stay stopped with it. */
     const int64_t due =
-        earlier(limits->deadline,
-                tree_is_running(limits->tree) ? limits->next_poll : INT64_MAX);
+        limits->next_poll < limits->deadline && tree_is_running(limits->tree)
+            ? limits->next_poll
+            : limits->deadline;
     alarm_set(&limits->wake, after(due, LIMIT_WAKE_MS));
     alarm_set(&limits->last_resort,
               after(limits->deadline, LIMIT_LAST_RESORT_MS));

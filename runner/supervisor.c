@@ -23,7 +23,8 @@ enum evidence {
 
 struct supervised_task {
     struct limited_task limited;
-    bool killed_by_own_filter;
+    bool cleared; /* its exit stop showed a call that the plan does not kill for
+                   */
     struct call watched;
 };
 
@@ -72,30 +73,29 @@ static bool is_dying_of_sigsys(const struct task *task)
            WIFSIGNALED((int)status) && WTERMSIG((int)status) == SIGSYS;
 }
 
+/* The call comes first, since it is far cheaper to read than /proc, and clears
+ * nearly every task. One that a filter killed in such a call had its own. */
 static void on_exiting(struct tree *tree, struct task *task)
 {
     struct supervisor *supervisor = (struct supervisor *)tree;
-    bool dead = is_seccomp_dead(task);
     struct call call;
 
     ((struct limited_task *)task)->exiting = true;
-    if ((!dead && !is_dying_of_sigsys(task)) ||
-        registers_read_call(task->id, &call) < 0) {
+    if (registers_read_call(task->id, &call) < 0) {
         return;
     }
     if (!action_is_fatal(plan_verdict(supervisor->plan, &call))) {
-        ((struct supervised_task *)task)->killed_by_own_filter = true;
-    } else if (dead) {
+        ((struct supervised_task *)task)->cleared = true;
+    } else if (is_seccomp_dead(task)) {
         record_violation(supervisor, task, EVIDENCE_DEAD_IN_CALL, &call);
-    } else if (registers_in_call(task->id, &call)) {
+    } else if (is_dying_of_sigsys(task) && registers_in_call(task->id, &call)) {
         record_violation(supervisor, task, EVIDENCE_SIGSYS, &call);
     }
 }
 
 static void on_end(struct tree *tree, struct task *task, const siginfo_t *end)
 {
-    if (!((struct supervised_task *)task)->killed_by_own_filter &&
-        is_seccomp_dead(task)) {
+    if (!((struct supervised_task *)task)->cleared && is_seccomp_dead(task)) {
         record_violation((struct supervisor *)tree, task, EVIDENCE_DEAD, NULL);
     }
     limits_note_end(&((struct supervisor *)tree)->limits, task, end);
