@@ -36,11 +36,11 @@ enum {
     /* How often the ptrace loop wakes while a delay above is running, and while
      * it is attached. */
     TREE_POLL_MS = 30,
-    /* In a crowd, it rests up to this long for each task between two scans,
-     * which is some thirty times what a scan takes. An event can go unseen for
+    /* In a crowd, it rests up to this long for each task between two sweeps,
+     * which is some thirty times what a sweep takes. An event can go unseen for
      * as long, so the limit is below STOP_SETTLE_MS. */
-    SCAN_REST_US = 1,
-    SCAN_REST_LIMIT_MS = 20,
+    SWEEP_REST_US = 1,
+    SWEEP_REST_LIMIT_MS = 20,
 
     /* How often snug measures the tree's memory, without and with a cgroup. */
     MEMORY_POLL_MS = 10,

@@ -1,9 +1,9 @@
 /* The ptrace loop: finding the task that has an event, and sleeping until one
  * does.
  *
- * Only a scan, waitid(P_ALL), can show that no task has one, and it visits them
- * all. So in a crowd the loop asks the likely tasks by id, and rests between
- * scans for a time that grows with the crowd. */
+ * Only a sweep, waitid(P_ALL), can show that no task has one, and it visits
+ * them all. So in a crowd the loop asks the likely tasks by id, and rests
+ * between sweeps for a time that grows with the crowd. */
 #include "process/timing.h"
 #include "process/tree.h"
 
@@ -13,13 +13,13 @@ enum {
     SPIN_POLLS = 200,
     /* How many events may pass before signals and starved tasks get a turn. */
     BURST = 512,
-    /* With fewer tasks, a scan costs less than avoiding it does. */
+    /* With fewer tasks, a sweep costs less than avoiding it does. */
     CROWD = 64,
     /* This many tasks count as likely, each for this many events. */
     LIKELY_TASKS = 8,
     LIKELY_EVENTS = 256,
-    /* Asking each task costs as much as this many scans. */
-    SCANS_PER_ROUND = 8,
+    /* Asking each task costs as much as this many sweeps. */
+    SWEEPS_PER_ROUND = 8,
 };
 
 struct loop {
@@ -30,11 +30,12 @@ struct loop {
         size_t until; /* by events */
     } likely[LIKELY_TASKS];
     size_t events;
-    size_t surprises; /* scans in a row that found a task that was not likely */
+    size_t
+        surprises; /* sweeps in a row that found a task that was not likely */
     int64_t rest_us;
-    size_t polls;    /* since the last event */
-    int64_t scan_at; /* by now_us */
-    /* The last scan found nothing, and any later event has left SIGCHLD
+    size_t polls;     /* since the last event */
+    int64_t sweep_at; /* by now_us */
+    /* The last sweep found nothing, and any later event has left SIGCHLD
      * pending. Only then may snug sleep for as long as it likes. */
     bool settled;
 };
@@ -106,31 +107,31 @@ static void serve_all(struct loop *loop)
     }
 }
 
-/* Scans follow one another while they find surprises. After that each rest is
+/* Sweeps follow one another while they find surprises. After that each rest is
  * longer than the last. */
-static void plan_scan(struct loop *loop)
+static void plan_sweep(struct loop *loop)
 {
     const int64_t longest =
-        timeout_sooner((int64_t)loop->tree->tasks.count * SCAN_REST_US,
-                       SCAN_REST_LIMIT_MS * US_PER_MS);
+        timeout_sooner((int64_t)loop->tree->tasks.count * SWEEP_REST_US,
+                       SWEEP_REST_LIMIT_MS * US_PER_MS);
 
-    if (loop->surprises >= SCANS_PER_ROUND) {
+    if (loop->surprises >= SWEEPS_PER_ROUND) {
         loop->surprises = 0;
         serve_all(loop);
     }
     loop->rest_us =
         loop->surprises
             ? 0
-            : timeout_sooner(2 * loop->rest_us + longest / SCANS_PER_ROUND,
+            : timeout_sooner(2 * loop->rest_us + longest / SWEEPS_PER_ROUND,
                              longest);
-    loop->scan_at = now_us() + loop->rest_us;
+    loop->sweep_at = now_us() + loop->rest_us;
 }
 
 static int serve_some(struct loop *loop)
 {
     const bool crowded = loop->tree->tasks.count >= CROWD;
 
-    if (crowded && now_us() < loop->scan_at) {
+    if (crowded && now_us() < loop->sweep_at) {
         serve_likely(loop);
         return 0;
     }
@@ -138,7 +139,7 @@ static int serve_some(struct loop *loop)
     TRY(id);
     loop->settled = id == 0;
     if (crowded) {
-        plan_scan(loop);
+        plan_sweep(loop);
     }
     return 0;
 }
@@ -150,12 +151,12 @@ static bool has_spare_processor(void)
     return sched_getaffinity(0, sizeof set, &set) == 0 && CPU_COUNT(&set) > 1;
 }
 
-static int64_t time_to_scan(const struct loop *loop)
+static int64_t time_to_sweep(const struct loop *loop)
 {
     if (loop->settled) {
         return -1;
     }
-    const int64_t left = loop->scan_at - now_us();
+    const int64_t left = loop->sweep_at - now_us();
     return left > 0 ? left : 0;
 }
 
@@ -173,7 +174,7 @@ static void pause_for_signals(struct loop *loop, bool busy)
         timeout_ms = timeout_sooner(timeout_ms, TREE_POLL_MS);
     }
     const int64_t timeout_us =
-        busy ? 0 : timeout_sooner(timeout_ms * US_PER_MS, time_to_scan(loop));
+        busy ? 0 : timeout_sooner(timeout_ms * US_PER_MS, time_to_sweep(loop));
     expect(loop, job_sleep(tree->job, tree->watch.read ? tree->watch.fd : -1,
                            timeout_us));
     tree_serve_watch(&tree->watch);
@@ -198,7 +199,7 @@ int tree_follow(struct tree *tree, struct error *error)
                      (tree->spinning && loop.polls < SPIN_POLLS))) {
             continue;
         }
-        /* A scan always goes in the same order, so a few busy tasks could
+        /* A sweep always goes in the same order, so a few busy tasks could
          * starve the rest. */
         if (due) {
             serve_all(&loop);
@@ -207,7 +208,7 @@ int tree_follow(struct tree *tree, struct error *error)
         if (job_should_detach(tree->job)) {
             return 0;
         }
-        /* These visit every task, as a scan does. */
+        /* These visit every task, as a sweep does. */
         if (due || loop.settled) {
             tree_release_overdue(tree);
             job_reap_orphans(tree->job);

@@ -6,7 +6,10 @@ The wrapper, such as `snug run -p PROFILE --`, goes before the job's command.
 import contextlib
 import ctypes
 import fcntl
+import functools
+import itertools
 import os
+import random
 import signal
 import struct
 import sys
@@ -100,6 +103,10 @@ class Job:
         os.kill(self.pid, SIGRTMAX)
         expect(self.line(), f"{SIGRTMAX:d} 0")
 
+    def all_caught(self):
+        os.kill(self.pid, SIGRTMAX)
+        return list(iter(self.line, f"{SIGRTMAX:d} 0"))
+
     def event(self):
         status = os.waitpid(self.pid, os.WUNTRACED)[1]
         if os.WIFSTOPPED(status):
@@ -163,6 +170,75 @@ def queued():
     job.caught(*[SIGRTMIN] * 10)
     expect(libc.sigqueue(job.pid, SIGRTMIN, ctypes.c_void_p(42)), 0)
     job.caught(SIGRTMIN, value=42)
+    job.finish(7)
+
+
+def gaps(count):
+    """Each is a function that spins for about as long as the wrapper needs for a signal."""
+    def spin(seconds):
+        end = time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            pass
+
+    seeded = random.Random(1)
+    return [functools.partial(spin, seeded.random() * 2e-4) for _ in range(count)]
+
+
+@scenario
+def twice_to_group():
+    job, _ = start(LISTENER)
+    for gap in gaps(400):
+        os.killpg(job.pid, SIGUSR1)
+        gap()
+        os.killpg(job.pid, SIGUSR1)
+        assert len(job.all_caught()) in (1, 2)
+    job.finish(7)
+
+
+@scenario
+def to_snug_in_answer():
+    job, _ = start(LISTENER)
+    for _ in range(400):
+        os.killpg(job.pid, SIGUSR1)
+        expect(job.line(), f"{SIGUSR1:d} 0")
+        os.kill(job.pid, SIGUSR1)
+        job.caught(SIGUSR1)
+    job.finish(7)
+
+
+@scenario
+def queued_ahead_of_group():
+    job, _ = start(LISTENER)
+    for _ in range(50):
+        expect(libc.sigqueue(job.pid, SIGRTMIN, ctypes.c_void_p(42)), 0)
+        os.killpg(job.pid, SIGRTMIN)
+        expect(sorted(job.all_caught()), [f"{SIGRTMIN:d} 0", f"{SIGRTMIN:d} 42"])
+    job.finish(7)
+
+
+@scenario
+def stop_and_continue_at_once():
+    """A tool that is left stopped never reports the marker."""
+    job, _ = start(LISTENER)
+    for stop, resume in itertools.product([os.killpg, os.kill], repeat=2):
+        for gap in gaps(100):
+            stop(job.pid, SIGTSTP)
+            gap()
+            resume(job.pid, SIGCONT)
+            expect(set(job.all_caught()), {f"{SIGCONT:d} 0"})
+    job.finish(7)
+
+
+@scenario
+def continue_and_stop_at_once():
+    job, _ = start(LISTENER)
+    for gap in gaps(12):
+        os.killpg(job.pid, SIGCONT)
+        gap()
+        os.killpg(job.pid, SIGTSTP)
+        expect(job.event(), ("stopped", SIGTSTP))
+        os.killpg(job.pid, SIGCONT)
+        job.all_caught()
     job.finish(7)
 
 

@@ -44,6 +44,26 @@ trace_is_whole() {
     both queued
 }
 
+@test "two quick signals to the process group reach the tool at most twice" {
+    both twice_to_group
+}
+
+@test "a signal to snug is not merged with one to the group that the tool has handled" {
+    both to_snug_in_answer
+}
+
+@test "a real-time signal to snug is not taken for the next one to the group" {
+    both queued_ahead_of_group
+}
+
+@test "SIGCONT just after SIGTSTP leaves the job running" {
+    both stop_and_continue_at_once
+}
+
+@test "SIGTSTP just after SIGCONT leaves the job stopped" {
+    both continue_and_stop_at_once
+}
+
 @test "Ctrl-C, Ctrl-backslash and a resize reach the tool once" {
     both from_terminal
 }

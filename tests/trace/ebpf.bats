@@ -419,7 +419,8 @@ job() {
 }
 
 @test "a signal reaches the tool once, however it is sent" {
-    job to_snug to_group to_group_that_tool_left queued from_terminal
+    job to_snug to_group to_group_that_tool_left queued from_terminal \
+        twice_to_group queued_ahead_of_group stop_and_continue_at_once
 }
 
 @test "Ctrl-C leaves a whole trace, during the command and after it" {
