@@ -30,8 +30,7 @@ struct loop {
         size_t until; /* by events */
     } likely[LIKELY_TASKS];
     size_t events;
-    size_t
-        surprises; /* sweeps in a row that found a task that was not likely */
+    size_t surprises; /* sweeps in a row that found an unlikely task */
     int64_t rest_us;
     size_t polls;     /* since the last event */
     int64_t sweep_at; /* by now_us */

@@ -23,6 +23,25 @@ for number in [signal.SIGURG] * 1000 + [signal.SIGWINCH]:
     (($(grep -c P_ALL signals) < 900))
 }
 
+@test "tasks whose SIGCHLDs merge are served, though nothing else happens" {
+    timeout -s KILL 50 snug run -p p.json -- python3 -c '
+import os, random, signal, threading
+threading.stack_size(1 << 18)
+threads = [threading.Thread(target=threading.Event().wait, daemon=True) for _ in range(1000)]
+for thread in threads:
+    thread.start()
+answers, writer = os.pipe()
+os.set_blocking(writer, False)
+signal.set_wakeup_fd(writer)
+signal.signal(signal.SIGUSR1, lambda *_: None)
+random.seed(1)
+for _ in range(100):
+    for thread in random.sample(threads, 6):
+        signal.pthread_kill(thread.ident, signal.SIGUSR1)
+    for _ in range(6):
+        os.read(answers, 1)'
+}
+
 @test "threads that wait for one another are all served" {
     run -0 snug run -p p.json -- python3 "$ROOT/tests/workloads/crowd_chain.py" 300
     same "$output" finished
