@@ -11,7 +11,7 @@ setup() {
 }
 
 @test "a signal does not cost a search through all the idle threads" {
-    strace -o log -e trace=waitid snug run -p p.json -- python3 -c '
+    strace -o log -e trace=waitid,ptrace snug run -p p.json -- python3 -c '
 import signal, threading
 threading.stack_size(1 << 18)
 for _ in range(2000):
@@ -19,7 +19,7 @@ for _ in range(2000):
 for number in [signal.SIGURG] * 1000 + [signal.SIGWINCH]:
     signal.raise_signal(number)'
     sed -n '/SIGURG/,$p; /SIGWINCH/q' log >signals
-    (($(grep -c SIGURG signals) >= 1000))
+    (($(grep -c "CONT.*SIGURG" signals) >= 1000))
     (($(grep -c P_ALL signals) < 900))
 }
 
