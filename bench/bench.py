@@ -6,6 +6,7 @@ once, in turn; a ratio is taken within a round. WORD picks the rows whose titles
 """
 import json
 import os
+import resource
 import shlex
 import statistics
 import subprocess
@@ -81,6 +82,14 @@ def outside(command: str) -> float:
     return time.perf_counter() - start
 
 
+def processor(command: str) -> float:
+    """The processor time of the command and all that it waits for."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    execute(command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
 def peak_mib(command: str) -> float:
     """snug's peak resident size, plus the kernel's memory for its eBPF maps, as the workload ends."""
     sizes = execute(command).split()
@@ -150,6 +159,17 @@ def ptrace_rows() -> Iterator[Row]:
         "1,000 processes": f"{PTRACE} sh sized.sh fork 1000", "10,000": f"{PTRACE} sh sized.sh fork 10000"}, 1)
 
 
+def supervisor_rows() -> Iterator[Row]:
+    modes = {"unsupervised": "snug run --no-supervise -p open.json --", "snug": "snug run -p open.json --"}
+    yield Row("supervisor, 2,000 threads in turn", inside, beside("loop thread 2000", modes), 11)
+    yield Row("supervisor, 20,000 signals", inside, beside("loop signal 20000", modes), 11)
+    for name, mode in modes.items():
+        yield Row(f"supervisor, a crowd's processor time, {name}", processor,
+                  {f"{size:,} threads": f"{mode} loop crowd {size}" for size in (1000, 10000)}, 7)
+    yield Row("supervisor, signals in a crowd", inside, {
+        f"{size:,} idle threads": f"env IDLE={size} {modes['snug']} loop signal 20000" for size in (0, 4000)}, 11)
+
+
 def other_rows() -> Iterator[Row]:
     for kind in ("getppid", "futex", "ioctl"):
         yield Row(f"run, `{kind}` loop", inside, {"libseccomp": f"loop {kind} 200000 1 filtered < rules",
@@ -194,7 +214,7 @@ def report(row: Row) -> str:
 def main() -> None:
     build = Path(sys.argv[1]).resolve()
     os.environ["PATH"] = f"{build}:{build / 'bench'}:{os.environ['PATH']}"
-    rows = [*(ebpf_rows() if os.geteuid() == 0 else []), *ptrace_rows(), *other_rows()]
+    rows = [*(ebpf_rows() if os.geteuid() == 0 else []), *ptrace_rows(), *supervisor_rows(), *other_rows()]
     if os.geteuid() != 0:
         print("The eBPF rows need root, and are left out.\n")
     with tempfile.TemporaryDirectory() as work:

@@ -98,6 +98,7 @@ static void announce_orphan(struct tree *tree, struct task *task)
     pid_t process = (pid_t)proc_status(task->id, "Tgid", 10, task->id);
     pid_t parent = process != task->id ? process : proc_parent(task->id);
 
+    task->adopted = true;
     announce_task(tree, task, tree_find(tree, parent));
 }
 

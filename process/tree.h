@@ -10,6 +10,7 @@ struct task {
     pid_t process;
     bool stepping;   /* it stops on entering and on leaving each call */
     bool leaving;    /* it stops on leaving the call that it is in */
+    bool adopted;    /* no fork event named it, so its parent is a guess */
     int stop_signal; /* not zero while job control has it stopped */
     int64_t held_at; /* not zero while it awaits its parent's fork event */
     int held_status;

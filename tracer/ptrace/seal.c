@@ -148,18 +148,20 @@ void seal_step_process(const struct ptracer *ptracer,
 void seal_adopt(struct ptracer *ptracer, struct traced_task *task,
                 const struct traced_task *parent)
 {
+    const bool known = parent && !task->task.adopted;
+
     if (parent && parent->task.process == task->task.process) {
         task->process = parent->process;
     } else {
         task->process = memory_zeroed(1, sizeof *task->process);
         task->process->foreign_filter =
-            parent ? parent->process->foreign_filter : ptracer->foreign_filter;
+            known ? parent->process->foreign_filter : ptracer->foreign_filter;
         task->process->pace = parent ? parent->process->pace : NULL;
     }
     task->process->tasks++;
     /* The parent's process may have been sealed since the fork, so only the
      * parent's own word counts. */
-    if (parent && parent->sealed) {
+    if (known && parent->sealed) {
         task->sealed = true;
         task->process->sealing = SEALING_DONE;
     }
