@@ -114,6 +114,12 @@ marks_are() {
     marks_are 1
 }
 
+@test "a filter that another thread loads during the seal does not kill for it" {
+    trace --seal-after 20 -- seal_work race-filter 64
+    holds '.workloads[0].callsLowerBound' true
+    holds '[.calls[] | select(.name == "seccomp") | .failed]' '[null]'
+}
+
 @test "inside another filter nothing is sealed, and a refused call is recorded" {
     seal_work refuse-marks exec "${TRACE[@]}" -o t.json -- seal_work repeat mark 1
     was_stepped

@@ -195,6 +195,18 @@ static void forbid_mappings(void)
          "setrlimit");
 }
 
+/* Makes its seal fail, since children that inherited one would have no race to
+ * run. */
+static void stay_unsealed(void)
+{
+    struct rlimit room;
+
+    getrlimit(RLIMIT_AS, &room);
+    forbid_mappings();
+    repeat_for(100);
+    setrlimit(RLIMIT_AS, &room);
+}
+
 static void get_limit(void)
 {
     prlimit((pid_t)take_number(), RLIMIT_CORE, NULL, &(struct rlimit){0});
@@ -343,21 +355,15 @@ static long batter(pid_t child)
     return sent;
 }
 
-/* Prints the count of filters in each process, and then that of marks. The
- * parent has its own seal fail, since children that inherited a filter would
- * have no race to run. */
+/* Prints the count of filters in each process, and then that of marks. */
 static void storm(void)
 {
     const long rounds = take_number();
-    struct rlimit room;
     long sent = 0;
 
     storm_state = mmap(NULL, sizeof *storm_state, PROT_READ | PROT_WRITE,
                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    getrlimit(RLIMIT_AS, &room);
-    forbid_mappings();
-    repeat_for(100);
-    setrlimit(RLIMIT_AS, &room);
+    stay_unsealed();
     print_field("Seccomp_filters");
     for (int round = 0; round < rounds; round++) {
         storm_state->listening = storm_state->forking = storm_state->calm =
@@ -374,6 +380,39 @@ static void storm(void)
     }
     need(sent == storm_state->received, "a signal was lost");
     printf("%ld\n", storm_state->marks);
+}
+
+static atomic_bool confined;
+
+static void *repeat_until_confined(void *unused)
+{
+    while (!confined) {
+        getppid();
+    }
+    return unused;
+}
+
+/* One thread earns the seal as another forbids the calls that it takes. */
+static void race_filter(void)
+{
+    const long rounds = take_number();
+
+    stay_unsealed();
+    for (int round = 0; round < rounds; round++) {
+        pthread_t thread;
+
+        make_mark(round);
+        if (fork() == 0) {
+            pthread_create(&thread, NULL, repeat_until_confined, NULL);
+            repeat_for(round % 16);
+            load_filter(SECCOMP_FILTER_FLAG_TSYNC, SYS_munmap,
+                        SECCOMP_RET_KILL_PROCESS);
+            confined = true;
+            pthread_join(thread, NULL);
+            _exit(0);
+        }
+        await_children();
+    }
 }
 
 int main(int count, char **words)
@@ -402,6 +441,7 @@ int main(int count, char **words)
         {"waiter", start_waiter},
         {"release", release_waiter},
         {"storm", storm},
+        {"race-filter", race_filter},
     };
 
     for (next_word = words + 1; next_word < words + count;) {

@@ -169,13 +169,21 @@ static void judge(struct ptracer *ptracer, struct traced_task *task,
 }
 
 static void note_foreign_filter(struct ptracer *ptracer,
-                                struct traced_task *task, bool whole_process)
+                                struct traced_task *task,
+                                const struct call *call, bool whole_process)
 {
     ptracer->foreign_filter = true;
     task->process->foreign_filter = true;
     task->task.stepping = true;
     if (whole_process) {
         seal_step_process(ptracer, task);
+    }
+    /* The filter might kill another thread for the calls that snug injects. */
+    if (whole_process && task->process->sealing == SEALING_BEGUN &&
+        call->abi == ABI_NATIVE) {
+        task->refusal = ACTION_ERRNO(ENOSYS);
+        task->postponed = true;
+        task->leaving_call = *call;
     }
 }
 
@@ -213,11 +221,11 @@ static void intervene(struct ptracer *ptracer, struct traced_task *task,
 
     if (role == ROLE_SECCOMP && operation == SECCOMP_SET_MODE_FILTER &&
         has_program) {
-        note_foreign_filter(ptracer, task,
+        note_foreign_filter(ptracer, task, call,
                             call->arguments[1] & SECCOMP_FILTER_FLAG_TSYNC);
     } else if (role == ROLE_PRCTL && operation == PR_SET_SECCOMP &&
                has_program) {
-        note_foreign_filter(ptracer, task, false);
+        note_foreign_filter(ptracer, task, call, false);
     } else if (role == ROLE_CLONE || role == ROLE_CLONE3) {
         clear_clone_untraced(task, call, role);
     } else if (role == ROLE_PTRACE) {
@@ -256,6 +264,9 @@ static void leave_call(struct ptracer *ptracer, struct traced_task *task,
     if (task->refusal) {
         registers_set_error(task->task.id,
                             (int)(task->refusal & SECCOMP_RET_DATA));
+    }
+    if (TAKE(task->postponed, false)) {
+        registers_queue_call(task->task.id, &task->leaving_call);
     }
     task->entered = false;
     task->refusal = 0;

@@ -41,7 +41,8 @@ struct traced_task {
     bool deferred;    /* its last call opened what may be a probe of nscd */
     struct call deferred_call;
     struct stack_sample deferred_sample;
-    bool logging; /* its uses are logged as it returns */
+    bool postponed; /* its call is skipped for now, and then made again */
+    bool logging;   /* its uses are logged as it returns */
     struct call leaving_call;
     bool awaited; /* no such call has succeeded yet, so its result counts */
     struct sighting_key awaited_key;
