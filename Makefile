@@ -30,15 +30,18 @@ BPF_FLAGS = -target bpf -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) -I. \
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 PIE = -pie
 LINK = $(CC) $(CFLAGS) -pthread $(PIE) -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
-LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lresolv $(LDLIBS)
+# snug itself loads the rest on demand; see lib/util/library.h.
+START_LIBRARIES = $(shell $(PKG_CONFIG) --libs json-c) -liberty $(LDLIBS)
+LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES) capstone) -liberty -lresolv $(LDLIBS)
 
 # Usage: $(call files_in,FOLDERS,TESTS-FOR-FIND)
 files_in = $(sort $(shell find $(1) -type f ! -name '.*' \( $(2) \)))
 
-PART_SOURCES := $(call files_in,lib process tracer gen runner review scan,-name '*.c' ! -name '*.bpf.c')
-SOURCES := $(PART_SOURCES) $(call files_in,cli,-name '*.c')
-PART_OBJECTS = $(PART_SOURCES:%.c=$(BUILD)/%.o)
+SOURCES := $(call files_in,lib process tracer gen runner review scan cli,-name '*.c' ! -name '*.bpf.c')
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
+# These two are for the programs that link every library.
+LINKED_OBJECTS = $(filter-out %/library_loaded.o,$(OBJECTS))
+PART_OBJECTS = $(filter-out $(BUILD)/cli/%,$(LINKED_OBJECTS))
 MANUALS = $(patsubst %.scd,$(BUILD)/%,$(wildcard man/*.scd))
 PROFILES = $(wildcard profiles/*.json)
 
@@ -55,9 +58,9 @@ endif
 
 all: $(BUILD)/snug $(MANUALS)
 
-$(BUILD)/snug: $(OBJECTS)
+$(BUILD)/snug: $(filter-out %/library_linked.o,$(OBJECTS))
 	@echo "  link    $@"
-	@$(LINK) -o $@ $^ $(LINK_LIBRARIES)
+	@$(LINK) -o $@ $^ $(START_LIBRARIES)
 
 $(BUILD)/%.o: %.c Makefile
 	@echo "  compile $<"

@@ -1,5 +1,7 @@
 #include "cli/cli.h"
+#include "lib/util/library.h"
 #include "process/job.h"
+#include "process/unwind.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -61,6 +63,22 @@ static void guard_closed_streams(void)
     }
 }
 
+/* For a subcommand that starts a command, which could write to the directories
+ * in LD_LIBRARY_PATH. A tracer cannot stop halfway for want of a library. */
+static int load_libraries(const struct subcommand *subcommand,
+                          struct error *error)
+{
+    if (getenv("LD_LIBRARY_PATH")) {
+        unwind_load_now();
+        (void)library_load(LIBRARY_RESOLV, error);
+    }
+    if (subcommand == &subcommand_run) {
+        return 0;
+    }
+    TRY(library_load(LIBRARY_ELF, error));
+    return library_load(LIBRARY_RESOLV, error);
+}
+
 static void __attribute__((noreturn))
 run(const struct subcommand *subcommand, int argc, char **argv)
 {
@@ -68,7 +86,8 @@ run(const struct subcommand *subcommand, int argc, char **argv)
     struct error error;
 
     failure_status = outcome.status;
-    if (subcommand->run(argc, argv, &outcome, &error) < 0) {
+    if ((subcommand->wraps && load_libraries(subcommand, &error) < 0) ||
+        subcommand->run(argc, argv, &outcome, &error) < 0) {
         cli_fail(&error);
     }
     cli_drain_messages();

@@ -10,6 +10,11 @@ MAINTAINER = $(DEBFULLNAME) <$(DEBEMAIL)>
 
 .PHONY: dist deb
 
+# It shows dpkg-shlibdeps the libraries that snug loads on demand.
+$(BUILD)/snug-linked: $(LINKED_OBJECTS)
+	@echo "  link    $@"
+	@$(LINK) -o $@ $^ $(LINK_LIBRARIES)
+
 # Both hold the last commit, not the working tree.
 dist:
 	@mkdir -p $(BUILD)

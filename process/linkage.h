@@ -9,6 +9,7 @@ struct linkage {
     strv imports; /* its undefined symbols */
 };
 
-/* Leaves it empty for a file that is not ELF. */
+/* Leaves it empty for a file that is not ELF. The caller must have loaded
+ * LIBRARY_ELF. */
 void linkage_read(int fd, struct linkage *linkage);
 void linkage_done(struct linkage *linkage);

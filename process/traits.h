@@ -4,5 +4,6 @@
 
 #include "lib/util/strv.h"
 
-/* Adds names from trait_names. Adds nothing for a file that is not ELF. */
+/* Adds names from trait_names. Adds nothing for a file that is not ELF. The
+ * caller must have loaded LIBRARY_ELF. */
 void traits_read(int fd, strv *traits);

@@ -1,6 +1,7 @@
 #include "process/unwind.h"
 
 #include "lib/util/file.h"
+#include "lib/util/library.h"
 #include "process/self.h"
 
 #include <fcntl.h>
@@ -19,8 +20,29 @@ static const char allowed[] =
     "getcwd getrandom dup brk munmap mremap madvise futex exit_group "
     "rt_sigreturn sigaltstack "
     "openat(O_RDONLY) fcntl(F_GETFD) fcntl(F_SETFD) fcntl(F_DUPFD_CLOEXEC) "
-    "mmap(PROT_READ) mmap(PROT_WRITE) mprotect(PROT_READ) mprotect(PROT_WRITE) "
-    "mmap(PROT_EXEC)";
+    "mmap(PROT_READ) mmap(PROT_WRITE) mprotect(PROT_READ) mprotect(PROT_WRITE)";
+/* These last only until libdw is loaded, so that it loads nothing further, such
+ * as a debuginfod client. */
+static const char for_loading[] =
+    "mmap(PROT_EXEC) mprotect(PROT_EXEC) prctl(PR_SET_NO_NEW_PRIVS) seccomp";
+
+static int confine_and_load(struct error *error)
+{
+    AUTO_FREE char *at_first = string_format("%s %s", allowed, for_loading);
+
+    TRY(self_allow_only(at_first, error));
+    TRY(library_load(LIBRARY_ELF, error));
+    TRY(library_load(LIBRARY_DW, error));
+    return self_allow_only(allowed, error);
+}
+
+void unwind_load_now(void)
+{
+    struct error ignored;
+
+    (void)library_load(LIBRARY_ELF, &ignored);
+    (void)library_load(LIBRARY_DW, &ignored);
+}
 
 static void __attribute__((noreturn))
 run_helper(const struct stack_samples *samples, int output)
@@ -33,7 +55,7 @@ run_helper(const struct stack_samples *samples, int output)
     sigprocmask(SIG_SETMASK, &none, NULL);
     alarm(TIME_LIMIT_SECONDS);
     unsetenv("DEBUGINFOD_URLS");
-    if (self_allow_only(allowed, &error) == 0) {
+    if (confine_and_load(&error) == 0) {
         unwind_write(samples, output);
     }
     _exit(0);

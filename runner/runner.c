@@ -1,7 +1,9 @@
 #include "runner/runner.h"
 
+#include "lib/util/library.h"
 #include "process/environment.h"
 #include "process/job.h"
+#include "process/unwind.h"
 #include "runner/exec_advice.h"
 #include "runner/landlock.h"
 #include "runner/mounts.h"
@@ -90,6 +92,7 @@ static int supervise(const struct run_request *request,
     struct tree_watch watch = {0};
 
     if (plan->hosts.count || (plan->limits_hosts && plan->reporting.access)) {
+        TRY(library_load(LIBRARY_RESOLV, error));
         TRY(relay_start(&relay, sandbox, launch->pid, error));
         watch = (struct tree_watch){relay.channel, relay_read, &relay};
     }
@@ -189,6 +192,14 @@ static void warn_if_unreported(const struct run_request *request)
     }
 }
 
+/* Root may change where the loader looks, as in /etc/ld.so.cache, and the
+ * unwinder may read what the tool may not. */
+static bool could_plant_library(const struct plan *plan)
+{
+    return geteuid() == 0 && (plan->limits_access || plan->sandbox.keep ||
+                              plan->exceptions.count);
+}
+
 int runner_run(const struct run_request *request, struct outcome *outcome,
                struct error *error)
 {
@@ -205,6 +216,11 @@ int runner_run(const struct run_request *request, struct outcome *outcome,
     if (request->plan->reporting.calls) {
         event_log_start(request->log, request->plan, false);
         request->log->names = sandbox.names;
+    }
+    /* Each event would otherwise load it anew. */
+    if (request->supervised && (request->plan->reporting.calls ||
+                                could_plant_library(request->plan))) {
+        unwind_load_now();
     }
     return request->supervised
                ? run_in_child(request, &sandbox, outcome, error)

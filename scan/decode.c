@@ -1,5 +1,7 @@
 #include "scan/decode.h"
 
+#include "lib/util/library.h"
+
 #include <string.h>
 
 #define BIT(number) (1U << (number))
@@ -27,29 +29,28 @@ const struct calling_convention calling_conventions[ABI_COUNT] = {
 
 int decoder_open(struct decoder *decoder, enum abi abi, struct error *error)
 {
-    const struct capstone *capstone = &decoder->capstone;
     bool x86 = abi == ABI_X86_64;
 
     decoder->abi = abi;
-    TRY(capstone_load(&decoder->capstone, error));
-    if (capstone->cs_open(x86 ? CS_ARCH_X86 : CS_ARCH_ARM64,
-                          x86 ? CS_MODE_64 : CS_MODE_ARM,
-                          &decoder->handle) != CS_ERR_OK) {
+    TRY(library_load(LIBRARY_CAPSTONE, error));
+    if (cs_open(x86 ? CS_ARCH_X86 : CS_ARCH_ARM64,
+                x86 ? CS_MODE_64 : CS_MODE_ARM,
+                &decoder->handle) != CS_ERR_OK) {
         error_describe(error, 0, "this Capstone cannot read %s",
                        abi_names[abi]);
-        error_advise(error, "%s", capstone->advice);
+        error_advise(error, "%s", capstone_advice);
         return -ENOTSUP;
     }
-    capstone->cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
-    decoder->raw = memory_checked(capstone->cs_malloc(decoder->handle));
+    cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+    decoder->raw = memory_checked(cs_malloc(decoder->handle));
     return 0;
 }
 
 void decoder_close(struct decoder *decoder)
 {
     if (decoder->raw) {
-        decoder->capstone.cs_free(decoder->raw, 1);
-        decoder->capstone.cs_close(&decoder->handle);
+        cs_free(decoder->raw, 1);
+        cs_close(&decoder->handle);
     }
     *decoder = (struct decoder){0};
 }
@@ -62,8 +63,8 @@ void decode_clobbered(const struct decoder *decoder, int (*number)(unsigned),
     uint8_t read_count = 0;
     uint8_t count = 0;
 
-    decoder->capstone.cs_regs_access(decoder->handle, decoder->raw, read,
-                                     &read_count, written, &count);
+    cs_regs_access(decoder->handle, decoder->raw, read, &read_count, written,
+                   &count);
     for (uint8_t i = 0; i < count; i++) {
         insn->clobbered |=
             number(written[i]) < 0 ? 0 : 1U << number(written[i]);
@@ -84,8 +85,8 @@ void decoder_read(struct decoder *decoder, const struct image *image,
         struct insn *insn = array_push(insns);
 
         insn->address = address;
-        if (!decoder->capstone.cs_disasm_iter(decoder->handle, &bytes, &left,
-                                              &address, decoder->raw)) {
+        if (!cs_disasm_iter(decoder->handle, &bytes, &left, &address,
+                            decoder->raw)) {
             /* An instruction newer than Capstone; the stream soon realigns. */
             insn->clobbered = UINT32_MAX;
             bytes += unit;

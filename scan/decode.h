@@ -46,7 +46,6 @@ struct insn {
 typedef ARRAY(struct insn) insn_list; /* by address */
 
 struct decoder {
-    struct capstone capstone;
     csh handle;
     cs_insn *raw;
     enum abi abi;

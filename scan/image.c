@@ -1,5 +1,6 @@
 #include "scan/image.h"
 
+#include "lib/util/library.h"
 #include "process/traits.h"
 
 #include <fcntl.h>
@@ -241,6 +242,7 @@ int image_load(const char *path, struct image *image, struct error *error)
     GElf_Ehdr header;
 
     image->path = string_copy(path);
+    TRY(library_load(LIBRARY_ELF, error));
     TRY(read_content(path, image, error));
     if (string_starts(image->content.data, "#!")) {
         return reject(path, "it is a script",
@@ -284,7 +286,9 @@ int image_load(const char *path, struct image *image, struct error *error)
 
 void image_done(struct image *image)
 {
-    elf_end(image->elf);
+    if (image->elf) {
+        elf_end(image->elf);
+    }
     free(image->path);
     strbuf_done(&image->content);
     strset_done(&image->needed);

@@ -2,6 +2,7 @@
 
 #include "lib/profile/notes.h"
 #include "lib/syscall/notation.h"
+#include "lib/util/library.h"
 
 #include <seccomp.h>
 #include <string.h>
@@ -206,6 +207,7 @@ static int read_name(const struct node *node, void *entry, struct error *error)
 
     TRY(node_string(node, &name, error));
     const struct pattern pattern = {.syscall = syscall_by_name(name)};
+    TRY(pattern.syscall ? 0 : library_load(LIBRARY_SECCOMP, error));
     return add_rules(node, entry, &pattern, pattern.syscall ? NULL : name,
                      error);
 }

@@ -1,6 +1,7 @@
 #include "lib/profile/ready_made.h"
 
 #include "lib/util/file.h"
+#include "lib/util/library.h"
 
 #include <string.h>
 #define ZLIB_CONST
@@ -74,6 +75,8 @@ int ready_made_unpack(const struct ready_made *profile, struct strbuf *out,
     z_stream stream = {.next_in = (const Bytef *)profile->packed,
                        .avail_in = (uInt)(profile->end - profile->packed)};
     Bytef block[16384];
+
+    TRY(library_load(LIBRARY_Z, error));
     int status = inflateInit2(&stream, MAX_WBITS + GZIP_HEADER);
 
     while (status == Z_OK) {

@@ -3,6 +3,7 @@
 
 #include "lib/util/file.h"
 #include "lib/util/json_out.h"
+#include "lib/util/library.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -332,6 +333,7 @@ static void reader_done(struct reader *reader)
 int yaml_parse(const struct strbuf *text, const char *path,
                json_object **ret_documents, struct error *error)
 {
+    TRY(library_load(LIBRARY_YAML, error));
     CLEANUP(reader_done)
     struct reader reader = {.path = path, .text = text, .error = error};
     AUTO_JSON *documents = json_new_array();

@@ -29,7 +29,9 @@ static void ebpf_tracer_done(struct ebpf_tracer *tracer)
 {
     job_destroy(tracer->job);
     free(tracer->descendants.items);
-    ring_buffer__free(tracer->events);
+    if (tracer->events) {
+        ring_buffer__free(tracer->events);
+    }
     ebpf_unload(&tracer->program);
     event_reader_done(&tracer->reader);
 }

@@ -1,5 +1,7 @@
 #include "tracer/ebpf/load.h"
 
+#include "lib/util/library.h"
+
 #include <bpf/bpf.h>
 #include <stdio.h>
 #include <string.h>
@@ -121,6 +123,7 @@ int ebpf_load(struct ebpf_program *program, struct ebpf_settings *settings,
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "snug",
                 .kernel_log_level = logging ? 0 : statistics_only);
 
+    TRY(library_load(LIBRARY_BPF, error));
     libbpf_set_print(logging ? print_log : NULL);
     TRY(check_support(error));
     TRY(fill_settings(settings, error));
@@ -220,7 +223,9 @@ void ebpf_unload(struct ebpf_program *program)
     if (program->shared) {
         munmap(program->shared, sizeof *program->shared);
     }
-    bpf_object__close(program->object);
+    if (program->object) {
+        bpf_object__close(program->object);
+    }
     *program = (struct ebpf_program){0};
 }
 

@@ -1,6 +1,7 @@
 /* Replays the calls of an strace log into the trace that a tracer would make.
  */
 #include "lib/profile/reach.h"
+#include "lib/util/library.h"
 #include "tracer/logs/strace_abi.h"
 #include "tracer/logs/strace_programs.h"
 #include "tracer/logs/strace_values.h"
@@ -351,6 +352,7 @@ int strace_log_read(const struct log_request *request, struct trace *trace,
         .request = {.only = request->only, .scan = request->scan},
         .workload = workload};
 
+    TRY(library_load(LIBRARY_ELF, error));
     if (strace_calls_read(&lines, &calls, error) < 0) {
         error_prefix(error, "%s: line %zu", request->path, lines.number);
         return -EINVAL;
