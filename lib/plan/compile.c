@@ -45,6 +45,10 @@ static void list_ranges(const struct policy *policy, enum abi abi,
     array_each(edge, &edges) {
         const struct range *last =
             ranges->count ? &ranges->items[ranges->count - 1] : NULL;
+
+        if (last && edge[-1] == *edge) {
+            continue;
+        }
         struct range range = {*edge, policy_clauses(policy, abi, *edge),
                               policy_fallback(policy, abi, *edge)};
 
@@ -53,9 +57,8 @@ static void list_ranges(const struct policy *policy, enum abi abi,
             range =
                 (struct range){*edge, .action = range.clauses.items->action};
         }
-        if (!last || (last->low != range.low &&
-                      (last->action != range.action || last->clauses.count ||
-                       range.clauses.count))) {
+        if (!last || last->action != range.action || last->clauses.count ||
+            range.clauses.count) {
             *array_push(ranges) = range;
         }
     }

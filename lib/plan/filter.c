@@ -39,8 +39,12 @@ void filter_append(struct filter *filter, const struct filter *tail)
     }
 }
 
-int filter_evaluate(const struct filter *filter, const struct call *call,
-                    uint32_t *ret_action)
+enum {
+    FIRST_ARGUMENT_WORD = offsetof(struct seccomp_data, args) / sizeof(uint32_t)
+};
+
+int filter_run(const struct filter *filter, const struct call *call,
+               struct filter_run *run)
 {
     struct seccomp_data data = {.nr = (int)call->number,
                                 .arch = call->abi < ABI_COUNT
@@ -49,14 +53,19 @@ int filter_evaluate(const struct filter *filter, const struct call *call,
     uint32_t value = 0;
 
     memcpy(data.args, call->arguments, sizeof data.args);
-    for (size_t at = 0; at < filter->code.count; at++) {
+    for (size_t at = run->start; at < filter->code.count; at++) {
         const struct sock_filter *step = &filter->code.items[at];
 
         switch (step->code) {
         case BPF_LD | BPF_W | BPF_ABS:
-            if (step->k > sizeof data - sizeof value) {
+            if (step->k > sizeof data - sizeof value ||
+                step->k % sizeof value) {
                 return -EINVAL;
             }
+            if (!(run->words >> FIRST_ARGUMENT_WORD)) {
+                run->start = at;
+            }
+            run->words |= 1U << step->k / sizeof value;
             memcpy(&value, (const char *)&data + step->k, sizeof value);
             break;
         case BPF_ALU | BPF_AND:
@@ -78,13 +87,30 @@ int filter_evaluate(const struct filter *filter, const struct call *call,
             at += value & step->k ? step->jt : step->jf;
             break;
         case BPF_RET:
-            *ret_action = step->k;
+            run->action = step->k;
             return 0;
         default:
             return -EINVAL;
         }
     }
     return -EINVAL;
+}
+
+uint64_t filter_run_bits(const struct filter_run *run, size_t index)
+{
+    unsigned halves = run->words >> (FIRST_ARGUMENT_WORD + 2 * index);
+
+    return (halves & 1 ? UINT32_MAX : 0) | (halves & 2 ? UINT64_MAX << 32 : 0);
+}
+
+int filter_evaluate(const struct filter *filter, const struct call *call,
+                    uint32_t *ret_action)
+{
+    struct filter_run run = {0};
+
+    TRY(filter_run(filter, call, &run));
+    *ret_action = run.action;
+    return 0;
 }
 
 void filter_add_key(struct filter *filter, const uint32_t *numbers,

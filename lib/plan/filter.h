@@ -32,6 +32,20 @@ void filter_append(struct filter *filter, const struct filter *tail);
 int filter_evaluate(const struct filter *filter, const struct call *call,
                     uint32_t *ret_action);
 
+/* The same, with what the answer depended on. A run may be used again for a
+ * call that differs only in its arguments, and then skips the search for the
+ * number.
+ */
+struct filter_run {
+    size_t start;   /* its first load of an argument, or else its last load */
+    unsigned words; /* a bit for each word of seccomp_data that was read */
+    uint32_t action;
+};
+int filter_run(const struct filter *filter, const struct call *call,
+               struct filter_run *run);
+/* The bits of an argument that the run read. */
+uint64_t filter_run_bits(const struct filter_run *run, size_t index);
+
 /* Also allows these native calls when their last two arguments are the key. */
 void filter_add_key(struct filter *filter, const uint32_t *numbers,
                     size_t count, const uint64_t key[2]);

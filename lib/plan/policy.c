@@ -246,11 +246,15 @@ struct clause_span policy_clauses(const struct policy *policy, enum abi abi,
     const struct section *section = &policy->sections[abi];
     size_t low =
         array_bisect(clause, &section->clauses, clause->number < number);
-    size_t high =
-        array_bisect(clause, &section->clauses, clause->number <= number);
 
-    return (struct clause_span){
-        high > low ? &section->clauses.items[low] : NULL, high - low};
+    if (low == section->clauses.count ||
+        section->clauses.items[low].number != number) {
+        return (struct clause_span){0};
+    }
+    struct clause_span rest = {&section->clauses.items[low],
+                               section->clauses.count - low};
+    rest.count = array_bisect(clause, &rest, clause->number == number);
+    return rest;
 }
 
 /* Whether the call is newer than the profile, and so gets ENOSYS. */
@@ -279,24 +283,30 @@ uint32_t policy_fallback(const struct policy *policy, enum abi abi,
                                            : policy->default_action;
 }
 
-const struct clause *policy_match(const struct policy *policy,
-                                  const struct call *call)
+const struct clause *clauses_match(struct clause_span span,
+                                   const struct call *call)
 {
+    const uint64_t width = argument_width(call->abi);
     uint64_t arguments[SYSCALL_ARGUMENTS];
 
-    if (is_foreign(policy, call)) {
-        return NULL;
-    }
     for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
-        arguments[i] = call->arguments[i] & argument_width(call->abi);
+        arguments[i] = call->arguments[i] & width;
     }
-    struct clause_span span = policy_clauses(policy, call->abi, call->number);
     array_each(clause, &span) {
         if (pattern_admits(&clause->pattern, arguments)) {
             return clause;
         }
     }
     return NULL;
+}
+
+const struct clause *policy_match(const struct policy *policy,
+                                  const struct call *call)
+{
+    return is_foreign(policy, call)
+               ? NULL
+               : clauses_match(policy_clauses(policy, call->abi, call->number),
+                               call);
 }
 
 uint32_t policy_verdict(const struct policy *policy, const struct call *call)

@@ -71,6 +71,8 @@ struct clause_span policy_clauses(const struct policy *policy, enum abi abi,
 uint32_t policy_fallback(const struct policy *policy, enum abi abi,
                          uint32_t number);
 /* The first clause that admits the call, or NULL. */
+const struct clause *clauses_match(struct clause_span span,
+                                   const struct call *call);
 const struct clause *policy_match(const struct policy *policy,
                                   const struct call *call);
 uint32_t policy_verdict(const struct policy *policy, const struct call *call);

@@ -175,7 +175,12 @@ bool pattern_same_syscall(const struct pattern *a, const struct pattern *b)
 bool pattern_admits(const struct pattern *pattern, const uint64_t *arguments)
 {
     for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
-        if (!condition_holds(&pattern->conditions[i], arguments[i])) {
+        const struct condition *condition = &pattern->conditions[i];
+
+        /* Verifying a filter spends its time here, and nearly all are masks. */
+        if (condition->comparison == COMPARE_BITS
+                ? (arguments[i] & condition->mask) != condition->value
+                : !condition_holds(condition, arguments[i])) {
             return false;
         }
     }

@@ -222,6 +222,45 @@ static void a_spoiled_program_is_refused(void **state)
     assert_non_null(strstr(error.message, "socket("));
 }
 
+/* The two differ only for calls with one bit set that the rule's value lacks.
+ */
+static void a_program_that_tests_a_bit_more_or_less_is_refused(void **state)
+{
+    (void)state;
+    for (unsigned bit = 1; bit < 64; bit++) {
+        struct pattern pattern = {.syscall = syscall_by_name("getppid")};
+        struct {
+            struct profile profile;
+            struct policy policy;
+            struct filter filter;
+        } sides[2] = {0};
+        struct error error;
+
+        for (uint64_t i = 0; i < COUNT_OF(sides); i++) {
+            sides[i].profile =
+                (struct profile){.machine = ABI_NATIVE,
+                                 .abis = ABI_BIT(ABI_NATIVE),
+                                 .default_action = SECCOMP_RET_KILL_PROCESS};
+            pattern.conditions[2] =
+                (struct condition){COMPARE_BITS, 1 | i << bit, 1};
+            profile_add(&sides[i].profile, &pattern, SECCOMP_RET_ALLOW,
+                        ORIGIN_USER, NULL);
+            assert_true(
+                compile(&sides[i].profile, &sides[i].policy, &sides[i].filter));
+        }
+        for (size_t i = 0; i < COUNT_OF(sides); i++) {
+            assert_int_equal(
+                filter_verify(&sides[i].filter, &sides[!i].policy, &error),
+                -EINVAL);
+        }
+        for (size_t i = 0; i < COUNT_OF(sides); i++) {
+            filter_done(&sides[i].filter);
+            policy_done(&sides[i].policy);
+            profile_done(&sides[i].profile);
+        }
+    }
+}
+
 static void only_the_whole_key_opens_a_call(void **state)
 {
     const uint64_t key[2] = {0x0123456789abcdef, 0xfedcba9876543210};
@@ -255,6 +294,7 @@ int main(void)
         cmocka_unit_test(program_gives_them_for_every_abi),
         cmocka_unit_test(flattening_and_writing_keep_the_meaning),
         cmocka_unit_test(a_spoiled_program_is_refused),
+        cmocka_unit_test(a_program_that_tests_a_bit_more_or_less_is_refused),
         cmocka_unit_test(only_the_whole_key_opens_a_call),
     };
 
