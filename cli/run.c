@@ -12,6 +12,7 @@
 #include "runner/runner.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 static const char *const action_names[] = {"kill", "errno"};
@@ -261,6 +262,9 @@ static int run(int argc, char **argv, struct outcome *outcome,
     struct arguments arguments = {.on_violation = -1};
     struct error failure;
 
+    /* Otherwise malloc merges the freed profile's many small blocks only after
+     * the fork, in each process, and every page of them is copied. */
+    (void)mallopt(M_MXFAST, 0);
     TRY(parse(argc, argv, &arguments, error));
     TRY(arguments.report ? output_open(&report, arguments.report, error) : 0);
     TRY(event_file_open(&events, arguments.events, error));

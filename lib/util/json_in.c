@@ -9,13 +9,21 @@ struct node node_root(json_object *document, const char *path)
     return (struct node){.value = document, .key = path};
 }
 
+/* The first letters settle most comparisons, without a call. */
+static bool is_key(const char *name, const char *key)
+{
+    const char case_bit = 'a' ^ 'A';
+
+    return !((*name ^ *key) & ~case_bit) && strcasecmp(name, key) == 0;
+}
+
 struct node node_member(const struct node *object, const char *key)
 {
     struct node member = {.parent = object, .key = key};
 
     if (json_object_is_type(object->value, json_type_object)) {
         json_object_object_foreach(object->value, name, value) {
-            if (strcasecmp(name, key) == 0) {
+            if (is_key(name, key)) {
                 member.value = value;
             }
         }
@@ -100,7 +108,7 @@ bool node_key_is_known(const char *name, const char *const *keys,
     struct suggestion suggestion = {.word = name};
 
     for (const char *const *key = keys; *key; key++) {
-        if (strcasecmp(name, *key) == 0) {
+        if (is_key(name, *key)) {
             return true;
         }
     }

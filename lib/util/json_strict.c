@@ -95,12 +95,13 @@ static const char *token_problem(struct open_keys *open, const char *token,
     *ret_next = token + 1;
     if (*token == '"') {
         const char *end = token + 1;
+        bool escapes = false;
 
-        while (*end != '"') {
-            end += *end == '\\' ? 2 : 1;
+        for (; *(end += strcspn(end, "\"\\")) != '"'; end += 2) {
+            escapes = true;
         }
         struct span string = {token, (size_t)(++end - token)};
-        const char *problem = string_problem(string);
+        const char *problem = escapes ? string_problem(string) : NULL;
 
         *ret_next = end;
         return !problem && end[strspn(end, " \t\r\n")] == ':'
@@ -135,7 +136,7 @@ static int check_tokens(const struct source *source, struct error *error)
         const char *problem = token_problem(&open, token, &next);
 
         result = problem ? fail_at(source, token, problem, error) : 0;
-        token = next;
+        token = next + strspn(next, " \t\r\n,:[]");
     }
     free(open.keys.items);
     return result;
@@ -147,6 +148,10 @@ static int check_weight(const struct source *source, struct error *error)
     size_t weight = 0;
     bool quoted = false;
 
+    if (source->end - source->start <=
+        JSON_VALUE_LIMIT / JSON_CONTAINER_WEIGHT) {
+        return 0;
+    }
     for (const char *c = source->start; c < source->end; c++) {
         if (*c == '"') {
             quoted = !quoted;
