@@ -1,6 +1,7 @@
 #include "process/symbols.h"
 
 #include "process/demangle.h"
+#include "process/scopes.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -72,38 +73,38 @@ static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address,
 /* Adds a frame for each inlined call at the address, and one for the function
  * that holds them. */
 static void add_source_frames(frame_list *frames, struct frame frame,
-                              Dwfl_Module *module, Dwarf_Addr address)
+                              struct symbols *symbols, Dwarf_Addr address)
 {
+    Dwfl_Module *module = symbols->module;
     const char *symbol = dwfl_module_addrname(module, address);
     AUTO_FREE char *function = NULL;
     Dwarf_Addr bias = 0;
     Dwarf_Die *unit = find_unit(module, address, &bias);
     Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
-    AUTO_FREE Dwarf_Die *innermost = NULL;
-    AUTO_FREE Dwarf_Die *scopes = NULL;
+    AUTO_ARRAY scope_list scopes = {0};
     Dwarf_Files *files = NULL;
     int line = 0;
-    int count = 0;
 
     const char *file = dwarf_linesrc(row, NULL, NULL);
     dwarf_lineno(row, &line);
     frame.line = (uint64_t)line;
-    if (unit && dwarf_getscopes(unit, address - bias, &innermost) > 0 &&
-        dwarf_getsrcfiles(unit, &files, NULL) == 0) {
-        count = dwarf_getscopes_die(innermost, &scopes);
+    if (unit && dwarf_getsrcfiles(unit, &files, NULL) == 0) {
+        scopes_find(&symbols->units, unit, address - bias, &scopes);
     }
-    for (int i = 0; i < count; i++) {
-        if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram) {
-            function = name_scope(&scopes[i], symbol);
+    while (scopes.count) {
+        Dwarf_Die *scope = &scopes.items[--scopes.count];
+
+        if (dwarf_tag(scope) == DW_TAG_subprogram) {
+            function = name_scope(scope, symbol);
             break;
         }
-        if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine) {
-            AUTO_FREE char *inlined = name_scope(&scopes[i], NULL);
+        if (dwarf_tag(scope) == DW_TAG_inlined_subroutine) {
+            AUTO_FREE char *inlined = name_scope(scope, NULL);
 
             add_frame(frames, frame, inlined, file);
-            file = dwarf_filesrc(
-                files, read_number(&scopes[i], DW_AT_call_file), NULL, NULL);
-            frame.line = read_number(&scopes[i], DW_AT_call_line);
+            file = dwarf_filesrc(files, read_number(scope, DW_AT_call_file),
+                                 NULL, NULL);
+            frame.line = read_number(scope, DW_AT_call_line);
         }
     }
     function = function ?: name_symbol(symbol);
@@ -150,7 +151,8 @@ void symbols_open(struct symbols *symbols, const struct module_file *file)
     if (!symbols->file) {
         Dwfl *dwfl = symbols_begin();
 
-        *symbols = (struct symbols){file, symbols_report(dwfl, file, 0), {0}};
+        *symbols = (struct symbols){.file = file,
+                                    .module = symbols_report(dwfl, file, 0)};
         dwfl_report_end(dwfl, NULL, NULL);
     }
 }
@@ -189,7 +191,7 @@ void symbols_add_frames(struct symbols *symbols, uint64_t address,
                                .offset = address};
 
     if (!cached->frames.count && symbols->module) {
-        add_source_frames(&cached->frames, bare, symbols->module, address);
+        add_source_frames(&cached->frames, bare, symbols, address);
     } else if (!cached->frames.count) {
         add_frame(&cached->frames, bare, NULL, NULL);
     }

@@ -11,6 +11,7 @@ struct symbols {
     const struct module_file *file;
     Dwfl_Module *module; /* NULL if the file cannot be read */
     struct lookup cache; /* the addresses named so far */
+    struct lookup units; /* for scopes_find */
 };
 
 Dwfl *symbols_begin(void);
