@@ -1,8 +1,11 @@
 #include "tracer/ebpf/load.h"
 
 #include "lib/util/library.h"
+#include "lib/util/strbuf.h"
+#include "tracer/ebpf/kernel_types.h"
 
 #include <bpf/bpf.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -113,29 +116,113 @@ print_log(enum libbpf_print_level level, const char *format, va_list arguments)
     return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
 }
 
-int ebpf_load(struct ebpf_program *program, struct ebpf_settings *settings,
-              struct error *error)
+/* The kernel clears a map's table when it makes it, used or not. */
+static int shrink_unused_maps(const struct bpf_object *object,
+                              const struct ebpf_settings *settings)
+{
+    const bool was_running =
+        settings->target == EBPF_PROCESS || settings->target == EBPF_CGROUP;
+    const struct {
+        const char *name;
+        bool used;
+    } maps[] = {
+        {"tallies", was_running},
+        {"held_calls", was_running},
+        {"descendants", settings->target == EBPF_PROCESS},
+        {"asking", settings->access},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(maps); i++) {
+        if (!maps[i].used) {
+            TRY(bpf_map__set_max_entries(
+                bpf_object__find_map_by_name(object, maps[i].name), 1));
+        }
+    }
+    return 0;
+}
+
+static int choose_hooks(struct ebpf_program *program,
+                        const struct ebpf_settings *settings)
+{
+    const bool command = settings->target == EBPF_COMMAND;
+    const bool plain = command && !settings->access;
+    /* The syscall hooks come last. They start following tasks, whose forks
+     * and exits must not be missed. */
+    const struct {
+        const char *name;
+        bool used;
+    } hooks[] = {
+        {"on_end", true},
+        {"on_fork", true},
+        {"on_exec", true},
+        {"on_enter", !command},
+        {"on_enter_plain", command},
+        {"on_exit", !plain},
+        {"on_exit_plain", plain},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(hooks); i++) {
+        struct bpf_program *hook =
+            bpf_object__find_program_by_name(program->object, hooks[i].name);
+
+        TRY(bpf_program__set_autoload(hook, hooks[i].used));
+        if (hooks[i].used) {
+            *array_push(&program->hooks) = hook;
+        }
+    }
+    return 0;
+}
+
+/* The kernel's types are read twice, each time into twice their size. This lets
+ * the second reading use the pages of the first. */
+static void keep_freed_memory(void)
+{
+    const int bytes = 32 << 20;
+
+    (void)mallopt(M_MMAP_THRESHOLD, bytes);
+    (void)mallopt(M_TRIM_THRESHOLD, bytes);
+}
+
+static int open_object(struct ebpf_program *program, int types,
+                       struct error *error)
 {
     /* Without a level, libbpf answers a refusal by loading again and again for
      * a full log, which can take minutes. */
     static const uint32_t statistics_only = 4;
     bool logging = getenv("SNUG_EBPF_LOG");
+    AUTO_FREE char *types_path = string_format("/proc/self/fd/%d", types);
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "snug",
+                .btf_custom_path = types_path,
                 .kernel_log_level = logging ? 0 : statistics_only);
 
-    TRY(library_load(LIBRARY_BPF, error));
     libbpf_set_print(logging ? print_log : NULL);
-    TRY(check_support(error));
-    TRY(fill_settings(settings, error));
     program->object = bpf_object__open_mem(
         ebpf_object, (size_t)(ebpf_object_end - ebpf_object), &options);
     if (!program->object) {
         return error_system(error, "cannot open the eBPF program");
     }
+    return kernel_types_write(program->object, types, error);
+}
+
+int ebpf_load(struct ebpf_program *program, struct ebpf_settings *settings,
+              struct error *error)
+{
+    TRY(library_load(LIBRARY_BPF, error));
+    TRY(check_support(error));
+    TRY(fill_settings(settings, error));
+    AUTO_CLOSE int types = memfd_create("types", MFD_CLOEXEC);
+    if (types < 0) {
+        return error_system(error, "cannot prepare the eBPF program");
+    }
+    keep_freed_memory();
+    TRY(open_object(program, types, error));
     int result = bpf_map__set_initial_value(
         bpf_object__find_map_by_name(program->object, ".rodata"), settings,
         sizeof *settings);
+    result = result ?: shrink_unused_maps(program->object, settings);
+    result = result ?: choose_hooks(program, settings);
     result = result ?: bpf_object__load(program->object);
+    (void)malloc_trim(0);
     if (result < 0) {
         error_describe(error, -result, "the kernel refused the eBPF program");
         error_advise(error, "it needs Linux 5.17, and root or CAP_BPF and "
@@ -156,14 +243,13 @@ int ebpf_load(struct ebpf_program *program, struct ebpf_settings *settings,
 
 uint64_t ebpf_count_misses(const struct ebpf_program *program)
 {
-    struct bpf_program *hook = NULL;
     uint64_t misses = 0;
 
-    while ((hook = bpf_object__next_program(program->object, hook))) {
+    array_each(hook, &program->hooks) {
         struct bpf_prog_info info = {0};
         uint32_t size = sizeof info;
 
-        bpf_obj_get_info_by_fd(bpf_program__fd(hook), &info, &size);
+        bpf_obj_get_info_by_fd(bpf_program__fd(*hook), &info, &size);
         misses += info.recursion_misses;
     }
     return misses;
@@ -191,14 +277,8 @@ uint64_t ebpf_count_misses(const struct ebpf_program *program)
 
 int ebpf_attach(struct ebpf_program *program, struct error *error)
 {
-    /* The syscall hooks come last. They start following tasks, whose forks
-     * and exits must not be missed. */
-    static const char *const hooks[] = {"on_end", "on_fork", "on_exec",
-                                        "on_enter", "on_exit"};
-
-    for (size_t i = 0; i < COUNT_OF(hooks); i++) {
-        struct bpf_link *link = bpf_program__attach(
-            bpf_object__find_program_by_name(program->object, hooks[i]));
+    array_each(hook, &program->hooks) {
+        struct bpf_link *link = bpf_program__attach(*hook);
 
         if (!link) {
             return error_system(error, "cannot attach the eBPF program");
@@ -220,6 +300,7 @@ void ebpf_unload(struct ebpf_program *program)
 {
     ebpf_detach(program);
     free(program->links.items);
+    free(program->hooks.items);
     if (program->shared) {
         munmap(program->shared, sizeof *program->shared);
     }

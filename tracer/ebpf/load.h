@@ -10,6 +10,8 @@
 
 struct ebpf_program {
     struct bpf_object *object;
+    ARRAY(struct bpf_program *)
+        hooks; /* those in use, in the order to attach */
     ARRAY(struct bpf_link *) links;
     struct ebpf_shared *shared;
 };

@@ -175,8 +175,11 @@ INLINE bool descends_from_target(const struct task_struct *task)
 
 /* Returns NULL for a task that is not followed. A task that was running
  * before the trace began is examined at its first call. */
-INLINE struct ebpf_task *find_state(struct task_struct *task)
+INLINE struct ebpf_task *find_state(struct task_struct *task, bool plain)
 {
+    if (plain) {
+        return bpf_task_storage_get(&tasks, task, 0, 0);
+    }
     if (settings.target == EBPF_CGROUP &&
         bpf_current_task_under_cgroup(&cgroup, 0) != 1) {
         return 0;

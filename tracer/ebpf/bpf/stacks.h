@@ -103,7 +103,7 @@ static long visit_word(__u32 index, struct stack_scan *scan)
         word - scan->skip_start < scan->skip_size) {
         return 0;
     }
-#pragma unroll
+#pragma nounroll
     for (int i = 0; i < EBPF_MAPPINGS; i++) {
         if (word - event->mappings[i].start <
             event->mappings[i].end - event->mappings[i].start) {

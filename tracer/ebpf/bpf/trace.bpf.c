@@ -55,9 +55,12 @@ INLINE __u64 is_nonzero(__u64 value)
  * that the caller can ask first and send the stack ahead of it. Calling
  * send_stack from here would exceed the 512 bytes of BPF stack that Linux 6.1
  * allows. */
-static __attribute__((noinline)) bool
-report_if_new(struct ebpf_call_event *event, bool send)
+__attribute__((noinline)) int report_if_new(struct ebpf_call_event *event,
+                                            int send)
 {
+    if (!event) {
+        return false;
+    }
     const struct ebpf_call *call = &event->call;
     const volatile struct ebpf_syscall *row =
         find_row(call->personality, call->number);
@@ -129,9 +132,12 @@ INLINE bool is_nscd_address(__u64 address)
     return !differences[0] || !differences[1];
 }
 
-static __attribute__((noinline)) bool
-report_held_if_new(const struct ebpf_task *state, __u32 flags, bool send)
+__attribute__((noinline)) int report_held_if_new(const struct ebpf_task *state,
+                                                 __u32 flags, int send)
 {
+    if (!state) {
+        return false;
+    }
     struct ebpf_call_event event = {EBPF_EVENT_CALL, flags, state->context, 0,
                                     state->held};
     __u64 index = find_row(event.call.personality, event.call.number)->pointed;
@@ -345,11 +351,10 @@ __attribute__((noinline)) int report_new_root(void)
     return 0;
 }
 
-SEC("tp_btf/sys_enter")
-int on_enter(const __u64 *hook)
+INLINE int enter_call(const __u64 *hook, bool plain)
 {
     struct task_struct *task = bpf_get_current_task_btf();
-    struct ebpf_task *state = find_state(task);
+    struct ebpf_task *state = find_state(task, plain);
 
     if (state) {
         if (state->context) {
@@ -362,8 +367,7 @@ int on_enter(const __u64 *hook)
 }
 
 /* A call that another filter refuses skips the entry hook, but not this one. */
-SEC("tp_btf/sys_exit")
-int on_exit(const __u64 *hook)
+INLINE int exit_call(const __u64 *hook, bool plain)
 {
     if (!shared.watch_exits) {
         return 0;
@@ -371,7 +375,7 @@ int on_exit(const __u64 *hook)
     struct task_struct *task = bpf_get_current_task_btf();
     const struct pt_regs *regs = (const void *)hook[0];
     __u32 number = NUMBER_AT_EXIT(regs);
-    struct ebpf_task *state = find_state(task);
+    struct ebpf_task *state = find_state(task, plain);
 
     if (state && state->context) {
         if (task->seccomp.mode &&
@@ -382,13 +386,13 @@ int on_exit(const __u64 *hook)
         if (state->unread) {
             report_held(state, 0);
         }
-        if (settings.access) {
+        if (!plain && settings.access) {
             record_access(state, task, regs, number, (__s64)hook[1]);
         }
         state->entered = task->seccomp.mode == SECCOMP_DEAD ? EBPF_ENTERED
                                                             : EBPF_NOT_ENTERED;
     }
-    if (target_has_containers() &&
+    if (!plain && target_has_containers() &&
         (settings.target == EBPF_CONTAINER ||
          (state && state->standing != EBPF_CONTAINED)) &&
         find_row(find_personality(task, number), number)->role ==
@@ -396,6 +400,32 @@ int on_exit(const __u64 *hook)
         report_new_root();
     }
     return 0;
+}
+
+SEC("tp_btf/sys_enter")
+int on_enter(const __u64 *hook)
+{
+    return enter_call(hook, false);
+}
+
+SEC("tp_btf/sys_exit")
+int on_exit(const __u64 *hook)
+{
+    return exit_call(hook, false);
+}
+
+/* These two are for a command that snug starts, the second without --access.
+ * The verifier spends time even on code that the settings rule out. */
+SEC("tp_btf/sys_enter")
+int on_enter_plain(const __u64 *hook)
+{
+    return enter_call(hook, true);
+}
+
+SEC("tp_btf/sys_exit")
+int on_exit_plain(const __u64 *hook)
+{
+    return exit_call(hook, true);
 }
 
 SEC("tp_btf/sched_process_fork")
