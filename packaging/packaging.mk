@@ -10,7 +10,9 @@ MAINTAINER = $(DEBFULLNAME) <$(DEBEMAIL)>
 
 .PHONY: dist deb
 
-# It shows dpkg-shlibdeps the libraries that snug loads on demand.
+test-build: $(BUILD)/snug-linked
+
+# It shows dpkg-shlibdeps and the tests which libraries snug loads on demand.
 $(BUILD)/snug-linked: $(LINKED_OBJECTS)
 	@echo "  link    $@"
 	@$(LINK) -o $@ $^ $(LINK_LIBRARIES)

@@ -15,7 +15,7 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     need_package bubblewrap runc crun podman conmon tini runsc systemd python3-yaml
     export ROOTFS=$BATS_FILE_TMPDIR/rootfs
-    make_rootfs "$ROOTFS" probe_call snug
+    make_rootfs "$ROOTFS" probe_call snug snug-linked
     mkdir forms && cd forms || return
     write_probe_forms
     ((EUID == 0)) || return 0

@@ -24,7 +24,8 @@ main_job() {
     cmp root/usr/share/snug/profiles/shell.json "$ROOT/profiles/shell.json"
     cmp root/usr/share/bash-completion/completions/snug "$ROOT/packaging/completions/snug.bash"
     apt-get install --simulate "$PWD"/out/snug_*.deb
-    for library in $(objdump -p root/usr/bin/snug | awk '$1 == "NEEDED" {print $2}'); do
+    [[ -x $(echo out/deb/snug-*/build/snug-linked) ]]
+    for library in $(objdump -p root/usr/bin/snug out/deb/snug-*/build/snug-linked | awk '$1 == "NEEDED" {print $2}'); do
         contains "$(dpkg -f out/snug_*.deb Depends | tr , ' ') " "$(dpkg -S "*/$(uname -m)-linux-gnu/$library" | sed -n '1s/:.*//p') "
     done
     zsh -n root/usr/share/zsh/vendor-completions/_snug

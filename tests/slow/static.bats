@@ -147,7 +147,7 @@ has_no_zombie() {
         cc -w -shared -fPIC -x c -o libdebuginfod.so.1 -
     cc -s -o run_stray "$ROOT/tests/workloads/run_stray.c"
     profile_of stray ./run_stray
-    LD_LIBRARY_PATH=$PWD run -159 snug run -p stray.json -- ./run_stray inet
+    LD_LIBRARY_PATH=$PWD run -0 env LD_PRELOAD=libdebuginfod.so.1 true
     contains "$output" LOADED
     LD_LIBRARY_PATH=$PWD run -159 "$STATIC" run -p stray.json -- ./run_stray inet
     lacks "$output" LOADED

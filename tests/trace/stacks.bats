@@ -55,6 +55,12 @@ has_stacks() {
     has_stacks ebpf
 }
 
+@test "a function that is inlined from another unit has its frame" {
+    cc -g -O2 -flto -o deep deep.c
+    frames_of ptrace ./deep
+    [[ $frames == "$WHOLE_STACK" ]]
+}
+
 asks_no_server() {
     python3 -u - >server.log 2>&1 3>&- <<'END' &
 import socket
