@@ -24,7 +24,7 @@ static const char allowed[] =
 /* These last only until libdw is loaded, so that it loads nothing further, such
  * as a debuginfod client. */
 static const char for_loading[] =
-    "mmap(PROT_EXEC) mprotect(PROT_EXEC) prctl(PR_SET_NO_NEW_PRIVS) seccomp";
+    "mmap mprotect prctl(PR_SET_NO_NEW_PRIVS) seccomp";
 
 static int confine_and_load(struct error *error)
 {

@@ -11,7 +11,7 @@
 struct ebpf_program {
     struct bpf_object *object;
     ARRAY(struct bpf_program *)
-        hooks; /* those in use, in the order to attach */
+    hooks; /* those in use, in the order to attach */
     ARRAY(struct bpf_link *) links;
     struct ebpf_shared *shared;
 };
