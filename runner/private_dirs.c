@@ -84,13 +84,20 @@ static char *find_granted(const struct view *view,
                : NULL;
 }
 
+struct grant {
+    const struct access_rule *rule;
+    char *real;
+    struct stat status;
+};
+
 /* Adds a write: rule for what is to stay writable, and a read: rule for what
  * would only be hidden. */
-static void list_carried(const struct view *view,
-                         const struct access_rule *rule, struct access_set *out)
+static void list_carried(const struct view *view, const struct grant *grant,
+                         struct access_set *out)
 {
-    struct stat status;
-    AUTO_FREE char *real = find_granted(view, rule, &status);
+    const struct access_rule *rule = grant->rule;
+    const char *real = grant->real;
+    const mode_t mode = grant->status.st_mode;
     AUTO_FREE char *given = access_path(rule, &view->dirs);
     AUTO_STRV on_the_way = {0};
 
@@ -98,12 +105,14 @@ static void list_carried(const struct view *view,
         return;
     }
     if (rule->kind == ACCESS_WRITE && !view->sandbox->plan->sandbox.ephemeral &&
-        (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))) {
+        (S_ISDIR(mode) || S_ISREG(mode))) {
         *array_push(out) = access_of_path(ACCESS_WRITE, real);
     } else if (is_hidden(view, real)) {
         *array_push(out) = access_of_path(ACCESS_READ, real);
     }
-    file_list_links(given, &on_the_way);
+    if (!string_equal(given, real)) {
+        file_list_links(given, &on_the_way);
+    }
     array_each(link, &on_the_way) {
         if (is_hidden(view, *link) && !is_replaced(*link)) {
             *array_push(out) = access_of_path(ACCESS_READ, *link);
@@ -115,19 +124,22 @@ static int carry_grants(struct view *view, struct error *error)
 {
     const struct plan *plan = view->sandbox->plan;
     const char *home = view->dirs.paths[BASE_HOME];
+    AUTO_ARRAY ARRAY(struct grant) grants = {0};
     AUTO_ACCESS_SET carried = {0};
 
     view->home = home && home[1] ? home : NULL;
     array_each(rule, &plan->access) {
-        struct stat status;
-        AUTO_FREE char *real = find_granted(view, rule, &status);
+        struct grant *grant = array_push(&grants);
 
-        if (home && real && path_within(home, real)) {
+        grant->rule = rule;
+        grant->real = find_granted(view, rule, &grant->status);
+        if (home && grant->real && path_within(home, grant->real)) {
             view->home = NULL;
         }
     }
-    array_each(rule, &plan->access) {
-        list_carried(view, rule, &carried);
+    array_each(grant, &grants) {
+        list_carried(view, grant, &carried);
+        free(grant->real);
     }
     /* The writable ones come last, and so lie on top. */
     access_set_reduce(&carried);
