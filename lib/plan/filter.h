@@ -33,9 +33,7 @@ int filter_evaluate(const struct filter *filter, const struct call *call,
                     uint32_t *ret_action);
 
 /* The same, with what the answer depended on. A run may be used again for a
- * call that differs only in its arguments, and then skips the search for the
- * number.
- */
+ * call that differs only in arguments, and then skips the number's search. */
 struct filter_run {
     size_t start;   /* its first load of an argument, or else its last load */
     unsigned words; /* a bit for each word of seccomp_data that was read */
