@@ -10,6 +10,13 @@ MAINTAINER = $(DEBFULLNAME) <$(DEBEMAIL)>
 
 .PHONY: dist deb
 
+test-build: $(BUILD)/snug-linked
+
+# It shows dpkg-shlibdeps and the tests which libraries snug loads on demand.
+$(BUILD)/snug-linked: $(LINKED_OBJECTS)
+	@echo "  link    $@"
+	@$(LINK) -o $@ $^ $(LINK_LIBRARIES)
+
 # Both hold the last commit, not the working tree.
 dist:
 	@mkdir -p $(BUILD)
