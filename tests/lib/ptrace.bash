@@ -8,6 +8,11 @@ trace() {
     "${TRACE[@]}" -o t.json "$@"
 }
 
+# For a test that needs the exact count, or the default, whatever SEAL_AFTER is.
+seal_after() {
+    TRACE=(snug trace --backend ptrace --seal-after "$1")
+}
+
 # The tree dies with snug, so this is all that a failed test needs.
 teardown() {
     if [[ -n ${tracer-} ]]; then

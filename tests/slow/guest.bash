@@ -8,7 +8,8 @@ CROSS_CC=aarch64-linux-gnu-gcc
 SYSROOT_PACKAGES=(libc6 libgcc-s1 libseccomp{2,-dev} libjson-c{5,-dev} libyaml{-0-2,-dev}
     libdw{1,-dev} libelf{1,-dev} libbpf{1,-dev} libcapstone-dev libiberty-dev zlib1g{,-dev}
     liblzma{5,-dev} libbz2-{1.0,dev} musl{,-dev} busybox-static apparmor libapparmor1 jq libjq1 libonig5
-    bash libtinfo6 coreutils libacl1 libattr1 libgmp10 libselinux1 libpcre2-8-0)
+    bash libtinfo6 coreutils libacl1 libattr1 libgmp10 libselinux1 libpcre2-8-0
+    util-linux libcap-ng0)
 
 # The host's sources, with lists and a package state of its own.
 arm64_apt() {
@@ -93,8 +94,7 @@ make_guest() {
 # Usage: add_bats DIRECTORY   Lets a guest run the tests in tests/trace, from /source.
 add_bats() {
     mkdir -p "$1"/{usr/bin,source/tests}
-    cp -a "$SYSROOT"/usr/bin/* "$1/usr/bin"
-    cp "$SYSROOT"/bin/{bash,cat,cp,date,ln,ls,mktemp,readlink,sleep} "$1/usr/bin"
+    cp -a "$SYSROOT"/{usr/,}bin/* "$1/usr/bin"
     tar -c -C /usr bin/bats {lib,libexec}/bats-core | tar -x -C "$1/usr"
     cp -a "$ROOT"/tests/{lib,trace} "$1/source/tests"
 }

@@ -29,12 +29,13 @@ trace_without_nscd() {
 }
 
 @test "records a call only if it was made, and counts each exactly" {
-    trace --seal-after never -- trace_work call getsid 0
+    seal_after never
+    trace -- trace_work call getsid 0
     never_saw getsid
     local base
     base=$(jq '.workloads[0].calls' t.json)
 
-    trace --seal-after never -- trace_work call getsid 1000
+    trace -- trace_work call getsid 1000
     holds '.workloads[0].calls' $((base + 1000))
     holds '[.calls[] | select(.name == "getsid") | .workloads]' '[[0]]'
     holds '.workloads[0] | [.label, .backend]' '["trace_work","ptrace"]'
@@ -364,6 +365,7 @@ trace_without_nscd() {
 }
 
 @test "a workload with its own filter has each call counted once" {
+    seal_after 1000
     trace -- trace_work filter-exec trace_work call times 0
     local base
     base=$(jq '.workloads[0].calls' t.json)
@@ -388,7 +390,8 @@ trace_without_nscd() {
 }
 
 @test "inside another filter, the trace is the same as outside" {
-    trace --seal-after 1000 -- trace_work call times 10
+    seal_after 1000
+    trace -- trace_work call times 10
     trace_work filter-exec "${TRACE[@]}" -o inside.json -- trace_work call times 10
     diff t.json inside.json
 }

@@ -73,15 +73,16 @@ check_agreement() {
 
 # Usage: run_bats FILE...   The guest has no compiler, and no Python.
 run_bats() {
-    cd /source/tests/trace &&
-        PATH=/usr/bin:/bin BUILD=/build BATS_TEST_TIMEOUT=120 bats --tap --filter-tags '!toolchain' "$@"
+    # Where a library lands decides how often the loader calls munmap.
+    PATH=/usr/bin:/bin BUILD=/build BATS_TEST_TIMEOUT=300 /usr/bin/env -C /source/tests/trace \
+        setarch -R bats --tap --filter-tags '!toolchain' "$@"
 }
 
 check_sealing() {
-    mkdir -p /build/tests
-    ln -s /bin /build/tests/programs
-    (run_bats seal.bats) >seal.tap 2>&1
-    (SEAL_AFTER=5 run_bats trace.bats only.bats) >forced.tap 2>&1
+    mkdir -p /build/tests/programs
+    ln -s /bin/*_work /build/tests/programs
+    run_bats seal.bats >seal.tap 2>&1
+    SEAL_AFTER=5 run_bats trace.bats only.bats >forced.tap 2>&1
 }
 
 check_violation() {
