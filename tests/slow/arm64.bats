@@ -440,7 +440,7 @@ attached_with() {
 
 @test "the tracer's tests pass with sealing, also when it comes after five calls" {
     local tap
-    for tap in "$RESULTS"/sealing/{seal,forced}.tap; do
+    for tap in "$RESULTS"/{,early_}sealing/tap; do
         cat "$tap"
         same "$(grep -c '^ok' "$tap")" "$(sed -n 's/^1\.\.//p' "$tap")"
         (($(grep '^ok' "$tap" | grep -vc '# skip') >= 15))

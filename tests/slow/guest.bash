@@ -93,7 +93,8 @@ make_guest() {
 
 # Usage: add_bats DIRECTORY   Lets a guest run the tests in tests/trace, from /source.
 add_bats() {
-    mkdir -p "$1"/{usr/bin,source/tests}
+    mkdir -p "$1"/{usr/bin,source/tests,build/tests/programs}
+    ln -s /bin/{seal,trace}_work "$1/build/tests/programs"
     cp -a "$SYSROOT"/{usr/,}bin/* "$1/usr/bin"
     tar -c -C /usr bin/bats {lib,libexec}/bats-core | tar -x -C "$1/usr"
     cp -a "$ROOT"/tests/{lib,trace} "$1/source/tests"
@@ -112,7 +113,7 @@ make_bare_guest() {
 boot_guest() {
     (cd "$1" && chmod -R a+rX . && find . | cpio --quiet -o -H newc -R 0:0) >"$1.cpio"
     mkdir -p "$2"
-    timeout --foreground 900 qemu-system-aarch64 -M virt -cpu cortex-a72 -smp 2 -m 1024 \
+    timeout --foreground 1500 qemu-system-aarch64 -M virt -cpu cortex-a72 -smp 2 -m 1024 \
         -nographic -nic none -no-reboot -kernel "$CROSS/vmlinuz" -initrd "$1.cpio" \
         -append 'console=ttyAMA0 quiet panic=-1 log_buf_len=4M' </dev/null >"$1.console" 3>&- ||
         echo "QEMU failed, or the guest did not finish"

@@ -79,10 +79,11 @@ run_bats() {
 }
 
 check_sealing() {
-    mkdir -p /build/tests/programs
-    ln -s /bin/*_work /build/tests/programs
-    run_bats seal.bats >seal.tap 2>&1
-    SEAL_AFTER=5 run_bats trace.bats only.bats >forced.tap 2>&1
+    run_bats seal.bats >tap 2>&1
+}
+
+check_early_sealing() {
+    SEAL_AFTER=5 run_bats trace.bats only.bats >tap 2>&1
 }
 
 check_violation() {
@@ -336,7 +337,6 @@ if [ ! -d /lib ]; then
 fi
 # The race needs both processors, and Yama's setting is the whole system's.
 run_checks race yama
-run_checks sealing &
-run_checks cases_ebpf attach cgroup limits sandbox &
-run_checks cases_ptrace agreement violation landlock ephemeral apparmor translation
+run_checks cases_ebpf attach cgroup limits sandbox early_sealing &
+run_checks cases_ptrace agreement violation landlock ephemeral apparmor translation sealing
 wait
