@@ -5,6 +5,7 @@
 #include "scan/scan.h"
 #include "tracer/tracer.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -138,7 +139,8 @@ static int parse_sealing(const char *text, uint32_t *ret_calls,
 
     *ret_calls = (uint32_t)number;
     return string_equal(text, "never") ||
-                   (!*end && number > 0 && number == *ret_calls)
+                   (isdigit((unsigned char)*text) && !*end && number > 0 &&
+                    number == *ret_calls)
                ? 0
                : cli_misuse(&subcommand_trace, error,
                             "--seal-after takes a number of calls or 'never', "
@@ -209,7 +211,7 @@ static int parse(int argc, char **argv, struct trace_request *request,
         {"backend", 0, OPTION_CHOICE, &backend, NULL, "how to trace",
          backend_names, BACKEND_COUNT},
         {"seal-after", 0, OPTION_STRING, &sealing, "CALLS|never",
-         .help = "let ptrace pass repeats; never counts every call"},
+         .help = "repeats to count with ptrace; 'never' counts all"},
         {"access", 0, OPTION_FLAG, &request->access,
          .help = "also record files, hosts, ports and Unix sockets"},
         {"container", 0, OPTION_FLAG, &request->container,

@@ -82,9 +82,9 @@ workload, still gives a whole trace. See *snug-trace*(5).
 
 *--seal-after* _calls_|*never*
 	With ptrace, once a program has made this many calls in a row that are not
-	new, 1000 by default, those already recorded stop it no more. The count of
-	calls is then a lower bound; *never* keeps it exact. eBPF always counts
-	exactly.
+	new, 1000 by default, at 200 a second or more, those already recorded stop
+	it no more. The count of calls is then a lower bound; *never* keeps it
+	exact. eBPF always counts exactly.
 
 *--linger* _seconds_
 	Kill whatever outlives the command by this long. Without it, snug names the

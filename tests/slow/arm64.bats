@@ -158,6 +158,7 @@ attached_with() {
     agree .json "$STEADY"
     agree .count.json 'del(.calls[].failed)'
     cd "$RESULTS/agreement"
+    jq -e '.calls[] | select(.name == "getsid") | .site.stack | length > 0' ebpf.json
     same "$(jq -c '[.calls[] | select(.name == null).number]' ebpf.json)" '[9999,4294967295]'
     run -0 jq -r '.calls[] | "\(.number) \(.name)(\([.args[]?.text] | join(", ")))"' ebpf.json
     contains "$output" '156 getsid()'

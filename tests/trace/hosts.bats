@@ -38,28 +38,20 @@ on_each_back_end() {
     on_each_back_end "api.test=203.0.113.1 long.test=203.0.113.5" ./reach api.test:443 long.test:443
 }
 
-@test "a name that is read after sealing, by another thread than the one that asked" {
-    trace python3 -c 'import os, socket, threading
-zero, asked = os.open("/dev/zero", os.O_RDONLY), threading.Event()
-def take():
-    asked.wait()
-    os.read(server.fileno(), 512)
-taker = threading.Thread(target=take)
-taker.start()
+@test "a name that is read after sealing, by a child of the process that asked" {
+    trace python3 -c 'import os, socket
+zero = os.open("/dev/zero", os.O_RDONLY)
 for _ in range(20000):
     os.read(zero, 1)
 server = socket.socket(type=socket.SOCK_DGRAM)
 server.connect(("203.0.113.53", 53))
 server.send(b"\0\1\1\0\0\1\0\0\0\0\0\0\3api\4test\0\0\1\0\1")
-asked.set()
-taker.join()
-server.close()
-for _ in range(20000):
-    os.read(zero, 1)
+if os.fork() == 0:
+    os.read(server.fileno(), 512)
+    os._exit(0)
+os.wait()
 socket.create_connection(("203.0.113.1", 443))'
     same "$(reached)" api.test=203.0.113.1
-    # Stepping ends with the socket.
-    jq -e '.workloads[0].calls < 10000' t.json
 }
 
 @test "c-ares's names" {

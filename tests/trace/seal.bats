@@ -42,7 +42,7 @@ marks_are() {
 
 @test "--seal-after takes a number or never" {
     local bad
-    for bad in 0 -1 4294967296 5x soon; do
+    for bad in 0 -1 -18446744073709551615 4294967296 5x soon; do
         run -125 trace --seal-after "$bad" -- true
         contains "$output" "--seal-after takes a number of calls or 'never', not '$bad'"
     done
@@ -128,8 +128,10 @@ marks_are() {
 }
 
 @test "a process that cannot be sealed is stepped to its end" {
-    trace -- seal_work forbid-mappings repeat mark 1
+    run -0 trace -- seal_work forbid-mappings repeat mark 1
+    contains "$output" "seal_work cannot be sealed"
     was_stepped
+    holds '.workloads[0].callsLowerBound' null
     marks_are 1
     ((EUID != 0)) || TRACE=(setpriv --bounding-set -sys_ptrace "${TRACE[@]}")
     trace -- seal_work hide-memory repeat mark 2
@@ -159,6 +161,7 @@ marks_are() {
 }
 
 @test "a process that makes few calls a second is left unsealed" {
+    # Sealed during the slow calls, it would stop for each of the quick ones.
     trace --seal-after 20 -- seal_work repeat-slowly 50 repeat
     was_sealed
 }

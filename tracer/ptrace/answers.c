@@ -19,10 +19,11 @@ static int compare_inodes(const void *a, const void *b)
     return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* The inode of the socket, or zero. */
-static uint64_t find_socket(pid_t task, int descriptor)
+/* The inode of the call's socket, or zero. */
+static uint64_t find_socket(pid_t task, const struct call *call)
 {
-    AUTO_FREE char *path = string_format("/proc/%d/fd/%d", task, descriptor);
+    AUTO_FREE char *path =
+        string_format("/proc/%d/fd/%d", task, (int)call->arguments[0]);
     struct stat status;
 
     return stat(path, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino
@@ -39,7 +40,7 @@ void ptrace_note_question(struct use_log *log, pid_t task,
     if (value->operand->effect == EFFECT_CONNECT &&
         address_of_socket(value->bytes, value->size, &address, &port) &&
         port == DNS_PORT) {
-        const uint64_t socket = find_socket(task, (int)call->arguments[0]);
+        const uint64_t socket = find_socket(task, call);
 
         log->sockets.asking_descriptors |= descriptor_bit(call);
         if (socket) {
@@ -49,52 +50,6 @@ void ptrace_note_question(struct use_log *log, pid_t task,
     }
 }
 
-/* The inode of the call's socket if that has asked DNS, or else zero. */
-static uint64_t find_asking(const struct use_log *log, pid_t task,
-                            const struct call *call)
-{
-    if (!(log->sockets.asking_descriptors & descriptor_bit(call))) {
-        return 0;
-    }
-    const uint64_t socket = find_socket(task, (int)call->arguments[0]);
-    return lookup_find(&log->sockets.asking, &socket, compare_inodes) ? socket
-                                                                      : 0;
-}
-
-bool ptrace_await_answer(const struct use_log *log, struct traced_task *task,
-                         const struct call *call)
-{
-    const struct question asked = {(int)call->arguments[0],
-                                   find_asking(log, task->task.id, call)};
-
-    if (!asked.inode) {
-        return false;
-    }
-    array_each(question, &task->process->questions) {
-        if (question->descriptor == asked.descriptor) {
-            *question = asked;
-            return true;
-        }
-    }
-    *array_push(&task->process->questions) = asked;
-    return true;
-}
-
-bool ptrace_awaits_answer(struct traced_task *task)
-{
-    struct traced_process *process = task->process;
-
-    for (; process->questions.count; process->questions.count--) {
-        const struct question *last =
-            &process->questions.items[process->questions.count - 1];
-
-        if (find_socket(task->task.id, last->descriptor) == last->inode) {
-            return true;
-        }
-    }
-    return false;
-}
-
 uint64_t ptrace_find_answering(const struct use_log *log, pid_t task,
                                const struct call *call)
 {
@@ -102,11 +57,14 @@ uint64_t ptrace_find_answering(const struct use_log *log, pid_t task,
         syscall_role(syscall_by_number(call->abi, call->number));
 
     if (role < ROLE_READ ||
+        !(log->sockets.asking_descriptors & descriptor_bit(call)) ||
         (role != ROLE_READ &&
          (call->arguments[role == ROLE_RECEIVE ? 3 : 2] & MSG_PEEK))) {
         return 0;
     }
-    return find_asking(log, task, call);
+    const uint64_t socket = find_socket(task, call);
+    return lookup_find(&log->sockets.asking, &socket, compare_inodes) ? socket
+                                                                      : 0;
 }
 
 static uint64_t read_word(pid_t task, const struct call *call, uint64_t array,

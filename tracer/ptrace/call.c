@@ -253,12 +253,6 @@ static void leave_call(struct ptracer *ptracer, struct traced_task *task,
         ptrace_log_uses(&ptracer->recorder->log, task->task.id,
                         &task->leaving_call, result);
         ptrace_judge_uses(ptracer, &task->task, &task->leaving_call);
-        /* The late filter would let the answer be read unseen. */
-        if (task->process->pace &&
-            ptrace_await_answer(&ptracer->recorder->log, task,
-                                &task->leaving_call)) {
-            seal_step_process(ptracer, task);
-        }
     }
     /* A filter around snug may have changed the refused call's errno. */
     if (task->refusal) {
@@ -327,7 +321,7 @@ void ptrace_on_call(struct tree *tree, struct task *stopped)
     bool leaving = info.op == PTRACE_SYSCALL_INFO_EXIT;
     if (task->injection.step != INJECTION_IDLE) {
         if (leaving) {
-            seal_advance(task, info.exit.rval);
+            seal_advance(ptracer, task, info.exit.rval);
         }
     } else if (leaving) {
         leave_call(ptracer, task, info.exit.is_error, info.exit.rval);

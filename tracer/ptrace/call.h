@@ -13,19 +13,12 @@ enum sealing {
     SEALING_FAILED,
 };
 
-/* A socket that is aimed at a DNS server. */
-struct question {
-    int descriptor;
-    uint64_t inode;
-};
-
 /* What the threads of a process share. */
 struct traced_process {
     size_t tasks;
     enum sealing sealing;
     bool foreign_filter; /* some thread carries a filter that is not snug's */
     struct pace *pace;   /* NULL unless it may be sealed */
-    ARRAY(struct question) questions;
 };
 
 struct traced_task {
@@ -71,12 +64,6 @@ struct ptracer {
 
 void ptrace_log_uses(struct use_log *log, pid_t task, const struct call *call,
                      int64_t result);
-/* Whether its process still holds a socket that asked DNS. */
-bool ptrace_awaits_answer(struct traced_task *task);
-/* If the call used such a socket, notes that in the process, and returns true.
- */
-bool ptrace_await_answer(const struct use_log *log, struct traced_task *task,
-                         const struct call *call);
 /* Notes a socket that is aimed at a DNS server. */
 void ptrace_note_question(struct use_log *log, pid_t task,
                           const struct call *call,
@@ -101,7 +88,7 @@ void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
 /* The rest is in seal.c. The parent may be NULL. */
 void seal_adopt(struct ptracer *ptracer, struct traced_task *task,
                 const struct traced_task *parent);
-void seal_forget(struct traced_task *task);
+void seal_forget(const struct ptracer *ptracer, struct traced_task *task);
 void seal_note_exec(struct ptracer *ptracer, struct traced_task *task);
 /* A call is new if it changed the trace's sightings. */
 void seal_note_call(struct ptracer *ptracer, struct traced_task *task,
@@ -109,7 +96,8 @@ void seal_note_call(struct ptracer *ptracer, struct traced_task *task,
 /* On entering a call. Returns true if the late filter is injected first. */
 bool seal_begin(struct ptracer *ptracer, struct traced_task *task,
                 const struct call *call);
-void seal_advance(struct traced_task *task, int64_t result);
+void seal_advance(const struct ptracer *ptracer, struct traced_task *task,
+                  int64_t result);
 /* Steps the task or not, as it now needs. It must be between two calls. */
 void seal_choose_steps(const struct ptracer *ptracer, struct traced_task *task);
 /* Starts stepping every thread of the task's process. */

@@ -102,10 +102,13 @@ static bool has_more_to_tell(const struct sighting *sighting)
            (role == ROLE_SOCKET && pattern_admits(pattern, nscd_socket));
 }
 
-/* Narrows the pattern to the calls that name no file or address. Returns false
- * if there are none. */
+/* Narrows the pattern to the calls that name no file or address, and cannot
+ * bring an answer from DNS. Returns false if there are none. */
 static bool leave_out_uses(struct pattern *pattern)
 {
+    if (syscall_role(pattern->syscall) >= ROLE_READ) {
+        return false;
+    }
     if (!syscall_has_operands(pattern->syscall)) {
         return true;
     }

@@ -112,7 +112,7 @@ static void on_forgotten(struct tree *tree, struct task *task)
 {
     ptrace_settle_deferred((struct ptracer *)tree, (struct traced_task *)task,
                            false);
-    seal_forget((struct traced_task *)task);
+    seal_forget((struct ptracer *)tree, (struct traced_task *)task);
 }
 
 static int trace_command(struct ptracer *ptracer, struct outcome *ret_outcome,

@@ -100,17 +100,25 @@ bool seal_begin(struct ptracer *ptracer, struct traced_task *task,
         return false;
     }
     process->sealing = SEALING_BEGUN;
-    /* The filter may come into force even if this task never reports it. */
-    recorder->workload->calls_lower_bound = true;
     return true;
 }
 
-void seal_advance(struct traced_task *task, int64_t result)
+void seal_advance(const struct ptracer *ptracer, struct traced_task *task,
+                  int64_t result)
 {
     injection_advance(&task->injection, task->task.id, result);
-    if (task->injection.step == INJECTION_IDLE) {
-        task->process->sealing =
-            task->injection.loaded ? SEALING_DONE : SEALING_FAILED;
+    if (task->injection.step != INJECTION_IDLE) {
+        return;
+    }
+    if (task->injection.loaded) {
+        task->process->sealing = SEALING_DONE;
+        ptracer->recorder->workload->calls_lower_bound = true;
+    } else {
+        task->process->sealing = SEALING_FAILED;
+        recorder_say_once(ptracer->recorder,
+                          "%s cannot be sealed, so it stops twice for each "
+                          "call; if it is slow, use --seal-after never",
+                          task->program);
     }
 }
 
@@ -122,7 +130,7 @@ static bool needs_steps(const struct ptracer *ptracer, struct traced_task *task)
     }
     /* The call that follows a deferred socket says what that was for. */
     return ptracer->sealer.after && task->recording &&
-           (!task->sealed || task->deferred || ptrace_awaits_answer(task));
+           (!task->sealed || task->deferred);
 }
 
 void seal_choose_steps(const struct ptracer *ptracer, struct traced_task *task)
@@ -168,16 +176,17 @@ void seal_adopt(struct ptracer *ptracer, struct traced_task *task,
     seal_choose_steps(ptracer, task);
 }
 
-void seal_forget(struct traced_task *task)
+void seal_forget(const struct ptracer *ptracer, struct traced_task *task)
 {
     struct traced_process *process = TAKE(task->process, NULL);
 
     if (task->injection.step != INJECTION_IDLE) {
+        /* The filter may have come into force all the same. */
+        ptracer->recorder->workload->calls_lower_bound = true;
         process->sealing = SEALING_FAILED;
         injection_done(&task->injection);
     }
     if (process && --process->tasks == 0) {
-        free(process->questions.items);
         free(process);
     }
 }
