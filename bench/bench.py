@@ -31,24 +31,18 @@ exec bpftrace -q -o /dev/null -c "$(command -v "$1") $2 $3" \\
     -e 'tracepoint:raw_syscalls:sys_enter /pid == cpid/ { @[args->id] = count(); }'
 """
 TIMED_SCRIPT = """start=$(date +%s%N); sh "$1" >/dev/null || exit; echo "$(($(date +%s%N) - start))e-9" """
-JOBS = {
-    "a C build": f"cc -O2 -c -D_GNU_SOURCE -I{ROOT} {ROOT}/lib/util/*.c",
-    "redis-benchmark": """redis-server --port 0 --unixsocket r.sock --save '' &
-        until redis-cli -s r.sock ping 2>/dev/null; do sleep 0.01; done
-        redis-benchmark -s r.sock -q -n 20000 -t set,get; redis-cli -s r.sock shutdown; wait""",
-    "tar of a large tree": "tar -cf - -C /usr include lib/gcc | cat >/dev/null",
-}
 INSERTS = "pragma synchronous=off; create table t(a);" + "".join(f"insert into t values({n});" for n in range(10000))
-# The first five take about a second each.
+# The first four take a second or two each.
 WORKS = {
-    "`getppid` loop": "loop getppid 2000000",
-    "tar": "tar -cf - -C /usr include lib/gcc share/doc | cat",
+    "tar": "tar -cf - -C /usr include lib/gcc share | cat",
     "find": "find /usr /usr -size +99G",
     "sqlite": "rm -f t.db; sqlite3 t.db <inserts.sql",
-    "redis": JOBS["redis-benchmark"].replace("20000", "40000"),
+    "redis": """redis-server --port 0 --unixsocket r.sock --save '' &
+        until redis-cli -s r.sock ping 2>/dev/null; do sleep 0.01; done
+        redis-benchmark -s r.sock -q -n 40000 -t set,get; redis-cli -s r.sock shutdown; wait""",
     "CPython's tests": "/usr/bin/python3 -m test -q test_json test_shutil test_tempfile",
     "a script of short commands": "for n in $(seq 100); do basename $n; cat inserts.sql; ls; wc -c $0; sed 1q $0; done",
-    "a C build": JOBS["a C build"],
+    "a C build": f"cc -O2 -c -D_GNU_SOURCE -I{ROOT} {ROOT}/lib/util/*.c",
 }
 
 Measure = Callable[[str], float]
@@ -59,7 +53,7 @@ class Row(NamedTuple):
     measure: Measure
     contenders: Dict[str, str]  # The first is the base of each ratio.
     rounds: int = 21
-    slow: Tuple[str, ...] = ()  # These run in every third round only.
+    slow: Tuple[str, ...] = ()  # These run in the last round only.
 
 
 def execute(command: str) -> str:
@@ -103,15 +97,14 @@ def write_inputs() -> None:
     Path("sized.sh").write_text('loop "$@"; cat /proc/$PPID/fdinfo/* 2>/dev/null |'
                                 "awk '/^map_type/ {m = 1} m && /^memlock/ {print $2; m = 0}'\n"
                                 "awk '/^VmHWM/ {print $2}' /proc/$PPID/status")
-    for index, script in enumerate(JOBS.values()):
-        Path(f"job{index}.sh").write_text(script)
+    Path("tar.sh").write_text("tar -cf - -C /usr include lib/gcc | cat >/dev/null")
     for index, script in enumerate(WORKS.values()):
         Path(f"work{index}.sh").write_text(f"exec >/dev/null\n{script}")
     Path("inserts.sql").write_text(INSERTS.replace(";", ";\n"))
     for workload in ("loop getppid 1", "loop futex 1", "loop ioctl 1", "true"):
         execute(f"snug trace --backend ptrace --append -o all.trace.json -- {workload}")
     execute("snug gen --runtime none -o p.json all.trace.json")
-    for command in ("loop open 1", "loop getppid 1", "sh timed.sh job2.sh"):
+    for command in ("loop open 1", "loop getppid 1", "sh timed.sh tar.sh"):
         execute(f"snug trace --backend ptrace --access --append -o files.trace.json -- {command}")
     execute("snug gen --allow list:/usr -o files.json files.trace.json")
     with open("rules", "w") as rules:
@@ -127,13 +120,11 @@ def beside(work: str, wrappers: Dict[str, str]) -> Dict[str, str]:
 
 
 def ebpf_rows() -> Iterator[Row]:
-    floors = {"native": "", "snug": EBPF, "one empty hook": "empty_probe 1", "two": "empty_probe 2"}
-    rivals = {**floors, "bpftrace": BPFTRACE}
-    for kind in ("getppid", "futex", "ioctl"):
+    rivals = {"native": "", "snug": EBPF, "one empty hook": "empty_probe 1", "two": "empty_probe 2",
+              "bpftrace": BPFTRACE}
+    for kind in ("futex", "ioctl"):
         yield Row(f"eBPF, `{kind}` loop", inside, beside(f"loop {kind} 300000", rivals))
-    for index, title in enumerate(JOBS):
-        yield Row(f"eBPF, {title}", inside, beside(f"sh timed.sh job{index}.sh", floors))
-    yield Row("eBPF, start-up and finish", outside, {"snug": f"{EBPF} true"})
+    yield Row("eBPF, start-up and finish", outside, {"ptrace": f"{PTRACE} true", "eBPF": f"{EBPF} true"})
     yield Row("eBPF, memory", peak_mib, {
         "10 million calls": f"{EBPF} sh sized.sh futex 10000000",
         "100 million": f"{EBPF} sh sized.sh futex 100000000",
@@ -142,13 +133,16 @@ def ebpf_rows() -> Iterator[Row]:
 
 def ptrace_rows() -> Iterator[Row]:
     slow = {"exact": EXACT, "strace": STRACE, "`--seccomp-bpf`": STRACE_FILTERED}
+    quick = {"native": "", "any filter": "snug run --no-supervise -p open.json --", "snug": PTRACE,
+             **({"eBPF": EBPF} if os.geteuid() == 0 else {})}
+    yield Row("tracing, `getppid` loop", outside, beside("loop getppid 4000000", quick), 9)
+    # At its full length, this would take strace ten minutes a round.
+    yield Row("tracing, a short `getppid` loop", inside, beside("loop getppid 10000", {"native": "", **slow}), 9)
     for access in ("", " --access"):
-        tracers = {"snug": PTRACE, **({"eBPF": EBPF} if os.geteuid() == 0 else {}), **slow}
-        wrappers = {name: tool.replace("snug trace", f"snug trace{access}") for name, tool in tracers.items()}
+        wrappers = {name: tool.replace("snug trace", f"snug trace{access}") for name, tool in {**quick, **slow}.items()}
         for index, title in enumerate(WORKS):
             if not access or title == "tar":
-                yield Row(f"tracing, {title}{access}", outside,
-                          beside(f"sh work{index}.sh", {"native": "", **wrappers}), 9, tuple(slow))
+                yield Row(f"tracing, {title}{access}", outside, beside(f"sh work{index}.sh", wrappers), 9, tuple(slow))
     rivals = {"snug": EXACT, "strace": STRACE}
     pinned = {name: f"taskset -c {min(os.sched_getaffinity(0))} {tool}" for name, tool in rivals.items()}
     yield Row("exact count, on one CPU", inside, beside("loop getppid 10000", pinned))
@@ -187,7 +181,7 @@ def other_rows() -> Iterator[Row]:
         "`-p shell`": "snug run -p shell --"}), 101)
     modes = {"run": "snug run", "errno": "snug run --on-violation errno", "events": "snug run --events /dev/null"}
     for title, work in (("`getppid` loop", "loop getppid 200000"), ("`open` loop", "loop open 10000"),
-                        ("tar of a large tree", "sh timed.sh job2.sh")):
+                        ("tar of a large tree", "sh timed.sh tar.sh")):
         yield Row(f"events, {title}", inside, beside(f"-p files.json -- {work}", modes), 11)
     yield Row("check, a `futex` loop that fits", outside, beside(
         "-p p.json -- loop futex 200000", {"run": "snug run", "check": "snug check"}), 41)
@@ -202,7 +196,7 @@ def report(row: Row) -> str:
     results: Dict[str, Dict[int, float]] = {name: {} for name in row.contenders}
     for turn in range(row.rounds):
         for name in list(row.contenders)[::-1 if turn % 2 else 1]:
-            if name not in row.slow or turn % 3 == 0:
+            if name not in row.slow or turn == row.rounds - 1:
                 results[name][turn] = row.measure(row.contenders[name])
     if row.measure is peak_mib:
         return f"| {row.title} | | {'; '.join(f'{name} {sizes[0]:.1f} MiB' for name, sizes in results.items())} |"
