@@ -10,30 +10,30 @@
 #define BOTH (WATCHER_TRACE | WATCHER_CHECK)
 
 static const struct {
-    unsigned watchers;
     const char *name;
+    unsigned watchers;
     unsigned index;
     struct condition condition;
 } watches[] = {
     /* A new filter could hide calls, and a child could escape the tracer. */
-    {BOTH, "seccomp", 0, {0}},
-    {BOTH, "prctl", 0, {COMPARE_BITS, UINT32_MAX, PR_SET_SECCOMP}},
-    {BOTH, "clone", 0, {COMPARE_BITS, CLONE_UNTRACED, CLONE_UNTRACED}},
-    {BOTH, "clone3", 0, {0}},
+    {"seccomp", BOTH, 0, {0}},
+    {"prctl", BOTH, 0, {COMPARE_BITS, UINT32_MAX, PR_SET_SECCOMP}},
+    {"clone", BOTH, 0, {COMPARE_BITS, CLONE_UNTRACED, CLONE_UNTRACED}},
+    {"clone3", BOTH, 0, {0}},
     /* A trace may refuse these, or warn of them. */
-    {WATCHER_TRACE, "openat2", 0, {0}},
-    {WATCHER_TRACE, "io_uring_setup", 0, {0}},
-    {WATCHER_TRACE, "ptrace", 0, {0}},
+    {"openat2", WATCHER_TRACE, 0, {0}},
+    {"io_uring_setup", WATCHER_TRACE, 0, {0}},
+    {"ptrace", WATCHER_TRACE, 0, {0}},
 #ifdef __x86_64__
     /* Made through the vsyscall page, these meet filters but not stepping. */
-    {WATCHER_TRACE, "gettimeofday", 0, {0}},
-    {WATCHER_TRACE, "time", 0, {0}},
-    {WATCHER_TRACE, "getcpu", 0, {0}},
+    {"gettimeofday", WATCHER_TRACE, 0, {0}},
+    {"time", WATCHER_TRACE, 0, {0}},
+    {"getcpu", WATCHER_TRACE, 0, {0}},
 #endif
     /* A check must see each library, and where a suspect leads. */
-    {WATCHER_CHECK, "mmap", 2, {COMPARE_BITS, PROT_EXEC, PROT_EXEC}},
-    {WATCHER_CHECK, "mmap2", 2, {COMPARE_BITS, PROT_EXEC, PROT_EXEC}},
-    {WATCHER_CHECK, "connect", 0, {0}},
+    {"mmap", WATCHER_CHECK, 2, {COMPARE_BITS, PROT_EXEC, PROT_EXEC}},
+    {"mmap2", WATCHER_CHECK, 2, {COMPARE_BITS, PROT_EXEC, PROT_EXEC}},
+    {"connect", WATCHER_CHECK, 0, {0}},
 };
 
 void filters_list_watched(enum watcher watcher, pattern_list *watched)
