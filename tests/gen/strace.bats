@@ -5,7 +5,7 @@ load ../lib/helpers
 # Usage: rules GEN-ARGUMENT...   The rules alone, one a line. Warnings go to err.
 rules() {
     snug gen -o rules.json "$@" 2>err || {
-        cat err
+        cat err >&2
         return 1
     }
     jq -cS '(.syscalls + .["x-snug"].syscalls)[] | .names[] as $name

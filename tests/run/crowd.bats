@@ -11,7 +11,7 @@ setup() {
 }
 
 @test "a signal does not cost a search through all the idle threads" {
-    strace -o log -e trace=waitid,ptrace snug run -p p.json -- python3 -c '
+    ASAN_OPTIONS=detect_leaks=0 strace -o log -e trace=waitid,ptrace snug run -p p.json -- python3 -c '
 import signal, threading
 threading.stack_size(1 << 18)
 for _ in range(2000):

@@ -27,6 +27,8 @@ make_rootfs() {
     for name; do
         path=$(type -P "$name")
         cp "$path" "$root/usr/local/bin"
+        # snug loads most of its libraries on demand, and its twin links them.
+        [[ ! -e $path-linked ]] || path+=-linked
         for library in $(ldd "$path" 2>/dev/null | grep -o '/[^ ]*'); do
             cp -L --parents "$library" "$root"
         done

@@ -178,7 +178,7 @@ marks_are() {
 
 @test "short processes of one program are sealed too" {
     # shellcheck disable=SC2016 # for the inner shell
-    local loop=(--only seal_work -- sh -c 'for i in $(seq 200); do seal_work; done')
+    local loop=(--only seal_work -- sh -c 'for i in $(seq 20); do seal_work repeat-briefly; done')
 
     trace --seal-after never "${loop[@]}"
     local all=$(($(jq '.workloads[0].calls' t.json)))

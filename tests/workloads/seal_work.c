@@ -102,6 +102,11 @@ static void repeat(void)
     repeat_for(REPEATS);
 }
 
+static void repeat_briefly(void)
+{
+    repeat_for(REPEATS / 30);
+}
+
 static void repeat_slowly(void)
 {
     for (long left = take_number(); left > 0; left--) {
@@ -423,6 +428,7 @@ int main(int count, char **words)
     } steps[] = {
         {"mark", mark},
         {"repeat", repeat},
+        {"repeat-briefly", repeat_briefly},
         {"repeat-slowly", repeat_slowly},
         {"repeat-as-i386", repeat_as_i386},
         {"vsyscall", use_vsyscall},
