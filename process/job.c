@@ -289,20 +289,31 @@ bool job_sync_stop(struct job *job, int root_stop_signal)
     return true;
 }
 
+/* A SIGCONT that follows closely must not come just as snug raises the stop. */
+static void settle_and_stop_self(struct job *job, int signal)
+{
+    sigset_t resumption;
+
+    sigemptyset(&resumption);
+    sigaddset(&resumption, SIGCONT);
+    poll_signals_and(-1, &resumption, (int64_t)STOP_SETTLE_MS * US_PER_MS);
+    stop_self(job, signal);
+}
+
 void job_poll_root(struct job *job)
 {
     siginfo_t info = {0};
 
     if (job_root_exited(job)) {
         if (stop_was_requested(job)) {
-            stop_self(job, SIGTSTP);
+            settle_and_stop_self(job, SIGTSTP);
         }
     } else if (waitid(P_PID, (id_t)job->root, &info,
                       WEXITED | WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
                info.si_pid) {
         /* A stop is left to be seen again, for as long as it lasts. */
         if (info.si_code == CLD_STOPPED) {
-            stop_self(job, info.si_status);
+            settle_and_stop_self(job, info.si_status);
         } else {
             waitpid(job->root, NULL, 0);
             job_note_exit(job, &info);

@@ -78,3 +78,13 @@ int library_load(enum library library, struct error *error)
     error_advise(error, "install %s", libraries[library].package);
     return -ELIBACC;
 }
+
+#ifdef __SANITIZE_ADDRESS__
+/* LeakSanitizer guesses the size of a loaded library's thread-local block from
+ * its address, and at some addresses crashes on the guess. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "intercept_tls_get_addr=0";
+}
+#endif

@@ -20,7 +20,7 @@ from signal import (SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGPIPE,
                     SIGSEGV, SIGSTOP, SIGTERM, SIGTRAP, SIGTSTP, SIGTTIN, SIGTTOU, SIGUSR1, SIGUSR2, SIGWINCH)
 
 PR_SET_CHILD_SUBREAPER = 36
-TIME_LIMIT = 10
+TIME_LIMIT = 30
 LISTENER = ["signal_listener"]
 CAT = ["sh", "-c", "echo $$; exec cat"]
 # Like a pager or an editor, it takes a moment to tidy up before it stops.

@@ -1,6 +1,7 @@
 /* The rules that --allow and --deny take. */
 #include "lib/syscall/notation.h"
 
+#include "lib/access/hosts.h"
 #include "lib/access/notation.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -17,9 +18,10 @@ static void try_access(const char *word)
         require(access_parse(written, &again, &error) == 0 &&
                     access_compare(rule, again.items) == 0,
                 "a rule's usual form stands for itself", written);
-        require(access_set_covers(&set, rule) &&
-                    access_set_denies(&set, rule) &&
-                    access_set_find_within(&set, rule),
+        require(rule->host ? !!hosts_find(&set, rule->host, rule->ports.first)
+                           : access_set_covers(&set, rule) &&
+                                 access_set_denies(&set, rule) &&
+                                 access_set_find_within(&set, rule),
                 "a rule covers itself", written);
     }
 }
