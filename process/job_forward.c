@@ -147,6 +147,7 @@ void job_note_delivery(struct job *job, int signal)
 
     if (signal != SIGCHLD && signal_merges(signal) &&
         job->state != JOB_ROOT_PENDING) {
+        pgrp_await_senders();
         take_pending(job, signal, &info);
     }
 }

@@ -162,9 +162,8 @@ static struct probe_copy ask(const struct pgrp_probe *probe, int signal)
 }
 
 /* The kernel signals a group's members one by one, newest first, under a lock
- * that setpgid takes before it finds that there is no such process. So after
- * this call snug has whatever the probe or the tool had before it. */
-static void await_senders(void)
+ * that setpgid takes before it finds that there is no such process. */
+void pgrp_await_senders(void)
 {
     (void)setpgid(INT_MAX, 0);
 }
@@ -173,7 +172,7 @@ static bool is_any_pending(const sigset_t *set)
 {
     sigset_t pending = {0};
 
-    await_senders();
+    pgrp_await_senders();
     sigpending(&pending);
     for (int signal = 1; signal < NSIG; signal++) {
         if (sigismember(set, signal) == 1 &&
@@ -223,7 +222,7 @@ static bool resolve_merging(const struct pgrp_probe *probe, siginfo_t *info)
         if (copy.signal) {
             sigaddset(&rivals, info->si_signo);
         }
-        await_senders();
+        pgrp_await_senders();
         if (round == MERGE_LIMIT || !take(&rivals, &later)) {
             return to_group;
         }

@@ -39,3 +39,7 @@ void pgrp_probe_note_forwarded(struct pgrp_probe *probe, int signal);
  * Zero ends the watch. */
 void pgrp_probe_watch(const struct pgrp_probe *probe, pid_t process);
 void pgrp_probe_stop(struct pgrp_probe *probe);
+
+/* After this, snug has its own copy of any signal to the group that the probe
+ * or the tool had before. */
+void pgrp_await_senders(void);
