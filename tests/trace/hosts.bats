@@ -52,6 +52,7 @@ if os.fork() == 0:
 os.wait()
 socket.create_connection(("203.0.113.1", 443))'
     same "$(reached)" api.test=203.0.113.1
+    jq -e '.workloads[0].callsLowerBound' t.json
 }
 
 @test "c-ares's names" {
