@@ -29,6 +29,7 @@ struct arguments {
     const char *only;
     struct labels labels;
     bool no_access;
+    bool no_stages;
     bool has_fit;
     int runtime; /* negative if it is not given */
     int on_violation;
@@ -71,6 +72,10 @@ static int fill_request(const struct arguments *arguments, const strv *denied,
     array_each(pattern, &request->denied) {
         notation_ignore_other_flags(pattern);
     }
+    if (request->stages && arguments->no_stages) {
+        return cli_misuse(&subcommand_gen, error,
+                          "give --stages or --no-stages, not both");
+    }
     request->on_violation = (enum on_violation)arguments->on_violation;
     request->target = arguments->architecture < 0
                           ? ABI_COUNT
@@ -107,6 +112,10 @@ static int parse(int argc, char **argv, struct arguments *arguments,
          .help = "learn no files or ports from the traces"},
         {"hosts", 0, OPTION_FLAG, &request->learns_hosts,
          .help = "allow the hosts that were reached, in place of ports"},
+        {"stages", 0, OPTION_FLAG, &request->stages,
+         .help = "once a server is ready, drop what it needed to start"},
+        {"no-stages", 0, OPTION_FLAG, &arguments->no_stages,
+         .help = "leave out the input profiles' serving stage"},
         SETTING_OPTIONS(&settings),
         {"arch", 0, OPTION_CHOICE, &arguments->architecture, NULL,
          "translate the traces to this machine", architectures,
@@ -245,6 +254,7 @@ static void choose_options(const struct arguments *arguments,
     }
     request->runtime = for_containers ? options->runtime : RUNTIME_NONE;
     request->no_new_privileges = options->no_new_privileges;
+    request->stages |= !arguments->no_stages && gen_inherits_stages(request);
     gen_options_format(&kept, &words);
     if (words.length) {
         cli_say("keeping the profile's own options:%s", words.data);
@@ -310,11 +320,38 @@ static void summarise(const struct profile *profile,
     }
 }
 
+static void summarise_stage(const struct plan *plan,
+                            const struct format_info *format)
+{
+    AUTO_STRBUF counts = {0};
+    AUTO_STRBUF lost = {0};
+
+    if (!plan->serving || !format->holds_stages) {
+        return;
+    }
+    summary_count(plan_rules(plan->serving), &counts);
+    cli_detail("while serving, %s", counts.data);
+    if (summary_start_up_only(plan, &lost)) {
+        cli_detail("only at start-up: %s", lost.data);
+    } else {
+        cli_warn("the serving stage takes nothing away");
+    }
+    cli_detail("%s", format->for_containers
+                         ? "only snug run switches to the serving stage; an "
+                           "engine cannot, and keeps the whole life's rules"
+                         : "the program must call snug_install_serving_filter "
+                           "when it is ready");
+}
+
 static void warn_of_format(const struct profile *profile,
                            const struct format_info *format)
 {
     AUTO_STRV sandbox = {0};
 
+    if (profile->serving && !format->holds_stages) {
+        cli_warn("this format cannot switch to the serving stage, so it allows "
+                 "start-up's calls for the whole life");
+    }
     if (format->holds_access) {
         return;
     }
@@ -354,6 +391,9 @@ static int save(const struct arguments *arguments,
         profile_load(output->path, notify_nobody, &old, &ignored) == 0;
     TRY(output_write(output, json ? FILE_PROFILE : FILE_OTHER, content, error));
     if (supersedes) {
+        if (arguments->no_stages) {
+            profile_drop_stage(&old);
+        }
         losses_warn(output->name, &old, profile, cli_warn);
     }
     if (hides) {
@@ -396,6 +436,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
     TRY(save(&arguments, &profile, &content, &output, error));
     list_additions(&request, &profile);
     summarise(plan_rules(&plan), &formats[arguments.format], &output);
+    summarise_stage(&plan, &formats[arguments.format]);
     suggest_broad(&request);
     outcome->status = 0;
     return 0;
@@ -407,6 +448,7 @@ const struct subcommand subcommand_gen = {
     .usage = "  snug gen [OPTION...] FILE...\n",
     .examples = "  snug gen -o jq.json jq.trace.json\n"
                 "  snug gen --fit broad,portable -o web.json web.trace.json\n"
+                "  snug gen --stages -o web.json web.trace.json\n"
                 "  snug gen -o web.json web.json events.jsonl\n"
                 "  snug gen --hosts --timeout 60 -o api.json api.trace.json\n"
                 "  snug gen --format c -o jq-seccomp.c jq.trace.json\n"

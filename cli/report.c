@@ -55,10 +55,13 @@ int report_write(struct output *output, struct outcome outcome,
     json_object *document = json_new_object();
     json_object *limits = describe_limits(account);
     const char *result = outcome.signal ? "signalled" : "exited";
-    const bool fatal = report_find_fatal(events);
+    const struct event *last = report_find_fatal(events);
+    const bool fatal = last;
     /* In version 1, a violation is always the end of the run. */
-    const unsigned version =
-        events->count > fatal || log->unreported || limits ? 2 : 1;
+    const unsigned version = events->count > fatal || log->unreported ||
+                                     limits || (last && last->violation.stage)
+                                 ? 2
+                                 : 1;
     AUTO_STRBUF content = {0};
 
     if (fatal || failure) {

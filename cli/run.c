@@ -90,7 +90,7 @@ static int parse(int argc, char **argv, struct arguments *arguments,
         {"deny", 0, OPTION_LIST, &arguments->denied, "RULE",
          .help = "cut read:PATH or write:PATH out of what is allowed"},
         {"best-effort", 0, OPTION_FLAG, &arguments->options.best_effort,
-         .help = "drop rules that this kernel cannot enforce"},
+         .help = "drop rules that cannot be enforced here"},
         {"ephemeral", 0, OPTION_FLAG, &arguments->options.sandbox.ephemeral,
          .help = "run in a fresh sandbox, and destroy it"},
         {"keep", 0, OPTION_STRING, &arguments->options.sandbox.keep, "DIR",
@@ -143,6 +143,26 @@ static int check_unsupervised(const struct plan *plan, struct error *error)
     return 0;
 }
 
+/* Only a supervisor can see a process become ready. */
+static int settle_stages(const struct arguments *arguments,
+                         struct profile *profile, struct error *error)
+{
+    if (!profile->serving || !arguments->unsupervised) {
+        return 0;
+    }
+    if (!arguments->options.best_effort) {
+        error_describe(error, 0, "%s has stages, which need a supervisor",
+                       arguments->profile);
+        error_advise(error, "leave out --no-supervise, or give --best-effort "
+                            "to keep the start-up filter for good");
+        return -ENOTSUP;
+    }
+    cli_warn("without a supervisor there is no serving stage, so the command "
+             "keeps the start-up filter");
+    profile_drop_stage(profile);
+    return 0;
+}
+
 static int make_plan(struct arguments *arguments, struct plan *plan,
                      struct error *error)
 {
@@ -161,6 +181,7 @@ static int make_plan(struct arguments *arguments, struct plan *plan,
         .access = arguments->events};
     host.has_listener = options->reporting.calls && host_may_have_listener();
     TRY(profile_load(arguments->profile, cli_warn, &profile, error));
+    TRY(settle_stages(arguments, &profile, error));
     TRY(cli_parse_rules("--allow", &arguments->allowed, &options->allowed,
                         &options->access_allowed, error));
     TRY(parse_denials(&arguments->denied, &options->access_denied, error));

@@ -88,10 +88,11 @@ void events_add(const struct gen_request *request, struct profile *profile)
 }
 
 static bool an_input_grants(const struct gen_request *request,
-                            const struct pattern *pattern)
+                            const struct pattern *pattern, bool serving)
 {
     array_each(input, &request->profiles) {
-        if (profile_has_grant(input, pattern)) {
+        if (profile_has_grant(
+                serving && input->serving ? input->serving : input, pattern)) {
             return true;
         }
     }
@@ -131,7 +132,7 @@ static void list_calls(const struct gen_request *request,
             }
         }
         if (rule->origin != ORIGIN_EVENT || !action_permits(rule->action) ||
-            an_input_grants(request, &rule->pattern)) {
+            an_input_grants(request, &rule->pattern, false)) {
             continue;
         }
         notation_format(&rule->pattern, &line);
@@ -144,10 +145,32 @@ static void list_calls(const struct gen_request *request,
     }
 }
 
+/* Those that the whole life lacked too are listed already. */
+static void list_serving_calls(const struct gen_request *request,
+                               const struct profile *stage,
+                               struct additions *additions)
+{
+    array_each(rule, &stage->rules) {
+        AUTO_STRBUF line = {0};
+
+        if (rule->origin == ORIGIN_EVENT && action_permits(rule->action) &&
+            an_input_grants(request, &rule->pattern, false) &&
+            !an_input_grants(request, &rule->pattern, true)) {
+            notation_format(&rule->pattern, &line);
+            strbuf_add(&line, " while serving");
+            add_caller(&request->events, &rule->pattern, &line);
+            strv_push(&additions->capabilities, line.data);
+        }
+    }
+}
+
 void additions_find(const struct gen_request *request,
                     const struct profile *profile, struct additions *additions)
 {
     list_calls(request, profile, additions);
+    if (profile->serving) {
+        list_serving_calls(request, profile->serving, additions);
+    }
     array_each(rule, &profile->access.from_events) {
         bool known = false;
 

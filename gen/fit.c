@@ -19,6 +19,7 @@
 #include "gen/observed.h"
 #include "gen/refusals.h"
 #include "gen/settings_fit.h"
+#include "gen/stages.h"
 #include "lib/profile/profile_json.h"
 #include "process/host.h"
 
@@ -114,6 +115,22 @@ static int add_tool_rules(const struct gen_request *request,
     drop_wide_masks(profile, request->warn);
     profile->own_ids = profile_admits_own_id(profile, own_id_calls[0]) ||
                        profile_admits_own_id(profile, own_id_calls[1]);
+    return 0;
+}
+
+static int add_stage(const struct gen_request *request,
+                     const struct margin *margin, struct profile *profile,
+                     struct error *error)
+{
+    CLEANUP(stages_request_done)
+    struct gen_request serving = stages_narrow_request(request);
+    struct margin staged = *margin;
+
+    staged.request = &serving;
+    staged.whole = profile;
+    TRY(add_tool_rules(&serving, &staged, profile_add_stage(profile), error));
+    stages_align(profile);
+    profile_sort(profile->serving);
     return 0;
 }
 
@@ -220,6 +237,7 @@ int gen_fit(const struct gen_request *request, struct profile *profile,
     AUTO_PLAN in_engine = {0};
     AUTO_MARGIN margin = {0};
 
+    TRY(request->stages ? stages_check_inputs(request, error) : 0);
     choose_abis(request, profile);
     profile->default_action = choose_default_action(request);
     profile->newest_known = choose_newest_known(request);
@@ -238,6 +256,7 @@ int gen_fit(const struct gen_request *request, struct profile *profile,
                          PROFILE_RULE_LIMIT);
     }
     profile_sort(profile);
+    TRY(request->stages ? add_stage(request, &margin, profile, error) : 0);
     /* Whatever is written must load. */
     TRY(build_plan(profile, ENFORCER_ENGINE, &in_engine, error));
     return build_plan(profile, ENFORCER_SNUG, plan, error);

@@ -27,6 +27,7 @@ struct gen_request {
     struct access_set access_allowed;
     struct access_set access_denied;
     bool learns_hosts;
+    bool stages;
     struct settings settings;       /* each replaces the inputs' */
     enum on_violation on_violation; /* the count, to follow the profiles */
     struct fit fit;
@@ -34,6 +35,7 @@ struct gen_request {
     bool no_new_privileges;
     struct gen_options
         remembered; /* what the profile is to say of those three */
+    char *unstaged; /* names a workload that does not say when it was ready */
     notify_fn *warn;
 };
 
@@ -45,6 +47,8 @@ int gen_add_events(struct gen_request *request, struct trace *trace,
                    const char *path, struct error *error);
 int gen_add_profile(struct gen_request *request, json_object *document,
                     const char *path, struct error *error);
+/* Whether any input profile has a serving stage. */
+bool gen_inherits_stages(const struct gen_request *request);
 /* The options that made the input profiles, or the defaults if they differ. */
 struct gen_options gen_inherit_options(const struct gen_request *request);
 /* Fills an empty profile, and the plan that snug run would make of it. The

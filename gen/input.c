@@ -10,6 +10,7 @@ void gen_request_done(struct gen_request *request)
         profile_done(profile);
     }
     free(request->profiles.items);
+    free(request->unstaged);
     strv_done(&request->allow_options);
     free(request->allowed.items);
     free(request->denied.items);
@@ -67,7 +68,13 @@ static int take_trace(const struct gen_request *request, struct trace *trace,
 int gen_add_trace(struct gen_request *request, struct trace *trace,
                   const char *path, struct error *error)
 {
+    const struct workload *unstaged = trace_find_unstaged(trace);
+
     TRY(check_workloads(request, trace, path, error));
+    if (unstaged && !request->unstaged) {
+        request->unstaged =
+            string_format("%s: workload '%s'", path, unstaged->label);
+    }
     int result = take_trace(request, trace, path, &request->trace, error);
     request->machines |= ABI_BIT(trace->architecture);
     return name_failure(path, result, error);
@@ -180,9 +187,15 @@ static int take_profile(struct gen_request *request,
         request->machines |=
             flat->abis & ABI_BIT(abi) ? ABI_BIT(abis[abi].machine) : 0;
     }
-    return flat->default_action == SECCOMP_RET_ALLOW
-               ? invert_deny_list(flat, error)
-               : 0;
+    if (profile->serving) {
+        flat->serving = memory_zeroed(1, sizeof *flat->serving);
+        TRY(profile_flatten(profile->serving, flat->serving, error));
+    }
+    for (; flat && flat->default_action == SECCOMP_RET_ALLOW;
+         flat = flat->serving) {
+        TRY(invert_deny_list(flat, error));
+    }
+    return 0;
 }
 
 int gen_add_profile(struct gen_request *request, json_object *document,
@@ -201,6 +214,16 @@ int gen_add_profile(struct gen_request *request, json_object *document,
         request, request->keeps_selectors ? &profile : plan_rules(&plan),
         error);
     return name_failure(path, result, error);
+}
+
+bool gen_inherits_stages(const struct gen_request *request)
+{
+    array_each(input, &request->profiles) {
+        if (input->serving) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* A profile that gen did not write has no say. */

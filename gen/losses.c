@@ -65,6 +65,9 @@ static void list_user_rules(const struct profile *old,
     if (old->access.limits_hosts && !new->access.limits_hosts) {
         strset_add(lost, "the limit on hosts");
     }
+    if (old->serving && !new->serving) {
+        strset_add(lost, "the serving stage");
+    }
     array_each(rule, &old->rules) {
         AUTO_STRBUF message = {0};
 

@@ -10,6 +10,7 @@
 EMBED(data_margin, "rules/margin.rules");
 EMBED(data_libc, "rules/libc.rules");
 EMBED(data_portable, "rules/portable.rules");
+EMBED(data_serving, "rules/serving.rules");
 EMBED(data_runtime, "rules/runtime.rules");
 
 int margin_prepare(const struct gen_request *request, unsigned abi_set,
@@ -18,6 +19,9 @@ int margin_prepare(const struct gen_request *request, unsigned abi_set,
     margin->request = request;
     facts_list_imports(&request->trace, abi_set, &margin->imports);
     facts_gather(request, abi_set, &margin->imports, &margin->facts);
+    strv_merge(&margin->start_up_facts, &margin->facts);
+    strv_add(&margin->start_up_facts, "start-up");
+    TRY(stanzas_parse(data_serving, "serving", &margin->kept, error));
     TRY(stanzas_parse(data_margin, "margin", &margin->runtimes, error));
     TRY(stanzas_parse(data_libc, "libc", &margin->libc, error));
     TRY(stanzas_parse(data_portable, "portable", &margin->portable, error));
@@ -32,6 +36,8 @@ void margin_done(struct margin *margin)
     stanzas_done(&margin->libc);
     stanzas_done(&margin->portable);
     stanzas_done(&margin->engines);
+    stanzas_done(&margin->kept);
+    strv_done(&margin->start_up_facts);
 }
 
 static void add_equivalents(const struct stanza *stanza,
@@ -95,12 +101,22 @@ static void add_subject(const struct stanza *stanza,
     }
 }
 
+/* A handler that is installed at start-up returns while serving. */
+static bool applies(const struct margin *margin, const struct stanza *stanza,
+                    const struct profile *profile)
+{
+    return stanza_applies(stanza, &margin->facts, profile_meets_trigger,
+                          profile) ||
+           (margin->whole &&
+            stanza_applies(stanza, &margin->start_up_facts,
+                           profile_meets_trigger, margin->whole));
+}
+
 static void apply(const struct margin *margin, const stanza_list *stanzas,
                   enum origin origin, struct profile *profile)
 {
     array_each(stanza, stanzas) {
-        if (stanza_applies(stanza, &margin->facts, profile_meets_trigger,
-                           profile)) {
+        if (applies(margin, stanza, profile)) {
             add_equivalents(stanza, profile);
             array_each(pattern, &stanza->subjects) {
                 add_subject(stanza, pattern, origin, profile);
@@ -126,9 +142,7 @@ static void apply_reach(const struct margin *margin, enum reach reach,
                         struct profile *profile)
 {
     array_each(stanza, reach_stanzas()) {
-        if (stanza->reach != reach ||
-            !stanza_applies(stanza, &margin->facts, profile_meets_trigger,
-                            profile)) {
+        if (stanza->reach != reach || !applies(margin, stanza, profile)) {
             continue;
         }
         array_each(pattern, &stanza->subjects) {
@@ -158,6 +172,34 @@ static bool may_reset_ids(const struct margin *margin)
            !was_seen(trace, "setuid");
 }
 
+/* Returns NULL unless the serving stage keeps the grant whatever it showed. */
+static const char *find_reason_to_keep(const struct margin *margin,
+                                       const struct pattern *pattern)
+{
+    array_each(stanza, &margin->kept) {
+        if (region_overlaps(&stanza->subjects, pattern) &&
+            applies(margin, stanza, margin->whole)) {
+            return stanza->why;
+        }
+    }
+    return reach_of(pattern) == REACH_HARMLESS ? "it is harmless" : NULL;
+}
+
+static void keep_from_whole_life(const struct margin *margin,
+                                 struct profile *stage)
+{
+    array_each(rule, &margin->whole->rules) {
+        struct rule kept = *rule;
+
+        kept.origin = ORIGIN_MARGIN;
+        kept.comment = find_reason_to_keep(margin, &rule->pattern);
+        if (kept.comment && rule->origin != ORIGIN_RUNTIME &&
+            action_permits(rule->action)) {
+            profile_merge(stage, &kept);
+        }
+    }
+}
+
 /* Siblings come first, so that only what was shown earns them, and so that they
  * earn their harmless calls in turn. A stored profile alone gets no new margin.
  */
@@ -172,6 +214,9 @@ void margin_add(const struct margin *margin, struct profile *profile)
         apply_reach(margin, REACH_HARMLESS, profile);
         apply(margin, &margin->runtimes, ORIGIN_MARGIN, profile);
         apply(margin, &margin->libc, ORIGIN_MARGIN, profile);
+        if (margin->whole) {
+            keep_from_whole_life(margin, profile);
+        }
         apply_reach(margin, REACH_OPTIONAL, profile);
         profile->own_ids = may_reset_ids(margin);
     }

@@ -14,6 +14,10 @@ struct margin {
     stanza_list libc;
     stanza_list portable;
     stanza_list engines;
+    stanza_list kept; /* by the serving stage */
+    /* While a stage is fitted: the whole life, whose rules trigger too. */
+    const struct profile *whole;
+    strv start_up_facts; /* the facts, and one that says so */
 };
 
 #define AUTO_MARGIN CLEANUP(margin_done) struct margin

@@ -78,6 +78,27 @@ size_t summary_container(const struct profile *profile, struct strbuf *out)
     return calls.count;
 }
 
+size_t summary_start_up_only(const struct plan *plan, struct strbuf *out)
+{
+    AUTO_ARRAY pattern_list patterns = {0};
+    AUTO_STRV calls = {0};
+
+    plan_list_start_up_only(plan, &patterns);
+    array_each(pattern, &patterns) {
+        const struct pattern whole = {.syscall = pattern->syscall};
+        const bool keeps_none =
+            whole.syscall &&
+            !profile_allows_some(plan_rules(plan->serving), &whole);
+        AUTO_STRBUF call = {0};
+
+        notation_format(keeps_none ? &whole : pattern, &call);
+        strv_push(&calls, call.data);
+    }
+    strv_sort(&calls);
+    strv_join(&calls, calls.count, out);
+    return calls.count;
+}
+
 static void add_line(const char *before, const strv *items, strv *lines)
 {
     AUTO_STRBUF line = {0};

@@ -9,3 +9,5 @@ void summary_count(const struct profile *profile, struct strbuf *out);
 size_t summary_container(const struct profile *profile, struct strbuf *out);
 /* Adds a line each on the hosts, the exceptions and the settings, if any. */
 void summary_sandbox(const struct profile *profile, strv *lines);
+/* Names what the serving stage takes away, and returns how many there are. */
+size_t summary_start_up_only(const struct plan *plan, struct strbuf *out);

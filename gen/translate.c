@@ -50,6 +50,21 @@ static void translate_pattern(const struct pattern *pattern, enum abi target,
     }
 }
 
+static void note_as(struct trace *trace, const struct sighting *source,
+                    const struct pattern *pattern)
+{
+    const struct sighting_key key = {trace->architecture, *pattern,
+                                     source->key.nscd_probe};
+    struct sighting *noted = NULL;
+
+    array_each(workload, &source->workloads) {
+        noted = trace_note(trace, &key, *workload, NULL);
+    }
+    for (size_t i = 0; noted && i < source->serving.count; i++) {
+        workload_list_add(&noted->serving, source->serving.items[i]);
+    }
+}
+
 int translate_trace(struct trace *trace, enum abi target, const char *path,
                     notify_fn *warn, struct error *error)
 {
@@ -74,12 +89,7 @@ int translate_trace(struct trace *trace, enum abi target, const char *path,
             strset_add(&lost, call.data);
         }
         array_each(result, &results) {
-            array_each(workload, &sighting->workloads) {
-                trace_note(trace,
-                           &(struct sighting_key){target, *result,
-                                                  sighting->key.nscd_probe},
-                           *workload, NULL);
-            }
+            note_as(trace, sighting, result);
         }
     }
     warn("%s is translated from %s to %s, where the tool may differ; run snug "

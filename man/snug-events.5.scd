@@ -27,6 +27,10 @@ An event holds the paths that the call was given. Later versions may add keys.
 	As for a violation in the report that *snug*(1) describes, but the call's
 	*args* are only the filtered ones, in the form of *snug-trace*(5).
 
+*stage*
+	Under a profile with stages, "start-up" or "serving". A call has an event for each.
+	gen adds an event to the serving stage too, unless this is "start-up".
+
 *access*
 	Present for a file, port or Unix socket. Its *rule* is the least that would
 	allow the call. Its *uses* and *directories* are as in a trace.

@@ -97,6 +97,13 @@ What only *snug run* applies.
 	"500M", a count, a path, a flag, and a list of NAME or NAME=VALUE. An option
 	replaces the stored value.
 
+*stages*
+	A list of further filters, each of which a process gets at the point that *from*
+	names. So far there is one such point, "ready". A stage's *syscalls* are entries as
+	above, under the profile's default action. A call must then pass both filters, so
+	an entry that you add by hand holds while serving only if it is in both. gen copies
+	the errno entries there.
+
 *privateDirs*
 	If true, the tool gets its own /tmp, /run and /dev, and TMPDIR is /tmp. The home
 	directory is empty unless a rule covers it, and the rest is read-only but for what

@@ -42,6 +42,10 @@ environment. It does hold the paths of programs and source files, and with
 *attached*
 	True if it was running already, so that its start-up is missing.
 
+*server*
+	Since version 2, if it listened. *ready* says that some process then waited.
+	*reloaded* says that one then got SIGHUP, and *stopped* SIGINT, SIGQUIT or SIGTERM.
+
 *incomplete*
 	If present, each way in which calls may have been missed. gen refuses such a
 	trace.
@@ -112,6 +116,10 @@ There is one for each distinct ABI, number and set of filtered argument values.
 
 *workloads*
 	The positions, from 0, of the workloads that made it.
+
+*serving*
+	Since version 2. The positions of those that made it while serving: once its
+	process was ready, or where another thread could have made the process so.
 
 *site*
 	Where it was first seen: the *program*, and its *stack*, innermost first.

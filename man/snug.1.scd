@@ -148,7 +148,8 @@ they agree. *--assume-no-new-privileges* is kept with the runtime.
 	- *apparmor* holds the file and network rules alone.
 	- *c* is libseccomp source that defines *int snug_install_filter(unsigned
 	  flags)*. That returns 0 or a negative errno. A launcher passes
-	  *SNUG_ALLOW_EXEC* (1), and any other caller 0.
+	  *SNUG_ALLOW_EXEC* (1), and any other caller 0. With stages it also
+	  defines *int snug_install_serving_filter(void)*, to call when ready.
 
 *--fit* *exact*|*safe*|*broad*|*portable*
 	*exact* allows just what was seen. *safe*, the default, adds a margin for
@@ -177,6 +178,19 @@ they agree. *--assume-no-new-privileges* is kept with the runtime.
 	in place of ports. If they reached none, the tool gets no outside network. It
 	needs traces made with *--access*; with *--no-access* it learns hosts alone. A
 	profile that limits hosts learns them from a new trace without this option.
+
+*--stages*
+	Add a serving stage, without the calls that a server made only before it was
+	ready: before its first wait after any listen in the tree. *snug run* then takes
+	those away from each process at that point. gen lists them, and warns if no
+	workload reloaded or stopped the server. The rest of the profile covers the whole
+	life as before, and that is all that an engine, or any format but *c*, enforces.
+
+	The stage is kept when the profile is given to gen again. *--allow* and *--deny*
+	apply to both stages.
+
+*--no-stages*
+	Leave out the serving stage that an input has.
 
 *--timeout*, *--memory*, *--processes*, *--linger*, *--chdir*, *--clear-env*, *--env*
 	Store that option of *run* in the profile, in place of the inputs' own. Of two
@@ -216,6 +230,10 @@ caller. If anything goes wrong first, the command does not start.
 The tool loses CAP_SYS_PTRACE. A signal sent to snug, or to its process group,
 reaches the tool once. If snug is killed, the tree dies.
 
+Under a profile with stages, each process gets the serving filter as it becomes
+ready. If it cannot, the tree ends with status 125. snug tells of a process that is not
+ready after ten seconds, and of a command or listener that ends without ever being so.
+
 *-p*, *--profile* _profile_
 	One from snug gen, or any Docker or OCI profile.
 
@@ -251,7 +269,8 @@ reaches the tool once. If snug is killed, the tree dies.
 
 *--best-effort*
 	Where the kernel cannot enforce a file or network rule, say so and go on.
-	Without this, the command does not start.
+	Without this, the command does not start. With *--no-supervise*, it also drops a
+	serving stage.
 
 *--ephemeral*
 	Run in a fresh sandbox and then destroy it. The system is read-only, writes
@@ -296,8 +315,8 @@ reaches the tool once. If snug is killed, the tree dies.
 *--no-supervise*
 	Load the filter and exec. This serves a tool that uses ptrace itself, and
 	places where ptrace is forbidden. A violation then kills only the offending
-	process, with SIGSYS, and nothing explains it. Limits, host rules and exceptions
-	need the supervisor.
+	process, with SIGSYS, and nothing explains it. Limits, host rules, exceptions
+	and stages need the supervisor.
 
 # CHECK
 

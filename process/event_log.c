@@ -109,7 +109,7 @@ static void capture(struct event_log *log, const struct task *task,
     CLEANUP(stack_samples_done) struct stack_samples samples = {0};
     const int64_t start = clock_now_ms();
 
-    *violation = violation_capture(task->process, task->id, call);
+    *violation = violation_capture(task, call);
     if (call && log->unwinding_ms < EVENT_UNWINDING_MS) {
         stack_sample_capture(&samples, task->id, array_push(&samples.list));
         unwind_samples(&samples, &violation->stack);
@@ -128,7 +128,7 @@ void event_log_call(struct event_log *log, const struct task *task,
     if (operand_pointed_flags(task->id, call, &flags) > 0) {
         pattern_set_pointed(&pattern, flags);
     }
-    strbuf_add(&name, "%s ", abi_names[call->abi]);
+    strbuf_add(&name, "%s %d ", abi_names[call->abi], (int)task->stage);
     notation_format(&pattern, &name);
     struct event *event =
         count(log, name.data, pattern.syscall ? pattern.syscall->name : "",
@@ -138,7 +138,7 @@ void event_log_call(struct event_log *log, const struct task *task,
         capture(log, task, call, &event->violation);
         event->violation.reason = string_copy(reason);
         if (!reason) {
-            violation_explain(&event->violation, plan_policy(log->plan));
+            violation_explain(&event->violation, log->plan);
         }
         log->announce(event, log->context);
     }

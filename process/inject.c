@@ -5,18 +5,11 @@
 #include <linux/seccomp.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
-static int transfer_mask(int request, pid_t task, uint64_t *mask)
-{
-    return (int)task_ptrace(request, task, sizeof *mask, (uintptr_t)mask);
-}
-
 /* The program gets a mapping of its own, since a goroutine's stack has no room
- * to spare. Signals are blocked, so that no handler runs on borrowed registers.
- */
+ * to spare. */
 int injection_start(struct injection *injection, pid_t task,
                     const struct call *entered, const struct filter *filter)
 {
@@ -27,11 +20,8 @@ int injection_start(struct injection *injection, pid_t task,
                              {0, sizeof header + size, PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX, 0}};
 
-    *injection = (struct injection){.displaced = *entered};
-    TRY(transfer_mask(PTRACE_GETSIGMASK, task, &injection->blocked));
-    TRY(registers_replace_call(task, &map));
-    /* From here on a request fails only if the task has been killed. */
-    transfer_mask(PTRACE_SETSIGMASK, task, &(uint64_t){UINT64_MAX});
+    *injection = (struct injection){0};
+    TRY(detour_begin(&injection->detour, task, entered, &map));
     strbuf_add_bytes(&injection->image, (const char *)&header, sizeof header);
     strbuf_add_bytes(&injection->image, (const char *)filter->code.items, size);
     injection->step = INJECTION_MAP;
@@ -73,7 +63,6 @@ void injection_advance(struct injection *injection, pid_t task, int64_t result)
     injection->step = take_result(injection, task, result);
 
     const struct call next[] = {
-        [INJECTION_IDLE] = injection->displaced,
         [INJECTION_LOAD] = {ABI_NATIVE,
                             SYS_seccomp,
                             {SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
@@ -82,10 +71,11 @@ void injection_advance(struct injection *injection, pid_t task, int64_t result)
                              SYS_munmap,
                              {injection->address, injection->image.length}},
     };
-    registers_queue_call(task, &next[injection->step]);
     if (injection->step == INJECTION_IDLE) {
-        transfer_mask(PTRACE_SETSIGMASK, task, &injection->blocked);
+        detour_end(&injection->detour, task);
         injection_done(injection);
+    } else {
+        registers_queue_call(task, &next[injection->step]);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "lib/plan/filter.h"
 #include "lib/util/strbuf.h"
+#include "process/detour.h"
 
 #include <sys/types.h>
 
@@ -14,12 +15,9 @@ enum injection_step {
     INJECTION_UNMAP,
 };
 
-/* It advances from stop to stop, and never waits. So the tree handles a
- * SIGSTOP, an exec or a kill that comes meanwhile like any other. */
 struct injection {
     enum injection_step step;
-    struct call displaced;
-    uint64_t blocked; /* the task's own signal mask */
+    struct detour detour;
     uint64_t address;
     struct strbuf image; /* a sock_fprog, and then its instructions */
     bool loaded;

@@ -1,7 +1,7 @@
 #include "process/registers.h"
 
 #include <errno.h>
-#include <sys/ptrace.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,4 +23,13 @@ uint32_t registers_audit_arch(pid_t task)
 enum abi registers_abi(pid_t task)
 {
     return abi_of_call(registers_audit_arch(task), 0);
+}
+
+struct call registers_entered_call(const struct __ptrace_syscall_info *info)
+{
+    const uint32_t number = (uint32_t)info->entry.nr;
+    struct call call = {abi_of_call(info->arch, number), number, {0}};
+
+    memcpy(call.arguments, info->entry.args, sizeof call.arguments);
+    return call;
 }

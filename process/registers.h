@@ -3,6 +3,7 @@
 
 #include "lib/syscall/table.h"
 
+#include <sys/ptrace.h>
 #include <sys/types.h>
 
 enum {
@@ -24,6 +25,9 @@ long task_ptrace(int request, pid_t task, uint64_t address, uint64_t data);
 uint32_t registers_audit_arch(pid_t task);
 /* Returns ABI_COUNT if the task is gone. x32 counts as x86-64. */
 enum abi registers_abi(pid_t task);
+/* For a stop on entering a call, or one that a filter asked for. The ABI is
+ * ABI_COUNT if snug does not know it. */
+struct call registers_entered_call(const struct __ptrace_syscall_info *info);
 /* The call in which the kernel stopped or killed the task. */
 int registers_read_call(pid_t task, struct call *ret_call);
 /* Whether a dying task was in that call, and not just running its own code. */

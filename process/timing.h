@@ -53,6 +53,10 @@ enum {
      * SIGKILL, and the tree dies with it. */
     LIMIT_LAST_RESORT_MS = 3000,
 
+    /* Under a profile with stages, snug tells of a process that is not ready
+     * after this time. */
+    READY_NOTICE_MS = 10000,
+
     /* No stopped task is served while an event's stack is unwound. After this
      * much time in all, events go without. */
     EVENT_UNWINDING_MS = 20000,

@@ -65,6 +65,23 @@ void tree_interrupt(const struct task *task)
     task_ptrace(PTRACE_INTERRUPT, task->id, 0, 0);
 }
 
+static void resume(const struct task *task, int signal)
+{
+    const int request =
+        task->stepping || task->leaving ? PTRACE_SYSCALL : PTRACE_CONT;
+
+    /* This fails only if the task was killed, and then its exit follows. */
+    task_ptrace(task->stop_signal ? PTRACE_LISTEN : request, task->id, 0,
+                (uint64_t)signal);
+}
+
+void tree_resume(struct task *task)
+{
+    if (TAKE(task->parked, false)) {
+        resume(task, 0);
+    }
+}
+
 void tree_kill(struct tree *tree)
 {
     if (tree->job && !job_is_killing(tree->job)) {
@@ -76,7 +93,7 @@ static void handle_stop(struct tree *tree, struct task *task, int status);
 
 /* Tells the client of a new task, and resumes the task if it was held. */
 static void announce_task(struct tree *tree, struct task *task,
-                          const struct task *parent)
+                          struct task *parent)
 {
     /* tgkill finds the task only if it is a thread of the parent's process. */
     if (parent &&
@@ -110,7 +127,7 @@ static pid_t read_event_pid(const struct task *task)
     return (pid_t)message;
 }
 
-static void handle_fork(struct tree *tree, const struct task *parent)
+static void handle_fork(struct tree *tree, struct task *parent)
 {
     pid_t id = read_event_pid(parent);
     struct task *child = tree_find(tree, id);
@@ -148,6 +165,7 @@ static void handle_stop(struct tree *tree, struct task *task, int status)
     int delivered = 0;
 
     task->stop_signal = 0;
+    task->parked = false;
     if (event == PTRACE_EVENT_SECCOMP || signal == SYSCALL_STOP) {
         call_hook(hooks->called, tree, task);
     } else if (event == PTRACE_EVENT_EXEC) {
@@ -161,15 +179,16 @@ static void handle_stop(struct tree *tree, struct task *task, int status)
     } else {
         job_note_delivery(tree->job, signal);
         delivered = signal;
+        if (hooks->signalled) {
+            hooks->signalled(tree, task, signal);
+        }
     }
     if (job_is_killing(tree->job)) {
         kill(task->id, SIGKILL);
     }
-    int request =
-        task->stepping || task->leaving ? PTRACE_SYSCALL : PTRACE_CONT;
-    /* This fails only if the task was killed, and then its exit follows. */
-    task_ptrace(task->stop_signal ? PTRACE_LISTEN : request, task->id, 0,
-                (uint64_t)delivered);
+    if (!task->parked) {
+        resume(task, delivered);
+    }
 }
 
 static void handle_exit(struct tree *tree, struct task *task,

@@ -1,6 +1,7 @@
 /* Following every task of a process tree with ptrace. */
 #pragma once
 
+#include "lib/plan/plan.h"
 #include "process/job.h"
 
 /* A thread. A client may embed this at the start of a larger struct, of
@@ -8,11 +9,13 @@
 struct task {
     pid_t id;
     pid_t process;
-    bool stepping;   /* it stops on entering and on leaving each call */
-    bool leaving;    /* it stops on leaving the call that it is in */
-    bool adopted;    /* no fork event named it, so its parent is a guess */
-    int stop_signal; /* not zero while job control has it stopped */
-    int64_t held_at; /* not zero while it awaits its parent's fork event */
+    bool stepping;    /* it stops on entering and on leaving each call */
+    bool leaving;     /* it stops on leaving the call that it is in */
+    bool parked;      /* a hook keeps it in its stop, until tree_resume */
+    bool adopted;     /* no fork event named it, so its parent is a guess */
+    enum stage stage; /* as its client last set it */
+    int stop_signal;  /* not zero while job control has it stopped */
+    int64_t held_at;  /* not zero while it awaits its parent's fork event */
     int held_status;
 };
 
@@ -22,11 +25,11 @@ struct tree;
 struct tree_hooks {
     size_t task_size;
     /* The parent is NULL for a root, or if it died before it could be known. */
-    void (*born)(struct tree *tree, struct task *task,
-                 const struct task *parent);
+    void (*born)(struct tree *tree, struct task *task, struct task *parent);
     void (*executed)(struct tree *tree, struct task *task);
     /* At a seccomp stop, and at both stops of a stepping task. */
     void (*called)(struct tree *tree, struct task *task);
+    void (*signalled)(struct tree *tree, struct task *task, int signal);
     void (*exiting)(struct tree *tree, struct task *task);
     /* The task is a zombie, not yet reaped. This costs a second wait for every
      * event. */
@@ -89,5 +92,6 @@ void tree_release_overdue(struct tree *tree);
 /* Whether any task is not stopped by job control. */
 bool tree_is_running(struct tree *tree);
 struct task *tree_find(const struct tree *tree, pid_t id);
+void tree_resume(struct task *task);
 /* Makes a running task stop and resume, so that a change to it takes effect. */
 void tree_interrupt(const struct task *task);

@@ -35,11 +35,14 @@ static char *quote_path(pid_t thread, uint64_t address)
                          whole ? "" : "...");
 }
 
-struct violation violation_capture(pid_t process, pid_t thread,
+struct violation violation_capture(const struct task *task,
                                    const struct call *call)
 {
+    const pid_t process = task->process;
+    const pid_t thread = task->id;
     struct violation violation = {.known = call != NULL,
                                   .call = call ? *call : (struct call){0},
+                                  .stage = task->stage,
                                   .process = process,
                                   .thread = thread,
                                   .name = proc_name(process),
@@ -133,9 +136,11 @@ static void explain_values(struct clause_span span, const struct call *call,
     }
 }
 
-void violation_explain(struct violation *violation, const struct policy *policy)
+void violation_explain(struct violation *violation, const struct plan *plan)
 {
     const struct call *call = &violation->call;
+    const struct plan *deciding = plan_deciding(plan, violation->stage, call);
+    const struct policy *policy = plan_policy(deciding);
     AUTO_STRBUF reason = {0};
     AUTO_STRBUF name = {0};
 
@@ -144,7 +149,11 @@ void violation_explain(struct violation *violation, const struct policy *policy)
     } else if (!(policy->abis & ABI_BIT(call->abi))) {
         strbuf_add(&reason, "the profile allows no %s calls",
                    abi_names[call->abi]);
+    } else if (deciding != plan && action_permits(plan_verdict(plan, call))) {
+        strbuf_add(&reason, "this call was allowed only at start-up, and the "
+                            "process is serving");
     } else {
+        strbuf_add(&reason, "%s", deciding != plan ? "while serving, " : "");
         describe_name(syscall_by_number(call->abi, call->number), call->number,
                       &name);
         explain_values(policy_clauses(policy, call->abi, call->number), call,
@@ -196,6 +205,10 @@ void violation_to_json(const struct violation *violation, json_object *object)
 {
     json_set(object, "call", violation->known ? new_call(violation) : NULL);
     json_set(object, "reason", json_new_string(violation->reason));
+    if (violation->stage) {
+        json_set(object, "stage",
+                 json_new_string(stage_names[violation->stage]));
+    }
     json_set(object, "pid", json_new_signed(violation->process));
     json_set(object, "tid", json_new_signed(violation->thread));
     json_set(object, "process", json_new_string(violation->name));

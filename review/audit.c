@@ -64,30 +64,32 @@ static void add_access_facts(const access_fact_list *access, const char *id,
     }
 }
 
-/* Returns a bit for each enforcer in which the stanza applies. */
+/* Returns a bit for each view in which the stanza applies. */
 static unsigned judge(const struct subject *subject,
                       const access_fact_list *access,
                       const struct stanza *stanza, struct strset *evidence)
 {
-    unsigned enforcers = 0;
+    const unsigned count =
+        subject->profile.serving ? VIEW_COUNT : ENFORCER_COUNT;
+    unsigned views = 0;
 
-    for (enum enforcer enforcer = 0; enforcer < ENFORCER_COUNT; enforcer++) {
+    for (unsigned view = 0; view < count; view++) {
         AUTO_STRV facts = {0};
         AUTO_STRSET own = {0};
-        const struct inquiry inquiry = {&subject->plans[enforcer], &own};
+        const struct inquiry inquiry = {subject_view(subject, view), &own};
 
         gather_facts(plan_policy(inquiry.plan), &facts);
-        if (enforcer == ENFORCER_SNUG) {
+        if (view != ENFORCER_ENGINE) {
             add_access_facts(access, stanza->id, &facts, &own);
         }
         if (stanza_applies(stanza, &facts, is_open, &inquiry)) {
-            enforcers |= 1U << enforcer;
+            views |= 1U << view;
             array_each(call, &own.list) {
                 strset_add(evidence, *call);
             }
         }
     }
-    return enforcers;
+    return views;
 }
 
 static int add_findings(const struct subject *subject,
@@ -130,39 +132,52 @@ static int add_findings(const struct subject *subject,
     return 0;
 }
 
+static const struct table *choose_entry_table(const struct subject *subject)
+{
+    static const char title[] = "Entry points of known kernel vulnerabilities";
+    static const struct column columns[][PAGE_COLUMN_LIMIT] = {
+        {{"id", "CVE", COLUMN_PLAIN},
+         {"entryPoint", "Entry point", COLUMN_PLAIN},
+         {"snugRun", "snug run", COLUMN_STATUS},
+         {"container", "Container", COLUMN_STATUS}},
+        {{"id", "CVE", COLUMN_PLAIN},
+         {"entryPoint", "Entry point", COLUMN_PLAIN},
+         {"snugRun", "Start-up", COLUMN_STATUS},
+         {"serving", "Serving", COLUMN_STATUS},
+         {"container", "Container", COLUMN_STATUS}},
+    };
+    static const struct table tables[] = {
+        {"entryPoints", title, NULL, columns[0]},
+        {"entryPoints", title, NULL, columns[1]}};
+
+    return &tables[subject->profile.serving != NULL];
+}
+
 static int add_entry_points(const struct subject *subject,
                             const access_fact_list *access, struct page *page,
                             struct error *error)
 {
-    static const struct column columns[] = {
-        {"id", "CVE", COLUMN_PLAIN},
-        {"entryPoint", "Entry point", COLUMN_PLAIN},
-        {"snugRun", "snug run", COLUMN_STATUS},
-        {"container", "Container", COLUMN_STATUS},
-        {0},
-    };
-    static const struct table table = {
-        "entryPoints", "Entry points of known kernel vulnerabilities", NULL,
-        columns};
-    json_object *rows = page_add_table(page, &table);
-    size_t closed[ENFORCER_COUNT] = {0};
+    json_object *rows = page_add_table(page, choose_entry_table(subject));
+    size_t closed[VIEW_COUNT] = {0};
     AUTO_STANZAS stanzas = {0};
 
     TRY(stanzas_parse(data_entry_points, "entry points", &stanzas, error));
     array_each(stanza, &stanzas) {
         AUTO_STRSET evidence = {0};
-        unsigned enforcers = judge(subject, access, stanza, &evidence);
-        const char *states[ENFORCER_COUNT];
+        unsigned views = judge(subject, access, stanza, &evidence);
+        const char *states[VIEW_COUNT];
 
-        for (enum enforcer enforcer = 0; enforcer < ENFORCER_COUNT;
-             enforcer++) {
-            states[enforcer] = enforcers & (1U << enforcer) ? "open" : "closed";
-            closed[enforcer] += !(enforcers & (1U << enforcer));
+        for (unsigned view = 0; view < VIEW_COUNT; view++) {
+            states[view] = views & (1U << view) ? "open" : "closed";
+            closed[view] += !(views & (1U << view));
         }
-        json_set(page_add_row(rows, "id", stanza->id, "entryPoint", stanza->why,
-                              "snugRun", states[ENFORCER_SNUG], "container",
-                              states[ENFORCER_ENGINE]),
-                 "through", json_new_strv(&evidence.list));
+        json_object *row = page_add_row(
+            rows, "id", stanza->id, "entryPoint", stanza->why, "snugRun",
+            states[ENFORCER_SNUG], "container", states[ENFORCER_ENGINE]);
+        if (subject->profile.serving) {
+            json_set(row, "serving", json_new_string(states[VIEW_SERVING]));
+        }
+        json_set(row, "through", json_new_strv(&evidence.list));
     }
     page_note(
         page,
@@ -170,6 +185,10 @@ static int add_entry_points(const struct subject *subject,
         "container. "
         "That says nothing of other ways to the same bug, nor of other bugs.",
         closed[ENFORCER_SNUG], stanzas.count, closed[ENFORCER_ENGINE]);
+    if (subject->profile.serving) {
+        page_note(page, "While serving under snug run, %zu are closed.",
+                  closed[VIEW_SERVING]);
+    }
     return 0;
 }
 

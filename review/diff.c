@@ -27,7 +27,7 @@ struct change {
 struct comparison_state {
     const struct trace *trace;
     notify_fn *progress;
-    enum enforcer enforcer;
+    unsigned view;
     const struct plan *old;
     const struct plan *new;
     struct lookup changes;
@@ -66,7 +66,7 @@ static struct change *note(struct comparison_state *state,
     if (!change->enforcers) {
         change->what = string_copy(what);
     }
-    change->enforcers |= 1U << state->enforcer;
+    change->enforcers |= 1U << state->view;
     state->wider |= kind <= CHANGE_WIDENED;
     return change;
 }
@@ -284,8 +284,8 @@ static int note_excess(struct comparison_state *state,
                        const struct subject *more, const struct subject *less,
                        enum change_kind kind, struct error *error)
 {
-    const struct plan *wider = &more->plans[state->enforcer];
-    const struct plan *narrower = &less->plans[state->enforcer];
+    const struct plan *wider = subject_view(more, state->view);
+    const struct plan *narrower = subject_view(less, state->view);
     AUTO_STRV excess = {0};
     bool signals_out = false;
 
@@ -295,16 +295,35 @@ static int note_excess(struct comparison_state *state,
     if (signals_out) {
         strv_push(&excess, "signals to processes outside the tree");
     }
-    if (state->enforcer == ENFORCER_SNUG) {
+    if (state->view == ENFORCER_SNUG) {
         list_own_ids(wider, narrower, &excess);
     }
     access_rules_list_excess(wider, narrower, &excess);
     sandbox_rules_list_excess(wider, narrower, &excess);
-    TRY(elsewhere_list_excess(more, less, state->enforcer, &excess, error));
+    TRY(elsewhere_list_excess(more, less, (enum enforcer)state->view, &excess,
+                              error));
     array_each(what, &excess) {
         note(state, kind, *what);
     }
     return 0;
+}
+
+static int compare_stages(struct comparison_state *state,
+                          const struct subject *old, const struct subject *new,
+                          struct error *error)
+{
+    if (!old->profile.serving && !new->profile.serving) {
+        return 0;
+    }
+    state->view = VIEW_SERVING;
+    state->old = subject_view(old, VIEW_SERVING);
+    state->new = subject_view(new, VIEW_SERVING);
+    if (!new->profile.serving) {
+        note(state, CHANGE_WIDENED, "the serving stage is lost");
+    } else if (!old->profile.serving) {
+        note(state, CHANGE_NARROWED, "there is a serving stage");
+    }
+    return compare_filters(state, error);
 }
 
 static void add_row(const void *record, void *rows)
@@ -345,13 +364,14 @@ int review_diff(const struct subject *old, const struct subject *new,
     CLEANUP(state_done)
     struct comparison_state state = {.trace = trace, .progress = progress};
 
-    for (; state.enforcer < ENFORCER_COUNT; state.enforcer++) {
-        state.old = &old->plans[state.enforcer];
-        state.new = &new->plans[state.enforcer];
+    for (; state.view < ENFORCER_COUNT; state.view++) {
+        state.old = subject_view(old, state.view);
+        state.new = subject_view(new, state.view);
         TRY(compare_filters(&state, error));
         TRY(note_excess(&state, new, old, CHANGE_ADDED, error));
         TRY(note_excess(&state, old, new, CHANGE_REMOVED, error));
     }
+    TRY(compare_stages(&state, old, new, error));
     *ret_wider = state.wider;
     page_start(page, "snug-diff", "%s allows %s than %s", new->path,
                *ret_wider ? "more" : "no more", old->path);

@@ -71,11 +71,13 @@ static void add_warning(struct replay *replay, const char *call,
     strset_add(&replay->warnings, warning);
 }
 
-static void judge(const struct plan *plan, const struct sighting *sighting,
+static void judge(const struct plan *whole, enum stage stage,
+                  const struct sighting *sighting,
                   const struct pattern *pattern, struct replay *replay)
 {
-    const struct policy *policy = plan_policy(plan);
     const struct call call = make_example(sighting->key.abi, pattern);
+    const struct plan *plan = plan_deciding(whole, stage, &call);
+    const struct policy *policy = plan_policy(plan);
     const struct clause *clause = policy_match(policy, &call);
     const uint32_t verdict = plan_verdict(plan, &call);
     const bool noted = clause && !sighting->key.nscd_probe &&
@@ -90,9 +92,10 @@ static void judge(const struct plan *plan, const struct sighting *sighting,
     }
     if (policy_is_violation(policy, &call) ||
         (noted && is_meant_for_probe(clause->rule, &call))) {
-        struct violation violation = {.known = true, .call = call};
+        struct violation violation = {
+            .known = true, .call = call, .stage = stage};
 
-        violation_explain(&violation, policy);
+        violation_explain(&violation, whole);
         *array_push(&replay->misfits) =
             (struct misfit){sighting, strbuf_take(&name), violation.reason};
     } else if (noted || (verdict != policy_verdict(policy, &call) &&
@@ -101,28 +104,43 @@ static void judge(const struct plan *plan, const struct sighting *sighting,
     }
 }
 
+static bool skips_nscd(const struct plan *whole, enum stage stage,
+                       enum abi machine)
+{
+    const struct call call = {
+        machine,
+        syscall_number(syscall_by_name("socket"), machine),
+        {AF_UNIX, SOCK_STREAM}};
+    const struct plan *plan = plan_deciding(whole, stage, &call);
+
+    return action_is_errno(plan_verdict(plan, &call)) &&
+           !policy_is_violation(plan_policy(plan), &call);
+}
+
 void replay_trace(const struct plan *plan, const struct trace *trace,
                   struct replay *replay)
 {
-    const struct call nscd_socket = {
-        trace->architecture,
-        syscall_number(syscall_by_name("socket"), trace->architecture),
-        {AF_UNIX, SOCK_STREAM}};
-    const bool skips_nscd =
-        action_is_errno(plan_verdict(plan, &nscd_socket)) &&
-        !policy_is_violation(plan_policy(plan), &nscd_socket);
+    const struct workload *unstaged = trace_find_unstaged(trace);
 
+    if (plan->serving && unstaged) {
+        add_warning(replay, unstaged->label,
+                    "was recorded without stages, so the serving stage is not "
+                    "checked");
+    }
     array_each(sighting, &trace->sightings) {
         const struct pattern *pattern = &sighting->key.pattern;
         const struct call call = make_example(sighting->key.abi, pattern);
+        const enum stage stage =
+            trace_serves_with(trace, sighting) ? STAGE_SERVING : STAGE_START_UP;
         struct pattern older;
 
-        if (sighting->key.nscd_probe && skips_nscd) {
+        if (sighting->key.nscd_probe &&
+            skips_nscd(plan, stage, trace->architecture)) {
             continue;
         }
         bool falls_back = plan_verdict(plan, &call) == ACTION_ERRNO(ENOSYS) &&
                           trace_fall_back(pattern, &older);
-        judge(plan, sighting, falls_back ? &older : pattern, replay);
+        judge(plan, stage, sighting, falls_back ? &older : pattern, replay);
     }
 }
 

@@ -25,6 +25,12 @@ struct subject {
 
 #define AUTO_SUBJECT CLEANUP(subject_done) struct subject
 
+/* The ways in which a profile is enforced: by each enforcer, and then this. */
+enum {
+    VIEW_SERVING = ENFORCER_COUNT, /* by snug run, once a process is ready */
+    VIEW_COUNT,
+};
+
 enum subject_kind {
     SUBJECT_EITHER,
     SUBJECT_TRACE,
@@ -36,8 +42,10 @@ int subject_load(const char *path, enum subject_kind kind, notify_fn *warn,
 /* Builds the plans from the profile. */
 int subject_plan(struct subject *subject, notify_fn *warn, struct error *error);
 void subject_done(struct subject *subject);
-/* From a bit for each enforcer to a list of "snug run" and "container". */
-json_object *subject_name_enforcers(unsigned enforcers);
+/* Without stages, serving is under the whole life's plan. */
+const struct plan *subject_view(const struct subject *subject, unsigned view);
+/* From a bit for each view to a list such as "snug run" and "container". */
+json_object *subject_name_enforcers(unsigned views);
 
 /* With patterns, it says why those calls are there. */
 void review_show(const struct subject *subject, const pattern_list *patterns,

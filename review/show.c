@@ -167,6 +167,31 @@ static char *describe_abi(const struct trace *trace,
                          sighting->key.nscd_probe ? "nscd probe " : "");
 }
 
+static const struct table start_up_table = {"startUpOnly", "Only at start-up",
+                                            "Nothing is only for start-up.",
+                                            ability_columns};
+
+static void add_start_up_sightings(const struct trace *trace, struct page *page)
+{
+    struct groups groups = {0};
+    bool ready = false;
+
+    array_each(workload, &trace->workloads) {
+        ready |= workload->life.ready;
+    }
+    if (!ready) {
+        return;
+    }
+    array_each(sighting, &trace->sightings) {
+        AUTO_FREE char *prefix = describe_abi(trace, sighting);
+
+        if (!trace_serves_with(trace, sighting)) {
+            add_to_group(&groups, &sighting->key.pattern, prefix);
+        }
+    }
+    add_abilities(&groups, page_add_table(page, &start_up_table));
+}
+
 static void show_trace(const struct trace *trace, struct page *page)
 {
     static const struct table table = {"capabilities", "What the tool did",
@@ -180,6 +205,7 @@ static void show_trace(const struct trace *trace, struct page *page)
         add_by_reach(&groups, &sighting->key.pattern, prefix);
     }
     add_split(&groups, &table, page);
+    add_start_up_sightings(trace, page);
     add_workloads(trace, page);
 }
 
@@ -202,11 +228,9 @@ static const struct column rule_columns[] = {
     {0},
 };
 
-static const struct section *section_of(const struct subject *subject,
-                                        enum enforcer enforcer)
+static const struct section *section_of(const struct plan *plan)
 {
-    return &plan_policy(&subject->plans[enforcer])
-                ->sections[subject->profile.machine];
+    return &plan_policy(plan)->sections[plan_rules(plan)->machine];
 }
 
 static const char *cell(json_object *row, const char *key)
@@ -278,14 +302,19 @@ static void add_from_events(const struct subject *subject, struct page *page)
         "fromEvents", "What came from events, which a tool can provoke", NULL,
         columns};
     json_object *rows = page_add_table(page, &table);
+    AUTO_STRSET calls = {0};
 
-    array_each(clause, &section_of(subject, ENFORCER_SNUG)->clauses) {
-        AUTO_STRBUF call = {0};
+    for (const struct plan *plan = &subject->plans[ENFORCER_SNUG]; plan;
+         plan = plan->serving) {
+        array_each(clause, &section_of(plan)->clauses) {
+            AUTO_STRBUF call = {0};
 
-        if (action_permits(clause->action) &&
-            clause->rule->origin == ORIGIN_EVENT) {
             notation_format(&clause->pattern, &call);
-            page_add_row(rows, "rule", call.data);
+            if (action_permits(clause->action) &&
+                clause->rule->origin == ORIGIN_EVENT &&
+                strset_add(&calls, call.data)) {
+                page_add_row(rows, "rule", call.data);
+            }
         }
     }
     array_each(rule, &subject->profile.access.from_events) {
@@ -295,6 +324,30 @@ static void add_from_events(const struct subject *subject, struct page *page)
     }
 }
 
+static void add_stages(const struct plan *plan, struct page *page)
+{
+    static const struct table serving = {
+        "servingCapabilities", "What it can still do while serving",
+        "It has no capability while serving.", ability_columns};
+    AUTO_ARRAY pattern_list start_up_only = {0};
+    struct groups kept = {0};
+    struct groups lost = {0};
+
+    array_each(clause, &section_of(plan->serving)->clauses) {
+        if (action_permits(clause->action) &&
+            reach_of(&clause->pattern) != REACH_HARMLESS) {
+            add_to_group(&kept, &clause->pattern, "");
+        }
+    }
+    add_abilities(&kept, page_add_table(page, &serving));
+    plan_list_start_up_only(plan, &start_up_only);
+    array_each(pattern, &start_up_only) {
+        add_to_group(&lost, pattern, "");
+    }
+    add_abilities(&lost, page_add_table(page, &start_up_table));
+    page_note(page, "Only snug run switches to the serving stage.");
+}
+
 static void show_profile(const struct subject *subject, struct page *page)
 {
     static const struct table own = {"capabilities", "What the tool can do",
@@ -302,8 +355,9 @@ static void show_profile(const struct subject *subject, struct page *page)
     static const struct table contained = {"containerAbilities",
                                            "What it can also do in a container",
                                            NULL, ability_columns};
-    const struct section *in_snug = section_of(subject, ENFORCER_SNUG);
-    const struct section *in_engine = section_of(subject, ENFORCER_ENGINE);
+    const struct section *in_snug = section_of(&subject->plans[ENFORCER_SNUG]);
+    const struct section *in_engine =
+        section_of(&subject->plans[ENFORCER_ENGINE]);
     struct split_groups groups = {0};
     struct groups runtime = {0};
 
@@ -313,6 +367,9 @@ static void show_profile(const struct subject *subject, struct page *page)
         }
     }
     add_split(&groups, &own, page);
+    if (subject->profile.serving) {
+        add_stages(&subject->plans[ENFORCER_SNUG], page);
+    }
     add_from_events(subject, page);
     array_each(clause, &in_engine->clauses) {
         if (action_permits(clause->action) &&
@@ -361,6 +418,9 @@ static void explain(const struct subject *subject, const pattern_list *patterns,
 {
     static const struct table rules = {"rules", "Rules", "No rule names it.",
                                        rule_columns};
+    static const struct table serving_rules = {
+        "servingRules", "Rules while serving",
+        "No rule of the serving stage names it.", rule_columns};
     static const struct column sightings_columns[] = {
         {"call", "Call", COLUMN_PLAIN},
         {"workloads", "Workloads", COLUMN_LINES},
@@ -382,6 +442,15 @@ static void explain(const struct subject *subject, const pattern_list *patterns,
     array_each(rule, &plan_rules(&subject->plans[ENFORCER_SNUG])->rules) {
         if (region_overlaps(patterns, &rule->pattern)) {
             add_rule(rows, rule);
+        }
+    }
+    if (subject->profile.serving) {
+        rows = page_add_table(page, &serving_rules);
+        array_each(rule,
+                   &plan_rules(subject_view(subject, VIEW_SERVING))->rules) {
+            if (region_overlaps(patterns, &rule->pattern)) {
+                add_rule(rows, rule);
+            }
         }
     }
 }

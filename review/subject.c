@@ -4,15 +4,25 @@
 #include "process/host.h"
 #include "review/review.h"
 
-json_object *subject_name_enforcers(unsigned enforcers)
+const struct plan *subject_view(const struct subject *subject, unsigned view)
 {
-    static const char *const names[ENFORCER_COUNT] = {
-        [ENFORCER_SNUG] = "snug run", [ENFORCER_ENGINE] = "container"};
+    const struct plan *whole = &subject->plans[ENFORCER_SNUG];
+
+    return view == VIEW_SERVING ? whole->serving ?: whole
+                                : &subject->plans[view];
+}
+
+json_object *subject_name_enforcers(unsigned views)
+{
+    static const char *const names[VIEW_COUNT] = {
+        [ENFORCER_SNUG] = "snug run",
+        [ENFORCER_ENGINE] = "container",
+        [VIEW_SERVING] = "while serving"};
     json_object *list = json_new_array();
 
-    for (enum enforcer enforcer = 0; enforcer < ENFORCER_COUNT; enforcer++) {
-        if (enforcers & (1U << enforcer)) {
-            json_append(list, json_new_string(names[enforcer]));
+    for (unsigned view = 0; view < VIEW_COUNT; view++) {
+        if (views & (1U << view)) {
+            json_append(list, json_new_string(names[view]));
         }
     }
     return list;

@@ -43,6 +43,7 @@ static int drop_ptrace_capability(struct error *error)
  * then the command has not started. */
 static int LOADS_FILTER confine_and_exec(const struct run_request *request,
                                          const struct sandbox *sandbox,
+                                         const struct filter *filter,
                                          struct exec *exec)
 {
     const struct plan *plan = request->plan;
@@ -72,7 +73,7 @@ static int LOADS_FILTER confine_and_exec(const struct run_request *request,
     /* After Landlock, whose rules take $HOME as the caller has it. */
     environment_apply(&plan->settings);
     /* After the fork, so that the supervisor never holds the key. */
-    TRY(exec_prepare(exec, &plan->filters[FILTER_PROFILE].program));
+    TRY(exec_prepare(exec, filter));
     if (request->supervised) {
         job_restore_signals();
     }
@@ -83,7 +84,8 @@ static int LOADS_FILTER confine_and_exec(const struct run_request *request,
 
 /* Without any host, the relay would serve only to report lookups. */
 static int supervise(const struct run_request *request,
-                     const struct sandbox *sandbox, struct launch *launch,
+                     const struct sandbox *sandbox,
+                     const struct stage_image *image, struct launch *launch,
                      struct outcome *outcome, struct error *error)
 {
     const struct plan *plan = request->plan;
@@ -96,7 +98,7 @@ static int supervise(const struct run_request *request,
         TRY(relay_start(&relay, sandbox, launch->pid, error));
         watch = (struct tree_watch){relay.channel, relay_read, &relay};
     }
-    TRY(supervisor_run(request, launch, watch, outcome, error));
+    TRY(supervisor_run(request, image, launch, watch, outcome, error));
     /* Whoever killed the command does not want to wait for it. */
     if (!outcome->signal && !request->limits->cause) {
         relay_drain(&relay);
@@ -108,9 +110,12 @@ static int run_in_child(const struct run_request *request,
                         const struct sandbox *sandbox, struct outcome *outcome,
                         struct error *error)
 {
+    const struct plan *plan = request->plan;
+    AUTO_STAGE_IMAGE image = {0};
     AUTO_LAUNCH launch = {0};
-    int status = launch_fork(&launch, sandbox->namespaces, error);
 
+    TRY(plan->serving ? stage_image_prepare(&image, plan, error) : 0);
+    int status = launch_fork(&launch, sandbox->namespaces, error);
     if (status < 0 && launch.pid < 0 && sandbox->namespaces) {
         error_advise(error, "%s", namespace_advice);
     }
@@ -118,10 +123,13 @@ static int run_in_child(const struct run_request *request,
     if (launch.pid == 0) {
         struct exec exec = {.argv = request->argv, .failure = launch.failure};
 
-        confine_and_exec(request, sandbox, &exec);
+        confine_and_exec(request, sandbox,
+                         plan->serving ? &image.first
+                                       : &plan->filters[FILTER_PROFILE].program,
+                         &exec);
         launch_exit(&launch);
     }
-    status = supervise(request, sandbox, &launch, outcome, error);
+    status = supervise(request, sandbox, &image, &launch, outcome, error);
     if (status < 0 && launch.failure->cause == EACCES) {
         AUTO_FREE char *advice =
             exec_advice_find(request->plan, *request->argv);
@@ -142,7 +150,9 @@ static int run_in_place(const struct run_request *request,
                       .failure = &failure,
                       .prints_failure = true,
                       .advice = advice};
-    int status = confine_and_exec(request, sandbox, &exec);
+    int status = confine_and_exec(
+        request, sandbox, &request->plan->filters[FILTER_PROFILE].program,
+        &exec);
 
     outcome->status = failure.status;
     *error = failure.error;
@@ -213,7 +223,7 @@ int runner_run(const struct run_request *request, struct outcome *outcome,
     if (request->plan->sandboxed) {
         TRY(sandbox_prepare(request->plan, request->notify, &sandbox, error));
     }
-    if (request->plan->reporting.calls) {
+    if (request->plan->reporting.calls || request->plan->serving) {
         event_log_start(request->log, request->plan, false);
         request->log->names = sandbox.names;
     }

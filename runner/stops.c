@@ -5,8 +5,6 @@
 #include "process/registers.h"
 #include "runner/denied_uses.h"
 
-#include <string.h>
-#include <sys/ptrace.h>
 #include <sys/un.h>
 
 /* The result would not show it, since a connection may fail after the call. */
@@ -46,7 +44,7 @@ static void note_address(struct event_log *log, const struct task *task,
 static int judge(struct event_log *log, struct task *task,
                  const struct call *call, uint32_t data)
 {
-    const struct plan *plan = log->plan;
+    const struct plan *plan = plan_deciding(log->plan, task->stage, call);
     uint32_t verdict = plan_verdict(plan, call);
 
     if (data != (STOP_ACTION & SECCOMP_RET_DATA) && action_permits(verdict)) {
@@ -80,31 +78,17 @@ static void note_failure(struct event_log *log, const struct task *task,
     event_log_uses(log, task, call, &uses, ACTION_ERRNO(code));
 }
 
-int stops_serve(struct event_log *log, struct task *task, struct call *watched,
-                struct error *error)
+int stops_serve(struct event_log *log, struct task *task,
+                const struct __ptrace_syscall_info *info, struct call *watched)
 {
-    struct __ptrace_syscall_info info = {0};
-    int result = (int)task_ptrace(PTRACE_GET_SYSCALL_INFO, task->id,
-                                  sizeof info, (uintptr_t)&info);
-
-    if (TAKE(task->leaving, false) && info.op == PTRACE_SYSCALL_INFO_EXIT &&
-        info.exit.is_error) {
-        note_failure(log, task, watched, (int)-info.exit.rval);
-    } else if (info.op == PTRACE_SYSCALL_INFO_SECCOMP) {
-        const uint32_t number = (uint32_t)info.seccomp.nr;
-
-        *watched = (struct call){abi_of_call(info.arch, number), number, {0}};
-        memcpy(watched->arguments, info.seccomp.args,
-               sizeof watched->arguments);
-        result = watched->abi == ABI_COUNT
-                     ? -EINVAL
-                     : judge(log, task, watched, info.seccomp.ret_data);
+    if (TAKE(task->leaving, false) && info->op == PTRACE_SYSCALL_INFO_EXIT &&
+        info->exit.is_error) {
+        note_failure(log, task, watched, (int)-info->exit.rval);
+    } else if (info->op == PTRACE_SYSCALL_INFO_SECCOMP) {
+        *watched = registers_entered_call(info);
+        return watched->abi == ABI_COUNT
+                   ? -EINVAL
+                   : judge(log, task, watched, info->seccomp.ret_data);
     }
-    /* A task that was killed in this stop never makes the call. */
-    if (result >= 0 || result == -ESRCH) {
-        return 0;
-    }
-    error_describe(error, -result,
-                   "cannot deny a call, so the command was killed");
-    return result;
+    return 0;
 }

@@ -1,8 +1,10 @@
 #include "runner/supervisor.h"
 
 #include "process/proc.h"
+#include "process/timing.h"
 #include "process/unwind.h"
 #include "runner/limits.h"
+#include "runner/stages.h"
 #include "runner/stops.h"
 
 #include <sys/ptrace.h>
@@ -26,12 +28,14 @@ struct supervised_task {
     bool cleared; /* its exit stop showed a call that the plan does not kill for
                    */
     struct call watched;
+    struct staged_task staged;
 };
 
 struct supervisor {
     struct tree tree;
     const struct plan *plan;
     struct limits limits;
+    struct stages stages;
     enum evidence evidence;
     struct violation violation;
     struct stack_samples samples;
@@ -39,6 +43,19 @@ struct supervisor {
     int failure;
     struct error *error;
 };
+
+static struct staged_task *staged_part(struct task *task)
+{
+    return &((struct supervised_task *)task)->staged;
+}
+
+static void end_on_failure(struct supervisor *supervisor, int result)
+{
+    if (result < 0) {
+        supervisor->failure = result;
+        tree_kill(&supervisor->tree);
+    }
+}
 
 static bool is_seccomp_dead(const struct task *task)
 {
@@ -50,12 +67,12 @@ static void record_violation(struct supervisor *supervisor,
                              const struct task *task, enum evidence evidence,
                              const struct call *call)
 {
-    if (evidence > supervisor->evidence) {
+    /* A call that snug had the task make may be what it died of. */
+    if (evidence > supervisor->evidence && !supervisor->failure) {
         supervisor->evidence = evidence;
         violation_done(&supervisor->violation);
         stack_samples_done(&supervisor->samples);
-        supervisor->violation =
-            violation_capture(task->process, task->id, call);
+        supervisor->violation = violation_capture(task, call);
         if (call) {
             stack_sample_capture(&supervisor->samples, task->id,
                                  array_push(&supervisor->samples.list));
@@ -84,7 +101,16 @@ static void on_exiting(struct tree *tree, struct task *task)
     if (registers_read_call(task->id, &call) < 0) {
         return;
     }
-    if (!action_is_fatal(plan_verdict(supervisor->plan, &call))) {
+    stages_refresh(&supervisor->stages, task);
+    const struct plan *plan =
+        plan_deciding(supervisor->plan, task->stage, &call);
+    if (staged_part(task)->errand) {
+        ((struct supervised_task *)task)->cleared = true;
+        if (is_seccomp_dead(task)) {
+            end_on_failure(supervisor,
+                           stages_explain_kill(task, supervisor->error));
+        }
+    } else if (!action_is_fatal(plan_verdict(plan, &call))) {
         ((struct supervised_task *)task)->cleared = true;
     } else if (is_seccomp_dead(task)) {
         record_violation(supervisor, task, EVIDENCE_DEAD_IN_CALL, &call);
@@ -101,30 +127,39 @@ static void on_end(struct tree *tree, struct task *task, const siginfo_t *end)
     limits_note_end(&((struct supervisor *)tree)->limits, task, end);
 }
 
-static void end_on_failure(struct supervisor *supervisor, int result)
-{
-    if (result < 0) {
-        supervisor->failure = result;
-        tree_kill(&supervisor->tree);
-    }
-}
-
 static void on_call(struct tree *tree, struct task *task)
 {
     struct supervisor *supervisor = (struct supervisor *)tree;
+    struct __ptrace_syscall_info info = {0};
+    int result = (int)task_ptrace(PTRACE_GET_SYSCALL_INFO, task->id,
+                                  sizeof info, (uintptr_t)&info);
 
-    end_on_failure(supervisor,
-                   stops_serve(supervisor->log, task,
-                               &((struct supervised_task *)task)->watched,
-                               supervisor->error));
+    stages_refresh(&supervisor->stages, task);
+    if (result >= 0) {
+        result = stops_serve(supervisor->log, task, &info,
+                             &((struct supervised_task *)task)->watched);
+    }
+    /* A task that was killed in this stop never makes the call. */
+    if (result < 0 && result != -ESRCH) {
+        error_describe(supervisor->error, -result,
+                       "cannot deny a call, so the command was killed");
+        end_on_failure(supervisor, result);
+    } else if (result >= 0 && info.op != PTRACE_SYSCALL_INFO_NONE) {
+        end_on_failure(supervisor, stages_serve(&supervisor->stages, task,
+                                                &info, supervisor->error));
+    }
     /* A new event is slow, and many can come between two pauses. */
     limits_check(&supervisor->limits);
 }
 
-static void on_birth(struct tree *tree, struct task *task,
-                     const struct task *parent)
+static void on_birth(struct tree *tree, struct task *task, struct task *parent)
 {
-    limits_note_birth(&((struct supervisor *)tree)->limits, task, parent);
+    struct supervisor *supervisor = (struct supervisor *)tree;
+
+    limits_note_birth(&supervisor->limits, task, parent);
+    if (supervisor->plan->serving) {
+        stages_adopt(&supervisor->stages, task, parent);
+    }
 }
 
 static void on_exec(struct tree *tree, struct task *task)
@@ -133,36 +168,59 @@ static void on_exec(struct tree *tree, struct task *task)
 
     end_on_failure(supervisor, limits_note_exec(&supervisor->limits, task,
                                                 supervisor->error));
+    if (supervisor->plan->serving) {
+        stages_note_exec(&supervisor->stages, task);
+    }
+}
+
+static void on_forgotten(struct tree *tree, struct task *task)
+{
+    stages_forget(&((struct supervisor *)tree)->stages, task);
 }
 
 static int64_t on_pause(struct tree *tree)
 {
-    return limits_check(&((struct supervisor *)tree)->limits);
+    struct supervisor *supervisor = (struct supervisor *)tree;
+
+    return timeout_sooner(limits_check(&supervisor->limits),
+                          stages_check(&supervisor->stages));
 }
 
-int supervisor_run(const struct run_request *request, struct launch *launch,
+static void report_violation(struct supervisor *supervisor)
+{
+    unwind_samples(&supervisor->samples, &supervisor->violation.stack);
+    violation_explain(&supervisor->violation, supervisor->plan);
+    event_log_violation(supervisor->log, &supervisor->violation,
+                        SECCOMP_RET_KILL_PROCESS);
+}
+
+int supervisor_run(const struct run_request *request,
+                   const struct stage_image *image, struct launch *launch,
                    struct tree_watch watch, struct outcome *outcome,
                    struct error *error)
 {
     const struct reporting reporting = request->plan->reporting;
+    const bool staged = request->plan->serving;
     const uint64_t linger =
         settings_limit(&request->plan->settings, LIMIT_LINGER);
-    const struct tree_hooks hooks = {.task_size =
-                                         sizeof(struct supervised_task),
-                                     .born = on_birth,
-                                     .executed = on_exec,
-                                     .called = reporting.calls ? on_call : NULL,
-                                     .exiting = on_exiting,
-                                     .ended = on_end,
-                                     .pausing = on_pause};
+    const struct tree_hooks hooks = {
+        .task_size = sizeof(struct supervised_task),
+        .born = on_birth,
+        .executed = on_exec,
+        .called = reporting.calls || staged ? on_call : NULL,
+        .exiting = on_exiting,
+        .ended = on_end,
+        .forgotten = on_forgotten,
+        .pausing = on_pause};
     struct supervisor supervisor = {
         .tree = {.hooks = &hooks,
                  .options = {.notify = request->notify,
                              .linger_ms =
                                  linger == LIMIT_NONE ? -1 : (int64_t)linger},
                  .watch = watch,
-                 .spinning = reporting.access},
+                 .spinning = reporting.access || staged},
         .plan = request->plan,
+        .stages = {&supervisor.tree, image, staged_part, request->remark},
         .log = request->log,
         .error = error};
     int ran =
@@ -181,12 +239,10 @@ int supervisor_run(const struct run_request *request, struct launch *launch,
                             "but cannot explain a violation");
     }
     if (supervisor.evidence != EVIDENCE_NONE) {
-        unwind_samples(&supervisor.samples, &supervisor.violation.stack);
-        violation_explain(&supervisor.violation, plan_policy(request->plan));
-        event_log_violation(request->log, &supervisor.violation,
-                            SECCOMP_RET_KILL_PROCESS);
+        report_violation(&supervisor);
         *outcome = (struct outcome){.status = STATUS_VIOLATION};
     }
     stack_samples_done(&supervisor.samples);
+    stages_done(&supervisor.stages);
     return ran ?: supervisor.failure;
 }

@@ -227,14 +227,18 @@ void recorder_done(struct recorder *recorder)
 }
 
 struct stack_sample *recorder_note(struct recorder *recorder,
-                                   const struct sighting_key *key,
+                                   const struct sighting_key *key, bool serving,
                                    const char *program)
 {
     size_t before = recorder->trace->sightings.count;
+    struct sighting *sighting =
+        trace_note(recorder->trace, key, position_in_use(recorder), program);
 
-    if (!trace_note(recorder->trace, key, position_in_use(recorder), program)) {
+    if (!sighting) {
         strv_add(&recorder->workload->incomplete,
                  "it made more distinct calls than a trace can hold");
+    } else if (serving) {
+        workload_list_add(&sighting->serving, position_in_use(recorder));
     }
     /* A command owns the terminal, but a target that was running does not. */
     if (!recorder->request->command) {

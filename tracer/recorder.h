@@ -51,7 +51,7 @@ void recorder_done(struct recorder *recorder);
 /* The program may be NULL. For a call that is new, returns an empty sample
  * to be filled at once; otherwise NULL. */
 struct stack_sample *recorder_note(struct recorder *recorder,
-                                   const struct sighting_key *key,
+                                   const struct sighting_key *key, bool serving,
                                    const char *program);
 /* Reads a new program's traits through the handle, which is an O_PATH
  * descriptor or -1. Returns the workload's own copy of the path. */

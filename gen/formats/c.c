@@ -1,3 +1,4 @@
+#include "gen/edit.h"
 #include "gen/formats/format.h"
 #include "lib/syscall/describe.h"
 #include "lib/util/embed.h"
@@ -5,9 +6,12 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 EMBED(data_c_headers, "lib/syscall/headers.h");
 EMBED(data_c_opening, "gen/formats/c_opening.in");
+EMBED(data_c_building, "gen/formats/c_building.in");
+EMBED(data_c_serving, "gen/formats/c_serving.in");
 EMBED(data_c_closing, "gen/formats/c_closing.in");
 
 enum {
@@ -27,23 +31,36 @@ static const char introduction[] =
     " * A negative errno means that nothing is confined: do not go on.\n"
     " * Pass 0 at the start of main. In a launcher pass SNUG_ALLOW_EXEC (1),\n"
     " * which also allows execve, to the launched program as well.\n"
-    " */\n"
+    "%s */\n"
     "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n\n"
     "#if !defined(__%s__) || defined(__ILP32__)\n"
     "#error \"this filter is for %s\"\n#endif\n\n"
     "#include <errno.h>\n#include <seccomp.h>\n#include <stddef.h>\n"
     "#include <stdint.h>\n\n%s";
 
+static const char serving_introduction[] =
+    " *\n"
+    " *     int snug_install_serving_filter(void);\n"
+    " *\n"
+    " * Call it after the first, when the server is ready. Every thread then\n"
+    " * loses what only start-up needed, and it returns 0. A second call "
+    "gives\n"
+    " * -EALREADY. Any other negative errno means that nothing has changed.\n";
+
+static const char serving_headers[] =
+    "#include <linux/filter.h>\n#include <sys/syscall.h>\n"
+    "#include <unistd.h>\n";
+
 struct writer {
     const struct format_job *job;
     strv definitions; /* whole lines */
-    struct strbuf rules;
+    struct strbuf tables;
 };
 
 static void writer_done(struct writer *writer)
 {
     strv_done(&writer->definitions);
-    strbuf_done(&writer->rules);
+    strbuf_done(&writer->tables);
 }
 
 /* Headers define some of these through types that they leave incomplete. */
@@ -229,10 +246,10 @@ static void add_rule(struct writer *writer, const struct rule *rule)
         }
     }
     strbuf_add(&line, "),");
-    strbuf_add(&writer->rules, "    %-*s /* %s%s", COMMENT_COLUMN, line.data,
+    strbuf_add(&writer->tables, "    %-*s /* %s%s", COMMENT_COLUMN, line.data,
                origin_names[rule->origin], rule->comment ? ": " : "");
-    add_comment(rule->comment ?: "", &writer->rules);
-    strbuf_add(&writer->rules, " */\n");
+    add_comment(rule->comment ?: "", &writer->tables);
+    strbuf_add(&writer->tables, " */\n");
 }
 
 static void add_tables(const struct profile *profile, struct strbuf *out)
@@ -262,33 +279,65 @@ static void add_tables(const struct profile *profile, struct strbuf *out)
     strbuf_add(out, "0};\n");
 }
 
+static int add_table(struct writer *writer, const char *name,
+                     const struct profile *profile, struct error *error)
+{
+    size_t count = 0;
+
+    strbuf_add(&writer->tables, "\nstatic const struct snug_rule %s[] = {\n",
+               name);
+    array_each(rule, &profile->rules) {
+        if (rule->action != profile->default_action &&
+            can_say(writer->job, rule)) {
+            add_rule(writer, rule);
+            count++;
+        }
+    }
+    strbuf_add(&writer->tables, "};\n");
+    return count ? 0 : error_set(error, EINVAL, "the profile allows nothing");
+}
+
+/* Such a call can only confine the program further. */
+static void allow_second_filter(struct profile *profile)
+{
+    const struct call load = {
+        ABI_NATIVE,
+        SYS_seccomp,
+        {SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC}};
+    const struct pattern pattern = pattern_of_call(&load);
+
+    profile_grant(profile, &pattern, ORIGIN_MARGIN,
+                  "it loads the serving filter");
+}
+
 int format_c(const struct format_job *job, struct error *error)
 {
     CLEANUP(writer_done) struct writer writer = {.job = job};
-    const struct profile *profile = job->profile;
-    const char *machine = abi_names[profile->machine];
+    const struct profile *stage = job->profile->serving;
+    const char *machine = abi_names[job->profile->machine];
+    AUTO_PROFILE first = profile_copy_settings(job->profile);
     struct strbuf *out = job->out;
 
-    array_each(rule, &profile->rules) {
-        if (rule->action != profile->default_action && can_say(job, rule)) {
-            add_rule(&writer, rule);
-        }
+    array_each(rule, &job->profile->rules) {
+        profile_add_rule(&first, rule);
     }
-    if (writer.rules.length == 0) {
-        return error_set(error, EINVAL, "the profile allows nothing");
+    if (stage) {
+        allow_second_filter(&first);
     }
-    strbuf_add(out, introduction, machine, machine, machine, data_c_headers);
-    strbuf_add(out, "%s\n", data_c_opening);
+    TRY(add_table(&writer, "snug_rules", &first, error));
+    TRY(stage ? add_table(&writer, "snug_serving_rules", stage, error) : 0);
+    strbuf_add(out, introduction, machine, stage ? serving_introduction : "",
+               machine, machine, data_c_headers);
+    strbuf_add(out, "%s%s\n", stage ? serving_headers : "", data_c_opening);
     array_each(definition, &writer.definitions) {
         strbuf_add(out, "%s", *definition);
     }
     strbuf_add(out, "\n/* For every call that no rule admits. */\n"
                     "#define SNUG_DEFAULT ");
-    add_action(profile->default_action, out);
-    strbuf_add(out,
-               "\n\nstatic const struct snug_rule snug_rules[] = {\n%s};\n",
-               writer.rules.data);
-    add_tables(profile, out);
-    strbuf_add(out, "%s", data_c_closing);
+    add_action(first.default_action, out);
+    strbuf_add(out, "\n%s", writer.tables.data);
+    add_tables(&first, out);
+    strbuf_add(out, "%s%s%s", data_c_building, stage ? data_c_serving : "",
+               data_c_closing);
     return 0;
 }

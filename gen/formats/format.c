@@ -17,8 +17,8 @@ const char *const format_names[FORMAT_COUNT] = {
 
 const struct format_info formats[FORMAT_COUNT] = {
     [FORMAT_DOCKER] = {format_docker, .for_containers = true,
-                       .holds_access = true},
-    [FORMAT_C] = {.write = format_c},
+                       .holds_stages = true, .holds_access = true},
+    [FORMAT_C] = {format_c, .holds_stages = true},
     [FORMAT_BPF] = {format_bpf, .binary = true},
     [FORMAT_KUBERNETES] = {format_kubernetes, .for_containers = true},
     [FORMAT_SYSTEMD] = {.write = format_systemd},

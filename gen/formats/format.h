@@ -29,6 +29,7 @@ struct format_info {
     bool for_containers; /* so it carries the runtime's needs */
     bool binary;
     bool lacks_syscalls;
+    bool holds_stages;
     bool holds_access; /* it can carry file and network rules */
 };
 

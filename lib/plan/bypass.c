@@ -84,11 +84,11 @@ static const struct bypass ways_round_covers[] = {
      "namespaces in which a denied path could be moved", NULL},
 };
 
-/* The supervisor could neither count nor kill such a child. */
+/* The supervisor could neither count, kill nor switch such a child. */
 static const struct bypass ways_round_limits[] = {
     {NEVER, NEED_NOTHING, ENOSYS, "clone3", opaque_calls, NULL},
     {NEVER, NEED_NOTHING, EPERM, "clone(+CLONE_UNTRACED)",
-     "children that the limits would miss", NULL},
+     "children that the supervisor would miss", NULL},
 };
 
 /* The terminal is shared with the shell outside. */
@@ -198,7 +198,7 @@ static int refuse_sandbox_bypasses(const struct plan *plan,
 static int refuse_limit_bypasses(const struct plan *plan,
                                  struct profile *source, struct error *error)
 {
-    bool limited = false;
+    bool limited = plan_rules(plan)->serving;
 
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
         limited |= limit != LIMIT_LINGER &&

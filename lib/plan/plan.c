@@ -10,6 +10,9 @@
 #include <netinet/in.h>
 #include <sys/syscall.h>
 
+const char *const stage_names[STAGE_COUNT] = {
+    [STAGE_START_UP] = "start-up", [STAGE_SERVING] = "serving"};
+
 /* An --allow that repeats a grant takes its origin, so that it changes nothing
  * that follows from origins, such as the signal scope. */
 static void add_override(struct profile *profile, const struct pattern *pattern)
@@ -201,6 +204,27 @@ static int name_failure(const struct plan *plan, int result,
     return result;
 }
 
+static int plan_stage(const struct plan_options *options, struct plan *plan,
+                      struct error *error)
+{
+    const struct profile *rules = plan_rules(plan)->serving;
+
+    if (!rules) {
+        return 0;
+    }
+    struct plan *serving = memory_zeroed(1, sizeof *serving);
+    *serving = *plan;
+    serving->filters[FILTER_PROFILE] = (struct plan_filter){0};
+    plan->serving = serving;
+    TRY(profile_select(rules, &plan->host, options->warn,
+                       &serving->filters[FILTER_PROFILE].source, error));
+    const int result = plan_syscalls(options, serving, error);
+    if (result < 0) {
+        error_prefix(error, "the serving stage");
+    }
+    return result;
+}
+
 int plan_build(const struct profile *profile, const struct host *host,
                const struct plan_options *options, struct plan *plan,
                struct error *error)
@@ -211,34 +235,50 @@ int plan_build(const struct profile *profile, const struct host *host,
                        &plan->filters[FILTER_PROFILE].source, error));
     TRY(name_failure(plan, plan_syscalls(options, plan, error), error));
     /* An engine enforces the profile's filter, and nothing else. */
-    return options->enforcer == ENFORCER_ENGINE
-               ? 0
-               : name_failure(plan, plan_confinement(options, plan, error),
-                              error);
+    if (options->enforcer == ENFORCER_ENGINE) {
+        return 0;
+    }
+    TRY(name_failure(plan, plan_confinement(options, plan, error), error));
+    return name_failure(plan, plan_stage(options, plan, error), error);
+}
+
+static int compile_filter(struct plan *plan, enum filter_role role,
+                          struct error *error)
+{
+    struct plan_filter *filter = &plan->filters[role];
+    AUTO_POLICY loaded = stops_derive_policy(plan, role);
+
+    TRY(name_failure(plan, filter_compile(&loaded, &filter->program, error),
+                     error));
+    filter->program.flags = filter->source.filter_flags;
+    return 0;
 }
 
 int plan_compile(struct plan *plan, struct error *error)
 {
-    for (enum filter_role role = 0; role < FILTER_COUNT; role++) {
-        struct plan_filter *filter = &plan->filters[role];
-
-        if (role == FILTER_PROFILE || filter->source.rules.count) {
-            AUTO_POLICY loaded = stops_derive_policy(plan, role);
-
-            TRY(name_failure(
-                plan, filter_compile(&loaded, &filter->program, error), error));
-            filter->program.flags = filter->source.filter_flags;
-        }
+    if (plan->filters[FILTER_BYPASS].source.rules.count) {
+        TRY(compile_filter(plan, FILTER_BYPASS, error));
     }
-    return 0;
+    TRY(compile_filter(plan, FILTER_PROFILE, error));
+    return plan->serving ? compile_filter(plan->serving, FILTER_PROFILE, error)
+                         : 0;
+}
+
+static void plan_filter_done(struct plan_filter *filter)
+{
+    filter_done(&filter->program);
+    policy_done(&filter->policy);
+    profile_done(&filter->source);
 }
 
 void plan_done(struct plan *plan)
 {
+    if (plan->serving) {
+        plan_filter_done(&plan->serving->filters[FILTER_PROFILE]);
+        free(TAKE(plan->serving, NULL));
+    }
     for (enum filter_role role = 0; role < FILTER_COUNT; role++) {
-        filter_done(&plan->filters[role].program);
-        policy_done(&plan->filters[role].policy);
-        profile_done(&plan->filters[role].source);
+        plan_filter_done(&plan->filters[role]);
     }
     access_set_done(&plan->access);
     access_set_done(&plan->exceptions);

@@ -36,6 +36,16 @@ struct plan_options {
     struct reporting reporting;
 };
 
+enum stage {
+    STAGE_NONE, /* the profile has no stages */
+    STAGE_START_UP,
+    STAGE_SERVING,
+    STAGE_COUNT,
+};
+
+/* NULL for STAGE_NONE. */
+extern const char *const stage_names[STAGE_COUNT];
+
 /* In the order in which they are loaded. */
 enum filter_role {
     FILTER_BYPASS, /* see bypass.h */
@@ -54,6 +64,9 @@ struct plan {
     const char *name;
     struct host host;
     struct plan_filter filters[FILTER_COUNT];
+    /* This plan with the serving stage as its FILTER_PROFILE, which is stacked
+     * on these. It borrows all else. NULL if there is no such stage. */
+    struct plan *serving;
 
     uint32_t on_violation; /* an action, or zero for the profile's own */
     /* The filters stop the tool for these; see stops.h. */
@@ -99,6 +112,12 @@ void plan_done(struct plan *plan);
 
 /* What becomes of the call, under all of the filters. It is never a stop. */
 uint32_t plan_verdict(const struct plan *plan, const struct call *call);
+
+/* The plan or its serving stage, whichever has the last word on the call. */
+const struct plan *plan_deciding(const struct plan *plan, enum stage stage,
+                                 const struct call *call);
+/* Adds the grants that the serving stage does not keep whole. */
+void plan_list_start_up_only(const struct plan *plan, pattern_list *patterns);
 
 static inline const struct policy *plan_policy(const struct plan *plan)
 {

@@ -22,11 +22,10 @@ static int judge_unknown(const struct profile *profile,
     return 0;
 }
 
-int profile_select(const struct profile *profile, const struct host *host,
-                   notify_fn *warn, struct profile *selected,
-                   struct error *error)
+static int select_rules(const struct profile *profile, const struct host *host,
+                        notify_fn *warn, struct profile *selected,
+                        struct error *error)
 {
-    *selected = profile_copy_settings(profile);
     array_each(rule, &profile->rules) {
         const struct selector *selector = &rule->selector;
 
@@ -46,4 +45,15 @@ int profile_select(const struct profile *profile, const struct host *host,
         }
     }
     return 0;
+}
+
+int profile_select(const struct profile *profile, const struct host *host,
+                   notify_fn *warn, struct profile *selected,
+                   struct error *error)
+{
+    *selected = profile_copy_settings(profile);
+    TRY(select_rules(profile, host, warn, selected, error));
+    return profile->serving ? select_rules(profile->serving, host, warn,
+                                           profile_add_stage(selected), error)
+                            : 0;
 }

@@ -31,8 +31,24 @@ struct profile profile_copy_settings(const struct profile *profile)
     return copy;
 }
 
+struct profile *profile_add_stage(struct profile *profile)
+{
+    profile->serving = memory_zeroed(1, sizeof *profile->serving);
+    *profile->serving = profile_copy_settings(profile);
+    return profile->serving;
+}
+
+void profile_drop_stage(struct profile *profile)
+{
+    if (profile->serving) {
+        profile_done(profile->serving);
+        free(TAKE(profile->serving, NULL));
+    }
+}
+
 void profile_done(struct profile *profile)
 {
+    profile_drop_stage(profile);
     array_each(rule, &profile->rules) {
         free((char *)rule->comment);
     }

@@ -72,14 +72,20 @@ struct profile {
     ARRAY(struct unknown_rule) unknown;
     struct profile_access access;
     struct settings settings;
+    /* The rules that hold as well once a process is ready, or NULL. Its other
+     * fields are copies of these. */
+    struct profile *serving;
     /* Only in a flattened profile, whose rules leave them out. */
     pattern_list runtime_grants;
 };
 
 #define AUTO_PROFILE CLEANUP(profile_done) struct profile
 
-/* A copy of everything but the rules on syscalls. */
+/* A copy of everything but the rules on syscalls, and the stage. */
 struct profile profile_copy_settings(const struct profile *profile);
+/* Gives it a serving stage that has no rules yet. */
+struct profile *profile_add_stage(struct profile *profile);
+void profile_drop_stage(struct profile *profile);
 void profile_done(struct profile *profile);
 
 /* These three copy the strings that they are given. */

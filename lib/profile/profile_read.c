@@ -151,6 +151,26 @@ static int read_access(const struct node *node, struct profile_access *access,
                             &access->denied, error);
 }
 
+static int read_stage(const struct node *node, void *context,
+                      struct error *error)
+{
+    struct entry_reader reader = *(const struct entry_reader *)context;
+    const struct node rules = node_member(node, "syscalls");
+    size_t choice = 0;
+
+    TRY(node_object(node, KEYS("from", "syscalls"), error));
+    TRY(node_choice(MEMBER(node, "from"), KEYS(PROFILE_FROM_READY), 1, &choice,
+                    error));
+    if (reader.profile->serving) {
+        return node_fail(node, error, "two stages start at the same point");
+    }
+    if (!rules.value) {
+        return node_fail(&rules, error, "missing: expected an array");
+    }
+    reader.profile = profile_add_stage(reader.profile);
+    return node_each(&rules, PROFILE_RULE_LIMIT, entry_read, &reader, error);
+}
+
 static int read_extension(const struct node *node, struct entry_reader reader,
                           struct error *error)
 {
@@ -160,7 +180,7 @@ static int read_extension(const struct node *node, struct entry_reader reader,
     TRY(node_object(node,
                     KEYS("version", "enosysAbove", "ownIds", "syscalls",
                          "access", "eventAccess", "deniedAccess", "hosts",
-                         "exceptions", SETTINGS_KEYS),
+                         "exceptions", "stages", SETTINGS_KEYS),
                     error));
     if (newest.value) {
         TRY(node_unsigned(&newest, UINT32_MAX, &number, error));
@@ -170,8 +190,10 @@ static int read_extension(const struct node *node, struct entry_reader reader,
     TRY(read_access(node, &reader.profile->access, error));
     TRY(settings_read(node, &reader.profile->settings, error));
     reader.snug_only = true;
-    return node_each(MEMBER(node, "syscalls"), PROFILE_RULE_LIMIT, entry_read,
-                     &reader, error);
+    TRY(node_each(MEMBER(node, "syscalls"), PROFILE_RULE_LIMIT, entry_read,
+                  &reader, error));
+    return node_each(MEMBER(node, "stages"), LIST_LIMIT, read_stage, &reader,
+                     error);
 }
 
 /* Without one, it is some other file, and its keys are beside the point. */

@@ -121,7 +121,7 @@ static unsigned oldest_version(const struct profile *profile)
     settings_list(&profile->settings, &settings);
     bool newer = settings.count || profile->access.limits_hosts ||
                  profile->access.exceptions.count || profile->own_ids ||
-                 profile->access.from_events.count ||
+                 profile->serving || profile->access.from_events.count ||
                  access_needs_version_2(&profile->access.rules) ||
                  access_needs_version_2(&profile->access.denied);
 
@@ -163,6 +163,13 @@ static json_object *new_extension(const struct profile *profile)
                  access_to_json(&profile->access.denied));
     }
     settings_write(&profile->settings, extension);
+    if (profile->serving) {
+        json_object *stage = json_append(
+            json_set(extension, "stages", json_new_array()), json_new_object());
+
+        json_set(stage, "from", json_new_string(PROFILE_FROM_READY));
+        json_set(stage, "syscalls", new_entries(profile->serving, true));
+    }
     return extension;
 }
 

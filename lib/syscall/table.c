@@ -198,6 +198,13 @@ bool syscall_is(const struct syscall *syscall, const char *name)
     return syscall && strcmp(syscall->name, name) == 0;
 }
 
+enum syscall_role call_stage_role(const struct call *call)
+{
+    return call->abi == ABI_NATIVE
+               ? syscall_role(syscall_by_number(call->abi, call->number))
+               : ROLE_NONE;
+}
+
 enum syscall_role syscall_role(const struct syscall *syscall)
 {
     return syscall ? syscall->role : ROLE_NONE;

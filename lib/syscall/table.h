@@ -118,6 +118,10 @@ const struct syscall *syscall_multiplexer(const struct syscall *syscall,
                                           uint32_t *ret_operation);
 const struct syscall *syscall_of_socketcall(uint32_t number);
 
+/* ROLE_NONE unless the call is native, since snug can give no other program a
+ * second filter. */
+enum syscall_role call_stage_role(const struct call *call);
+
 /* These accept NULL, for a number that the table does not know. */
 bool syscall_is(const struct syscall *syscall, const char *name);
 enum syscall_role syscall_role(const struct syscall *syscall);

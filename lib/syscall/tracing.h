@@ -17,6 +17,8 @@ enum {
 /* Why a tracer must do more than record the call. */
 enum syscall_role {
     ROLE_NONE,
+    ROLE_LISTEN, /* these two make a process ready; see readiness.h */
+    ROLE_WAIT,
     ROLE_SOCKET, /* these two make up libc's probe of nscd */
     ROLE_CONNECT,
     ROLE_SECCOMP, /* these two can load a filter that hides calls */

@@ -16,6 +16,7 @@ static void merge_workload(struct workload *whole, const struct workload *part)
     whole->calls += part->calls;
     whole->calls_lower_bound |= part->calls_lower_bound;
     whole->attached &= part->attached;
+    life_merge(&whole->life, &part->life);
     whole->imports_whole &= part->imports_whole;
     strv_merge(&whole->incomplete, &part->incomplete);
     strv_merge(&whole->imports, &part->imports);
@@ -52,6 +53,15 @@ static void move_sighting(struct trace *trace, struct sighting *old,
                 has_site ||
                 (old->program &&
                  find_program(&trace->workloads.items[position], old->program));
+        }
+    }
+    /* A thread's calls count as serving, but only in what proves a server. */
+    array_each(workload, &old->serving) {
+        const uint32_t position = positions[*workload];
+
+        if (moved && position != WORKLOAD_DROPPED &&
+            trace->workloads.items[position].life.ready) {
+            workload_list_add(&moved->serving, position);
         }
     }
     if (moved && has_site) {

@@ -1,5 +1,7 @@
 #include "lib/trace/trace.h"
 
+#include "lib/util/bisect.h"
+
 #include <string.h>
 
 struct keyed_position {
@@ -31,6 +33,7 @@ void trace_done(struct trace *trace)
     }
     array_each(sighting, &trace->sightings) {
         free(sighting->workloads.items);
+        free(sighting->serving.items);
         free(sighting->program);
         stack_done(&sighting->stack);
     }
@@ -82,6 +85,20 @@ void trace_sort(struct trace *trace)
     }
 }
 
+bool workload_list_add(workload_list *list, uint32_t workload)
+{
+    const size_t at = array_bisect(item, list, *item < workload);
+
+    if (at < list->count && list->items[at] == workload) {
+        return false;
+    }
+    uint32_t *last = array_push(list);
+    uint32_t *place = &list->items[at];
+    memmove(place + 1, place, (size_t)(last - place) * sizeof *place);
+    *place = workload;
+    return true;
+}
+
 struct sighting *trace_note(struct trace *trace, const struct sighting_key *key,
                             uint32_t workload, const char *program)
 {
@@ -96,17 +113,7 @@ struct sighting *trace_note(struct trace *trace, const struct sighting_key *key,
             (struct sighting){.key = *key, .program = string_copy(program)};
         index_sighting(trace, trace->sightings.count - 1);
     }
-    size_t at = sighting->workloads.count;
-    while (at > 0 && sighting->workloads.items[at - 1] > workload) {
-        at--;
-    }
-    if (at == 0 || sighting->workloads.items[at - 1] != workload) {
-        uint32_t *last = array_push(&sighting->workloads);
-        uint32_t *place = &sighting->workloads.items[at];
-
-        memmove(place + 1, place, (size_t)(last - place) * sizeof *place);
-        *place = workload;
-    }
+    workload_list_add(&sighting->workloads, workload);
     return sighting;
 }
 
@@ -146,6 +153,9 @@ int trace_absorb(struct trace *trace, struct trace *other, struct error *error)
         struct sighting *merged = trace_find(trace, &sighting->key);
         if (merged) {
             merged->failure = failure;
+            array_each(workload, &sighting->serving) {
+                workload_list_add(&merged->serving, first + *workload);
+            }
         }
         if (merged && merged->stack.count == 0 && sighting->stack.count) {
             free(merged->program);
@@ -164,6 +174,36 @@ const char *trace_find_loss(const struct trace *trace)
         }
     }
     return NULL;
+}
+
+const struct workload *trace_find_unstaged(const struct trace *trace)
+{
+    const struct pattern listen = {.syscall = syscall_by_name("listen")};
+
+    array_each(position, syscall_index_find(&trace->index, &listen)) {
+        const struct sighting *sighting = &trace->sightings.items[*position];
+
+        array_each(user, &sighting->workloads) {
+            const struct workload *workload = &trace->workloads.items[*user];
+
+            if (!workload->life.listened && !workload->attached &&
+                abis[sighting->key.abi].machine == sighting->key.abi) {
+                return workload;
+            }
+        }
+    }
+    return NULL;
+}
+
+bool trace_serves_with(const struct trace *trace,
+                       const struct sighting *sighting)
+{
+    array_each(user, &sighting->workloads) {
+        if (trace->workloads.items[*user].attached) {
+            return true;
+        }
+    }
+    return sighting->serving.count > 0;
 }
 
 size_t trace_count_syscalls(const struct trace *trace)

@@ -84,7 +84,7 @@ static int read_workload(const struct node *node, void *context,
                     KEYS("label", "backend", "calls", "callsLowerBound",
                          "attached", "incomplete", "programs", "directories",
                          "access", "container", "imports", "importsWhole",
-                         "addresses", "addressesPartial"),
+                         "addresses", "addressesPartial", "server"),
                     error));
     TRY(copy_string(node, "label", &workload->label, error));
     if (node_member(node, "container").value) {
@@ -100,6 +100,7 @@ static int read_workload(const struct node *node, void *context,
                   error));
     TRY(node_flag(MEMBER(node, "attached"), &workload->attached, error));
     TRY(node_strv(MEMBER(node, "incomplete"), &workload->incomplete, error));
+    TRY(life_read(node, &workload->life, error));
     TRY(read_access(node, workload, error));
     TRY(peers_read(node, &workload->peers, error));
     return node_each(MEMBER(node, "programs"), TRACE_PROGRAM_LIMIT,
@@ -196,6 +197,23 @@ static int read_failure(const struct node *node, struct sighting *sighting,
                : node_fail(node, error, "expected an errno, such as EPERM");
 }
 
+static int read_workload_list(const struct node *node,
+                              const struct trace *trace, workload_list *list,
+                              struct error *error)
+{
+    size_t count = 0;
+
+    TRY(node_array(node, &count, error));
+    for (size_t i = 0; i < count; i++) {
+        const struct node item = node_item(node, i);
+        uint64_t index = 0;
+
+        TRY(node_unsigned(&item, trace->workloads.count - 1, &index, error));
+        workload_list_add(list, (uint32_t)index);
+    }
+    return 0;
+}
+
 static int read_sighting(const struct node *node, void *context,
                          struct error *error)
 {
@@ -203,12 +221,12 @@ static int read_sighting(const struct node *node, void *context,
     struct node site = node_member(node, "site");
     struct node users = node_member(node, "workloads");
     struct sighting_key key = {0};
+    AUTO_ARRAY workload_list list = {0};
     const char *program = NULL;
-    size_t count = 0;
 
     TRY(node_object(node,
                     KEYS("abi", "name", "number", "args", "purpose", "failed",
-                         "workloads", "site"),
+                         "workloads", "serving", "site"),
                     error));
     TRY(trace_read_key(node, &key, error));
     if (abis[key.abi].machine != trace->architecture) {
@@ -219,21 +237,19 @@ static int read_sighting(const struct node *node, void *context,
         TRY(node_object(&site, KEYS("program", "stack"), error));
         TRY(node_string(MEMBER(&site, "program"), &program, error));
     }
-    TRY(node_array(&users, &count, error));
-    if (count == 0) {
+    TRY(read_workload_list(&users, trace, &list, error));
+    if (list.count == 0) {
         return node_fail(&users, error, "no workload made this call");
     }
-    for (size_t i = 0; i < count; i++) {
-        struct node user = node_item(&users, i);
-        uint64_t index = 0;
-
-        TRY(node_unsigned(&user, trace->workloads.count - 1, &index, error));
-        trace_note(trace, &key, (uint32_t)index, program);
+    array_each(workload, &list) {
+        trace_note(trace, &key, *workload, program);
     }
     struct sighting *sighting = trace_find(trace, &key);
     if (!sighting) {
         return 0;
     }
+    TRY(read_workload_list(MEMBER(node, "serving"), trace, &sighting->serving,
+                           error));
     TRY(read_failure(MEMBER(node, "failed"), sighting, error));
     return site.value && sighting->stack.count == 0
                ? stack_from_json(MEMBER(&site, "stack"), &sighting->stack,

@@ -35,6 +35,7 @@ static json_object *new_workload(const struct workload *workload)
     if (workload->attached) {
         json_set(object, "attached", json_new_flag(true));
     }
+    life_write(&workload->life, object);
     if (workload->incomplete.count) {
         json_set(object, "incomplete", json_new_strv(&workload->incomplete));
     }
@@ -77,6 +78,16 @@ json_object *trace_args_to_json(const struct pattern *pattern)
     return array;
 }
 
+static json_object *new_positions(const workload_list *list)
+{
+    json_object *array = json_new_array();
+
+    array_each(workload, list) {
+        json_append(array, json_new_unsigned(*workload));
+    }
+    return array;
+}
+
 static json_object *new_sighting(const struct sighting *sighting)
 {
     const struct sighting_key *key = &sighting->key;
@@ -98,9 +109,9 @@ static json_object *new_sighting(const struct sighting *sighting)
         json_set(object, "failed",
                  json_new_string(errno_name((unsigned)sighting->failure)));
     }
-    json_object *workloads = json_set(object, "workloads", json_new_array());
-    array_each(workload, &sighting->workloads) {
-        json_append(workloads, json_new_unsigned(*workload));
+    json_set(object, "workloads", new_positions(&sighting->workloads));
+    if (sighting->serving.count) {
+        json_set(object, "serving", new_positions(&sighting->serving));
     }
     if (sighting->program) {
         json_object *site = json_set(object, "site", json_new_object());
@@ -119,11 +130,11 @@ static unsigned oldest_version(const struct trace *trace)
 
     array_each(workload, &trace->workloads) {
         newer |= workload->container || workload->peers.recorded ||
-                 workload->calls_lower_bound ||
+                 workload->calls_lower_bound || workload->life.listened ||
                  access_needs_version_2(&workload->uses);
     }
     array_each(sighting, &trace->sightings) {
-        newer |= sighting->failure > 0;
+        newer |= sighting->failure > 0 || sighting->serving.count;
     }
     return newer ? TRACE_FORMAT_VERSION : 1;
 }

@@ -5,6 +5,7 @@
 # shellcheck disable=SC2154 # run sets $stderr
 
 load ../lib/helpers
+load ../lib/stages
 load engines
 load guest
 
@@ -29,6 +30,8 @@ build_programs() {
     cross_compile gcc -static -s -o "$GUEST/bin/race" "$ROOT/tests/workloads/run_race.c"
     cross_compile gcc -o "$GUEST/bin/chores" "$ROOT/tests/workloads/guest/chores.c"
     cross_compile gcc -o "$GUEST/bin/name_server" "$ROOT/tests/workloads/guest/name_server.c"
+    GOARCH=arm64 CGO_ENABLED=0 GOCACHE=$BUILD/go-cache \
+        go build -ldflags=-s -o "$GUEST/bin/stage_server" "$ROOT/tests/workloads/stage_server.go"
     cc -O1 -o "$BATS_FILE_TMPDIR/chores" "$ROOT/tests/workloads/guest/chores.c"
 }
 
@@ -43,6 +46,7 @@ prepare_inputs() {
     all_but KILL_PROCESS getppid >race.json
     all_but ERRNO getsid >errno.json
     echo '[1, 2, 3]' >numbers
+    echo "${LIVES:-3}" >lives
     profile_of jq jq -c 'map(. * 2)' numbers
     snug gen --arch aarch64 -o translated.json jq.trace.json 2>translated.err
     snug trace --backend ptrace -o chores.trace.json -- "$BATS_FILE_TMPDIR/chores"
@@ -51,7 +55,7 @@ prepare_inputs() {
 
 setup_file() {
     [[ $(uname -m) == x86_64 ]] || skip "needs an x86-64 host"
-    make_guest "$GUEST" run_call run_stray trace_work ebpf_work ebpf_server limits_work seal_work
+    make_guest "$GUEST" run_call run_stray trace_work ebpf_work ebpf_server limits_work seal_work stage_work
     add_bats "$GUEST"
     mkdir "$GUEST"/{cases,given}
     build_programs
@@ -309,6 +313,23 @@ attached_with() {
         gave "sandbox/$backend" 0 page
         same "$(jq -c '.["x-snug"].hosts' "$RESULTS/sandbox/$backend.gen.out")" '["connect:other.test:8080"]'
     done
+}
+
+@test "both back ends record the stages, and run switches at the same point" {
+    local step
+
+    same "$(serving_marks "$RESULTS/stages/ptrace.json") $(serving_marks "$RESULTS/stages/ebpf.json")" "2 3 2 3"
+    gave stages/clean 0
+    for step in stray busy; do
+        gave "stages/$step" 159
+        contains "$stderr" "was allowed only at start-up"
+    done
+    gave stages/own 125
+}
+
+@test "a Go server lives under stages" {
+    contains "$(<"$RESULTS/stages/go.gen.err")" "only at start-up"
+    same "$(sort "$RESULTS/stages/lives" | uniq -c | xargs)" "${LIVES:-3} served 0"
 }
 
 @test "Landlock ABI 2 enforces file rules" {

@@ -14,7 +14,7 @@ setup_file() {
     need_package musl-tools tini
     cd "$BATS_FILE_TMPDIR" || return
     start_docker
-    start_podman run_stray
+    start_podman run_stray stage_work
     mkdir -p "$PODMAN_ROOTFS"/{out,work} bare musl/lib
     touch "$PODMAN_ROOTFS/snug"
     echo open >"$PODMAN_ROOTFS/work/open"
@@ -101,6 +101,17 @@ has_no_zombie() {
 @test "in Docker it traces a tool, keeps its file rules and explains a violation" {
     explains_stray in_docker run_stray
     keeps_file_rules in_docker
+}
+
+@test "in a container it switches a server that has closed its memory" {
+    local engine
+    for engine in in_docker in_podman; do
+        "$engine" trace -o life.trace.json -- stage_work close listen fork wait end reap
+        "$engine" gen --stages -o life.json life.trace.json
+        "$engine" run -p life.json -- stage_work close listen socket fork wait end reap
+        run -159 "$engine" run -p life.json -- stage_work close listen fork wait socket end reap
+        contains "$output" "was allowed only at start-up"
+    done
 }
 
 @test "in Podman it traces a tool, keeps its file rules and explains a violation" {

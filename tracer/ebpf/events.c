@@ -312,10 +312,23 @@ static void on_call(struct event_reader *reader,
     if (event->flags & EBPF_POINTED_KNOWN) {
         pattern_set_pointed(&key.pattern, event->pointed);
     }
-    struct stack_sample *sample =
-        recorder_note(reader->recorder, &key, context->program);
+    life_merge(
+        &reader->recorder->workload->life,
+        &(struct life){.listened = event->flags & (EBPF_LISTENED | EBPF_READY),
+                       .ready = event->flags & EBPF_READY});
+    struct stack_sample *sample = recorder_note(
+        reader->recorder, &key, event->flags & EBPF_SERVING, context->program);
     if (sample) {
         *sample = TAKE(stack, (struct stack_sample){0});
+    }
+}
+
+static void on_signal(struct event_reader *reader,
+                      const struct ebpf_call_event *event)
+{
+    if (use_context(reader, event->context)) {
+        life_note_signal(&reader->recorder->workload->life,
+                         (int)event->call.number);
     }
 }
 
@@ -362,6 +375,9 @@ int event_reader_handle(void *context, void *event, size_t size)
     switch (*(const uint32_t *)event) {
     case EBPF_EVENT_CALL:
         on_call(context, event);
+        break;
+    case EBPF_EVENT_SIGNAL:
+        on_signal(context, event);
         break;
     case EBPF_EVENT_CONTEXT:
         on_context(context, event);

@@ -35,8 +35,9 @@ static struct ebpf_syscall make_row(const struct syscall *syscall)
 {
     struct ebpf_syscall row = {
         .role = (uint8_t)syscall->role,
-        .reads_arguments = (syscall->role && syscall->role < ROLE_READ) ||
-                           syscall_filtered_count(syscall)};
+        .reads_arguments =
+            (syscall->role > ROLE_WAIT && syscall->role < ROLE_READ) ||
+            syscall_filtered_count(syscall)};
 
     for (size_t i = 0; i < syscall_filtered_count(syscall); i++) {
         const struct argument *argument = &syscall->filtered[i];
@@ -152,13 +153,10 @@ static int choose_hooks(struct ebpf_program *program,
         const char *name;
         bool used;
     } hooks[] = {
-        {"on_end", true},
-        {"on_fork", true},
-        {"on_exec", true},
-        {"on_enter", !command},
-        {"on_enter_plain", command},
-        {"on_exit", !plain},
-        {"on_exit_plain", plain},
+        {"on_end", true},       {"on_fork", true},
+        {"on_exec", true},      {"on_signal", true},
+        {"on_enter", !command}, {"on_enter_plain", command},
+        {"on_exit", !plain},    {"on_exit_plain", plain},
     };
 
     for (size_t i = 0; i < COUNT_OF(hooks); i++) {
@@ -250,7 +248,10 @@ uint64_t ebpf_count_misses(const struct ebpf_program *program)
         uint32_t size = sizeof info;
 
         bpf_obj_get_info_by_fd(bpf_program__fd(*hook), &info, &size);
-        misses += info.recursion_misses;
+        /* An interrupt can send a signal at any time, and no call is lost. */
+        if (!string_equal(bpf_program__name(*hook), "on_signal")) {
+            misses += info.recursion_misses;
+        }
     }
     return misses;
 }

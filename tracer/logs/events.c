@@ -72,14 +72,22 @@ static int read_access(const struct reader *reader, const struct node *node,
 static int read_call(const struct reader *reader, const struct node *event,
                      const char *program, struct error *error)
 {
+    const struct node named = node_member(event, "stage");
     struct sighting_key key = {0};
+    size_t stage = STAGE_NONE;
 
+    TRY(named.value
+            ? node_choice(&named, stage_names, STAGE_COUNT, &stage, error)
+            : 0);
     TRY(trace_read_key(MEMBER(event, "call"), &key, error));
     reader->trace->architecture = abis[key.abi].machine;
     struct sighting *sighting = trace_note(reader->trace, &key, 0, program);
     if (!sighting) {
         return node_fail(event, error, "more than %d distinct calls",
                          TRACE_SIGHTING_LIMIT);
+    }
+    if (stage != STAGE_START_UP) {
+        workload_list_add(&sighting->serving, 0);
     }
     return sighting->stack.count ? 0
                                  : stack_from_json(MEMBER(event, "stack"),

@@ -171,6 +171,9 @@ static int fill_trace(struct reading *reading, struct trace *trace,
             error_advise(error, "pick one program with --only");
             return -E2BIG;
         }
+        /* A record does not say in which stage it was made. */
+        workload_list_add(&trace_find(trace, &key)->serving,
+                          (uint32_t)trace->workloads.count - 1);
     }
     trace_sort(trace);
     return 0;

@@ -8,7 +8,6 @@
 
 #include <fcntl.h>
 #include <linux/sched.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -27,8 +26,8 @@ void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
         const struct call *call = &task->deferred_call;
         struct sighting_key key = {call->abi, pattern_of_call(call),
                                    nscd_probe};
-        struct stack_sample *sample =
-            recorder_note(ptracer->recorder, &key, task->program);
+        struct stack_sample *sample = recorder_note(
+            ptracer->recorder, &key, task->readiness.serving, task->program);
 
         if (sample) {
             *sample = TAKE(task->deferred_sample, (struct stack_sample){0});
@@ -56,16 +55,19 @@ static void note_call(struct ptracer *ptracer, struct traced_task *task,
                       const struct sighting_key *key)
 {
     struct recorder *recorder = ptracer->recorder;
-    size_t before = recorder->trace->sightings.count;
-    struct stack_sample *sample = recorder_note(recorder, key, task->program);
+    const struct sighting *known = trace_find(recorder->trace, key);
+    const bool is_new = !known;
+    const bool newly_serves =
+        known && task->readiness.serving && !known->serving.count;
+    struct stack_sample *sample =
+        recorder_note(recorder, key, task->readiness.serving, task->program);
     struct sighting *sighting = trace_find(recorder->trace, key);
-    bool is_new = recorder->trace->sightings.count > before;
 
     if (sample) {
         stack_sample_capture(&recorder->samples, task->task.id, sample);
     }
-    seal_note_call(ptracer, task, is_new);
-    if (is_new && !key->nscd_probe &&
+    seal_note_call(ptracer, task, (is_new && sighting) || newly_serves);
+    if (is_new && sighting && !key->nscd_probe &&
         reach_of(&key->pattern) < REACH_OPTIONAL) {
         sighting->failure = -1;
     }
@@ -144,6 +146,7 @@ static void judge(struct ptracer *ptracer, struct traced_task *task,
     uint32_t verdict = PTRACE_STOP_ACTION;
 
     ptrace_settle_deferred(ptracer, task, nscd_probe);
+    ready_enter_call(ptracer, task, call);
     if (suspected && nscd_probe) {
         /* Under snug run it would have had no socket to connect. */
         verdict = ACTION_ERRNO(ENOENT);
@@ -156,6 +159,7 @@ static void judge(struct ptracer *ptracer, struct traced_task *task,
     } else if (action_is_errno(verdict)) {
         task->refusal = verdict;
     }
+    ready_pass_call(ptracer, task, call);
     if (syscall_role(syscall) == ROLE_MMAP) {
         note_library(ptracer->recorder, task->task.id, call);
     }
@@ -176,7 +180,7 @@ static void note_foreign_filter(struct ptracer *ptracer,
     task->process->foreign_filter = true;
     task->task.stepping = true;
     if (whole_process) {
-        seal_step_process(ptracer, task);
+        seal_step_process(ptracer, task->process, task);
     }
     /* The filter might kill another thread for the calls that snug injects. */
     if (whole_process && task->process->sealing == SEALING_BEGUN &&
@@ -304,9 +308,7 @@ void ptrace_on_call(struct tree *tree, struct task *stopped)
     struct __ptrace_syscall_info info = {0};
     long result = task_ptrace(PTRACE_GET_SYSCALL_INFO, stopped->id, sizeof info,
                               (uintptr_t)&info);
-    struct call call = {abi_of_call(info.arch, (uint32_t)info.entry.nr),
-                        (uint32_t)info.entry.nr,
-                        {0}};
+    const struct call call = registers_entered_call(&info);
 
     /* A task that was killed in this stop never makes the call. */
     if (result == -ESRCH ||
@@ -326,7 +328,6 @@ void ptrace_on_call(struct tree *tree, struct task *stopped)
     } else if (leaving) {
         leave_call(ptracer, task, info.exit.is_error, info.exit.rval);
     } else {
-        memcpy(call.arguments, info.entry.args, sizeof call.arguments);
         enter_call(ptracer, task, &call, &info);
     }
 }

@@ -1,6 +1,7 @@
 /* What the ptrace back end does when a task stops in a call. */
 #pragma once
 
+#include "lib/syscall/readiness.h"
 #include "process/inject.h"
 #include "process/tree.h"
 #include "tracer/ptrace/check.h"
@@ -17,6 +18,7 @@ enum sealing {
 struct traced_process {
     size_t tasks;
     enum sealing sealing;
+    enum phase phase;    /* a seal holds only for the one in which it began */
     bool foreign_filter; /* some thread carries a filter that is not snug's */
     struct pace *pace;   /* NULL unless it may be sealed */
 };
@@ -28,6 +30,9 @@ struct traced_task {
      * that it reports from now on has that filter too. */
     bool sealed;
     struct injection injection;
+    enum phase injected; /* the phase of the filter that it is loading */
+    uint32_t tree;       /* each program that --only selects has its own */
+    struct readiness readiness;
     bool recording;
     bool entered;     /* the call that it is in has been recorded */
     uint32_t refusal; /* the errno action that ends this call, or zero */
@@ -46,7 +51,8 @@ struct traced_task {
 struct sealer {
     uint32_t after; /* zero if the first filter stops at all that matters */
     struct lookup paces;
-    struct filter filter; /* empty if the trace has changed since */
+    /* Each is empty if the trace has changed since. */
+    struct filter filters[PHASE_COUNT];
 };
 
 struct ptracer {
@@ -54,6 +60,7 @@ struct ptracer {
     struct recorder *recorder;
     struct check *check; /* NULL for a plain trace */
     struct sealer sealer;
+    uint32_t trees;      /* how many there have been */
     bool filtering;      /* the tasks carry snug's filter */
     bool foreign_filter; /* some task carries another */
     /* With --only, the programs that ran as the tool, and those that ran as the
@@ -85,11 +92,26 @@ void ptrace_on_call(struct tree *tree, struct task *task);
 void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
                             bool nscd_probe);
 
+/* These are in ready.c. The parent may be NULL. */
+void ready_adopt(struct ptracer *ptracer, struct traced_task *task,
+                 struct traced_task *parent);
+/* For a task that is recorded from now on, before it is marked as such. */
+void ready_note_exec(struct ptracer *ptracer, struct traced_task *task);
+/* A wait takes effect before its call is recorded, and a listen after. */
+void ready_enter_call(struct ptracer *ptracer, struct traced_task *task,
+                      const struct call *call);
+void ready_pass_call(struct ptracer *ptracer, const struct traced_task *task,
+                     const struct call *call);
+void ready_note_signal(struct tree *tree, struct task *task, int signal);
+
 /* The rest is in seal.c. The parent may be NULL. */
 void seal_adopt(struct ptracer *ptracer, struct traced_task *task,
                 const struct traced_task *parent);
 void seal_forget(const struct ptracer *ptracer, struct traced_task *task);
 void seal_note_exec(struct ptracer *ptracer, struct traced_task *task);
+/* Voids the seal of a process whose stage has moved on. */
+void seal_follow_stage(struct ptracer *ptracer, struct traced_task *task,
+                       const struct traced_task *stopped);
 /* A call is new if it changed the trace's sightings. */
 void seal_note_call(struct ptracer *ptracer, struct traced_task *task,
                     bool is_new);
@@ -100,7 +122,8 @@ void seal_advance(const struct ptracer *ptracer, struct traced_task *task,
                   int64_t result);
 /* Steps the task or not, as it now needs. It must be between two calls. */
 void seal_choose_steps(const struct ptracer *ptracer, struct traced_task *task);
-/* Starts stepping every thread of the task's process. */
+/* Starts stepping every thread. The stopped task needs no interrupt. */
 void seal_step_process(const struct ptracer *ptracer,
-                       const struct traced_task *task);
+                       const struct traced_process *process,
+                       const struct traced_task *stopped);
 void sealer_done(struct sealer *sealer);

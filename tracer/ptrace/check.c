@@ -16,6 +16,22 @@ static const char scope_reason[] =
     "snug run keeps this profile's signals inside the tree, unless snug gen "
     "--allow names the call";
 
+/* The check's filter is the whole life's, so these stop at start-up too. */
+static void list_staged(const struct plan *plan, pattern_list *watched)
+{
+    for (size_t i = 0; i < syscall_count; i++) {
+        if (syscalls[i].role == ROLE_LISTEN || syscalls[i].role == ROLE_WAIT) {
+            *array_push(watched) = (struct pattern){.syscall = &syscalls[i]};
+        }
+    }
+    plan_list_start_up_only(plan, watched);
+    array_each(rule, &plan_rules(plan->serving)->rules) {
+        if (!action_permits(rule->action)) {
+            *array_push(watched) = rule->pattern;
+        }
+    }
+}
+
 /* Lists the calls that must stop even where the profile allows them. A needless
  * stop costs only time. */
 static void list_watched(const struct plan *plan, pattern_list *watched)
@@ -28,6 +44,9 @@ static void list_watched(const struct plan *plan, pattern_list *watched)
         }
     }
     filters_list_watched(WATCHER_CHECK, watched);
+    if (plan->serving) {
+        list_staged(plan, watched);
+    }
     array_each(rule, &plan->filters[FILTER_BYPASS].source.rules) {
         *array_push(watched) = rule->pattern;
     }
@@ -115,7 +134,7 @@ static bool is_new(struct check *check, const struct call *call)
 static void capture(struct check *check, const struct task *task,
                     const struct call *call, struct suspect *suspect)
 {
-    suspect->violation = violation_capture(task->process, task->id, call);
+    suspect->violation = violation_capture(task, call);
     if (is_new(check, call) && check->samples.list.count < STACK_LIMIT) {
         stack_sample_capture(&check->samples, task->id, &suspect->sample);
     }
@@ -227,7 +246,7 @@ uint32_t check_judge(struct check *check, const struct tree *tree,
                      const struct task *task, const struct call *call,
                      struct suspect *suspect)
 {
-    const struct plan *plan = check->plan;
+    const struct plan *plan = plan_deciding(check->plan, task->stage, call);
     const struct clause *clause = policy_match(plan_policy(plan), call);
     uint32_t verdict = plan_verdict(plan, call);
 
@@ -260,11 +279,12 @@ void check_finish(struct check *check)
     unwind_samples(&check->samples, stacks);
     array_each(violation, check->violations) {
         violation->stack = stacks[violation - check->violations->items];
-        const struct policy *policy = plan_policy(check->plan);
+        const struct policy *policy = plan_policy(
+            plan_deciding(check->plan, violation->stage, &violation->call));
         const struct clause *clause = policy_match(policy, &violation->call);
 
         if (policy_is_violation(policy, &violation->call)) {
-            violation_explain(violation, policy);
+            violation_explain(violation, check->plan);
         } else if (clause && refusal_is_worth_noting(clause->rule)) {
             violation->reason = string_format(
                 "snug run fails it with %s, by a rule that is meant for a "

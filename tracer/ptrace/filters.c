@@ -102,6 +102,15 @@ static bool has_more_to_tell(const struct sighting *sighting)
            (role == ROLE_SOCKET && pattern_admits(pattern, nscd_socket));
 }
 
+static bool tells_of_stage(const struct sighting *sighting, enum phase phase)
+{
+    const enum syscall_role role = syscall_role(sighting->key.pattern.syscall);
+
+    return phase == PHASE_SERVING
+               ? sighting->serving.count == 0
+               : role == (phase == PHASE_EARLY ? ROLE_LISTEN : ROLE_WAIT);
+}
+
 /* Narrows the pattern to the calls that name no file or address, and cannot
  * bring an answer from DNS. Returns false if there are none. */
 static bool leave_out_uses(struct pattern *pattern)
@@ -119,7 +128,8 @@ static bool leave_out_uses(struct pattern *pattern)
 }
 
 int filters_compile_late(const struct trace *trace, bool access,
-                         struct filter *filter, struct error *error)
+                         enum phase phase, struct filter *filter,
+                         struct error *error)
 {
     AUTO_ARRAY pattern_list known = {0};
 
@@ -127,7 +137,7 @@ int filters_compile_late(const struct trace *trace, bool access,
         struct pattern pattern = sighting->key.pattern;
 
         if (sighting->key.abi == ABI_NATIVE && is_exact(&pattern) &&
-            !has_more_to_tell(sighting) &&
+            !has_more_to_tell(sighting) && !tells_of_stage(sighting, phase) &&
             (!access || leave_out_uses(&pattern))) {
             *array_push(&known) = pattern;
         }

@@ -12,6 +12,14 @@ enum watcher {
     WATCHER_CHECK = 1 << 1,
 };
 
+/* What a trace has yet to learn of a process's stage. */
+enum phase {
+    PHASE_EARLY,    /* whether its tree listens */
+    PHASE_STARTING, /* whether it waits */
+    PHASE_SERVING,  /* which calls it makes again */
+    PHASE_COUNT,
+};
+
 /* Adds the calls at which it must stop, however often it has seen them. */
 void filters_list_watched(enum watcher watcher, pattern_list *watched);
 
@@ -20,4 +28,5 @@ void filters_list_watched(enum watcher watcher, pattern_list *watched);
 int filters_compile_first(struct filter *filter, struct error *error);
 /* The late filter stops at every call that could add to the trace. */
 int filters_compile_late(const struct trace *trace, bool access,
-                         struct filter *filter, struct error *error);
+                         enum phase phase, struct filter *filter,
+                         struct error *error);

@@ -55,6 +55,7 @@ static void on_exec(struct tree *tree, struct task *executed)
     if (task->recording || recorder_selects(recorder, path, given)) {
         AUTO_CLOSE int path_fd = open(link, O_PATH | O_CLOEXEC);
 
+        ready_note_exec(ptracer, task);
         task->recording = true;
         task->program = recorder_add_program(recorder, path, path_fd);
         recorder_note_exec(recorder, path, given);
@@ -86,11 +87,11 @@ static bool is_orphan_selected(struct ptracer *ptracer, pid_t orphan)
 }
 
 static void on_new_task(struct tree *tree, struct task *born,
-                        const struct task *known_parent)
+                        struct task *known_parent)
 {
     struct ptracer *ptracer = (struct ptracer *)tree;
     const struct recorder *recorder = ptracer->recorder;
-    const struct traced_task *parent = (const struct traced_task *)known_parent;
+    struct traced_task *parent = (struct traced_task *)known_parent;
     struct traced_task *task = (struct traced_task *)born;
 
     if (parent) {
@@ -102,6 +103,7 @@ static void on_new_task(struct tree *tree, struct task *born,
             (!recorder->request->only || is_orphan_selected(ptracer, born->id));
     }
     seal_adopt(ptracer, task, parent);
+    ready_adopt(ptracer, task, parent);
     if (!parent && !recorder->request->command) {
         on_exec(tree, born);
         recorder_add_mapped(ptracer->recorder, born->id);
@@ -160,6 +162,7 @@ int ptrace_trace(struct recorder *recorder, struct outcome *ret_outcome,
         .born = on_new_task,
         .executed = on_exec,
         .called = ptrace_on_call,
+        .signalled = ready_note_signal,
         .forgotten = on_forgotten,
     };
     /* Two cases rule out snug's own filters, and need PTRACE_SYSCALL

@@ -14,20 +14,38 @@ enum {
  * soon gone to be judged by its own calls. */
 struct pace {
     const char *program;
+    enum phase phase;
     uint32_t repeats; /* calls in a row that were not new */
     int64_t since_ms;
     bool settled;
 };
 
-static int compare_paces(const void *a, const void *b)
+static int compare_paces(const void *first, const void *second)
 {
-    return strcmp(((const struct pace *)a)->program,
-                  ((const struct pace *)b)->program);
+    const struct pace *a = first;
+    const struct pace *b = second;
+
+    return ORDER(a->phase, b->phase) ?: strcmp(a->program, b->program);
+}
+
+static struct pace *find_pace(struct sealer *sealer, const char *program,
+                              enum phase phase)
+{
+    return lookup_add(&sealer->paces,
+                      &(struct pace){.program = program, .phase = phase},
+                      sizeof(struct pace), compare_paces);
+}
+
+static void forget_filters(struct sealer *sealer)
+{
+    for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
+        filter_done(&sealer->filters[phase]);
+    }
 }
 
 static void restart(struct pace *pace)
 {
-    *pace = (struct pace){.program = pace->program};
+    *pace = (struct pace){.program = pace->program, .phase = pace->phase};
 }
 
 void seal_note_call(struct ptracer *ptracer, struct traced_task *task,
@@ -37,7 +55,7 @@ void seal_note_call(struct ptracer *ptracer, struct traced_task *task,
     struct pace *pace = task->process->pace;
 
     if (is_new) {
-        filter_done(&ptracer->sealer.filter);
+        forget_filters(&ptracer->sealer);
     }
     if (!pace || (pace->settled && !is_new)) {
         return;
@@ -64,9 +82,7 @@ void seal_note_exec(struct ptracer *ptracer, struct traced_task *task)
     if (!ptracer->sealer.after) {
         return;
     }
-    process->pace = lookup_add(&ptracer->sealer.paces,
-                               &(struct pace){.program = task->program},
-                               sizeof(struct pace), compare_paces);
+    process->pace = find_pace(&ptracer->sealer, task->program, process->phase);
     /* What a shell starts would be left with the shell's filter. */
     if (launcher && launcher != process->pace && !process->pace->settled) {
         restart(launcher);
@@ -83,7 +99,7 @@ bool seal_begin(struct ptracer *ptracer, struct traced_task *task,
 {
     const struct recorder *recorder = ptracer->recorder;
     struct traced_process *process = task->process;
-    struct filter *filter = &ptracer->sealer.filter;
+    struct filter *filter = &ptracer->sealer.filters[process->phase];
     struct error ignored;
 
     /* A 64-bit program can enter by int 0x80, where our numbers are wrong. */
@@ -93,13 +109,14 @@ bool seal_begin(struct ptracer *ptracer, struct traced_task *task,
     }
     if ((!filter->code.count &&
          filters_compile_late(recorder->trace, recorder->request->access,
-                              filter, &ignored) < 0) ||
+                              process->phase, filter, &ignored) < 0) ||
         injection_start(&task->injection, task->task.id, call, filter) < 0) {
         filter_done(filter);
         process->sealing = SEALING_FAILED;
         return false;
     }
     process->sealing = SEALING_BEGUN;
+    task->injected = process->phase;
     return true;
 }
 
@@ -111,7 +128,9 @@ void seal_advance(const struct ptracer *ptracer, struct traced_task *task,
         return;
     }
     if (task->injection.loaded) {
-        task->process->sealing = SEALING_DONE;
+        task->process->sealing = task->injected == task->process->phase
+                                     ? SEALING_DONE
+                                     : SEALING_NOT_BEGUN;
         ptracer->recorder->workload->calls_lower_bound = true;
     } else {
         task->process->sealing = SEALING_FAILED;
@@ -139,18 +158,48 @@ void seal_choose_steps(const struct ptracer *ptracer, struct traced_task *task)
 }
 
 void seal_step_process(const struct ptracer *ptracer,
-                       const struct traced_task *task)
+                       const struct traced_process *process,
+                       const struct traced_task *stopped)
 {
     array_each(entry, &ptracer->tree.tasks) {
         struct traced_task *other = (struct traced_task *)*entry;
 
-        if (other->process == task->process && !other->task.stepping) {
+        if (other->process == process && !other->task.stepping) {
             other->task.stepping = true;
-            if (other != task) {
+            if (other != stopped) {
                 tree_interrupt(&other->task);
             }
         }
     }
+}
+
+void seal_follow_stage(struct ptracer *ptracer, struct traced_task *task,
+                       const struct traced_task *stopped)
+{
+    struct traced_process *process = task->process;
+    const enum phase phase = !task->readiness.listened ? PHASE_EARLY
+                             : task->readiness.serving ? PHASE_SERVING
+                                                       : PHASE_STARTING;
+
+    if (phase <= process->phase) {
+        return;
+    }
+    process->phase = phase;
+    if (process->pace) {
+        process->pace =
+            find_pace(&ptracer->sealer, process->pace->program, phase);
+    }
+    if (process->sealing != SEALING_DONE) {
+        return;
+    }
+    /* The next filter is stacked on the last, and so only adds stops. */
+    process->sealing = SEALING_NOT_BEGUN;
+    array_each(entry, &ptracer->tree.tasks) {
+        struct traced_task *other = (struct traced_task *)*entry;
+
+        other->sealed &= other->process != process;
+    }
+    seal_step_process(ptracer, process, stopped);
 }
 
 void seal_adopt(struct ptracer *ptracer, struct traced_task *task,
@@ -165,6 +214,7 @@ void seal_adopt(struct ptracer *ptracer, struct traced_task *task,
         task->process->foreign_filter =
             known ? parent->process->foreign_filter : ptracer->foreign_filter;
         task->process->pace = parent ? parent->process->pace : NULL;
+        task->process->phase = parent ? parent->process->phase : PHASE_EARLY;
     }
     task->process->tasks++;
     /* The parent's process may have been sealed since the fork, so only the
@@ -193,6 +243,6 @@ void seal_forget(const struct ptracer *ptracer, struct traced_task *task)
 
 void sealer_done(struct sealer *sealer)
 {
-    filter_done(&sealer->filter);
+    forget_filters(sealer);
     lookup_done(&sealer->paces, free);
 }

@@ -6,6 +6,8 @@
 #                                        the words stand between snug trace and the server
 #   SERVICE.sh safe|broad [PROFILE]      gives each operation of that fit a fresh server
 #   SERVICE.sh mend OPERATION PROFILE    denies what it lacks, and mends PROFILE from that
+#   SERVICE.sh once OPERATION STATUS PROFILE   expects the server to end with that status
+#   SERVICE.sh lives COUNT PROFILE       starts it, gives it `load` and stops it, that often
 #
 # A script sets SERVER and PORT, defines `train` and its operations, and calls main.
 # An operation's name says what it needs beyond the trace. These are model-labelled:
@@ -161,9 +163,26 @@ mend() {
     live "$1" 0
 }
 
+# Usage: lives COUNT PROFILE   A busy loop makes the server's threads race.
+lives() {
+    local life rival lived=0
+    WRAPPER=(snug run -p "$2" --)
+    while :; do :; done &
+    rival=$!
+    for ((life = 0; life < $1; life++)); do
+        enter_fresh_directory
+        live load 0 && lived=$((lived + 1))
+    done
+    kill "$rival"
+    echo "$lived of $1 lives"
+    ((lived == $1))
+}
+
 main() {
     case $1 in
     learn) learn "${@:2}" ;;
+    once) WRAPPER=(snug run -p "$4" --) && enter_fresh_directory && live "$2" "$3" ;;
+    lives) lives "${@:2}" ;;
     mend) mend "${@:2}" ;;
     *) operate "$@" ;;
     esac

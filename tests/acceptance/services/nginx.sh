@@ -25,6 +25,8 @@ CONF
 
 train() { get /small && answers 404 /absent; }
 
+load() { timeout 60 ab -q -n 500 -c 20 "http://127.0.0.1:$PORT/small"; }
+
 safe_load() { timeout 60 ab -q -k -n 3000 -c 50 "http://127.0.0.1:$PORT/small"; }
 safe_large_file() { get /big | cmp - www/big && get /big -r 5-900000 -o part; }
 safe_listing() { get / | grep small; }

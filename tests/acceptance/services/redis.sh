@@ -10,6 +10,10 @@ ask() { timeout 20 redis-cli -e "$@"; }
 
 train() { ask set k v && ask get k && ask bgsave && eventually logged 'Background saving terminated with success'; }
 
+load() { timeout 60 redis-benchmark -q -n 1000 -c 20 -t set,get; }
+
+move_port() { ask config set port 6380; }
+
 safe_info() { ask info everything | grep '^os:Linux'; }
 safe_load() { timeout 60 redis-benchmark -q -n 3000 -c 40 -t set,lpush,lrange_100; }
 safe_clients() { ask client list && ask memory doctor && ask latency doctor; }

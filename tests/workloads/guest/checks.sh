@@ -286,6 +286,41 @@ check_sandbox() {
     done
 }
 
+# Usage: serve_once SNUG-ARGUMENT...   Prints whether it served, and its status.
+serve_once() {
+    local server result=failed
+
+    snug "$@" -- stage_server 127.0.0.1:8090 2>>server.err &
+    server=$!
+    timeout 120 sh -c 'get() { wget -qO /dev/null http://127.0.0.1:8090/page 2>/dev/null; }
+        until get; do sleep 0.2; done
+        for i in 1 2 3 4; do (get && get || kill $$) & done
+        wait' && result=served
+    kill "$server"
+    wait "$server"
+    echo "$result $?"
+}
+
+check_stages() {
+    local backend
+
+    for backend in ptrace ebpf; do
+        record "$backend" snug trace --backend "$backend" -o "$backend.json" -- \
+            stage_work mark:1 wait thread mark:2 end join exec close repeat:1 listen fork wait:1 mark:3 end reap
+    done
+    record gen snug gen --stages -o work.json ptrace.json
+    record_as_user clean snug run -p work.json -- stage_work close listen socket wait:1 mark:3
+    record_as_user stray snug run -p work.json -- stage_work close listen fork wait socket end reap
+    record busy snug run -p work.json -- stage_work repeat:100500 listen wait socket
+    record own snug run -p work.json --allow prctl -- stage_work own:3 listen thread wait:1 end join
+    echo page >page
+    serve_once trace --backend ptrace -o go.trace.json >traced
+    record go.gen snug gen --stages -o go.json go.trace.json
+    for _ in $(seq "$(cat /given/lives)"); do
+        serve_once run -p go.json
+    done >lives
+}
+
 check_apparmor() {
     local directory='/srv/in [a]*'
 
@@ -337,6 +372,6 @@ if [ ! -d /lib ]; then
 fi
 # The race needs both processors, and Yama's setting is the whole system's.
 run_checks race yama
-run_checks cases_ebpf attach cgroup limits sandbox early_sealing &
+run_checks cases_ebpf attach cgroup limits sandbox stages early_sealing &
 run_checks cases_ptrace agreement violation landlock ephemeral apparmor translation sealing
 wait

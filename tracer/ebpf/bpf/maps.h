@@ -10,7 +10,8 @@ const volatile struct ebpf_settings settings SEC(".rodata") = {0};
 struct ebpf_shared shared = {0};
 
 enum {
-    EVENT_BYTES = 8 << 20
+    EVENT_BYTES = 8 << 20,
+    X32_BIT = 0x40000000,
 };
 
 struct seen_key {
@@ -37,6 +38,7 @@ HASH_MAP(contexts, 1 << 16, __u64, __u64); /* counts the calls of each */
 HASH_MAP(tallies, 1 << 16, struct ebpf_tally_key, __u64);
 /* With --pid, the processes that were running, by pid in snug's namespace. */
 HASH_MAP(descendants, 1 << 15, __u32, __u8);
+HASH_MAP(listeners, 1 << 12, __u32, __u8); /* the trees that have listened */
 HASH_MAP(processes, 1 << 16, __u32, struct ebpf_process);
 /* A copy of each thread's held call, for user space to collect if it detaches
  * before the call is reported. It cannot iterate over task storage. */
@@ -60,6 +62,23 @@ struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, EVENT_BYTES);
 } events SEC(".maps");
+
+INLINE const volatile struct ebpf_syscall *find_row(__u32 personality,
+                                                    __u32 number)
+{
+    __u64 index = personality == EBPF_X32 ? number ^ X32_BIT : number;
+    __u64 table = personality;
+
+    /* An unknown call gets the last row, which is blank. The barriers make
+     * clang check the same registers that index the table, as the verifier
+     * requires. */
+    barrier_var(index);
+    barrier_var(table);
+    if (index >= SYSCALL_NUMBER_LIMIT || table >= EBPF_PERSONALITIES) {
+        return &settings.syscalls[0][SYSCALL_NUMBER_LIMIT - 1];
+    }
+    return &settings.syscalls[table][index];
+}
 
 INLINE bool target_was_running(void)
 {

@@ -1,7 +1,7 @@
 /* The types that the BPF program shares with user space. */
 #pragma once
 
-#include "lib/syscall/tracing.h"
+#include "lib/syscall/readiness.h"
 
 #include <linux/types.h>
 
@@ -74,6 +74,7 @@ struct ebpf_shared {
     __u64 lost_tasks;
     __u32 watch_exits;
     __u32 early_stacks;
+    __u64 listened; /* some tree has, so that the map is worth a look */
     /* Set for each descriptor that asked DNS, by its low bits. This spares most
      * reads a closer look. */
     __u8 asking_descriptors[EBPF_DESCRIPTOR_SLOTS];
@@ -114,6 +115,9 @@ struct ebpf_task {
     __u8 deferred; /* held is a socket call that may be for nscd */
     __u8 unread;   /* held points to memory that was not yet paged in */
     __u8 standing;
+    __u32 tree; /* each container's command has its own */
+    struct readiness readiness;
+    __u8 held_stage; /* the flags for that, as the held call was made */
     struct ebpf_call held;
 };
 
@@ -136,11 +140,16 @@ enum ebpf_event_kind {
     EBPF_EVENT_ACCESS,
     EBPF_EVENT_LIBRARY,
     EBPF_EVENT_ANSWER,
+    EBPF_EVENT_SIGNAL, /* an ebpf_call_event, with the signal as its number */
 };
 
 enum {
     EBPF_NSCD_PROBE = 1,
     EBPF_POINTED_KNOWN = 2,
+    EBPF_SERVING = 4,
+    EBPF_LISTENED = 8, /* it is a listen that counts towards being ready */
+    EBPF_READY = 16,   /* it is a wait after one */
+    EBPF_SIGNAL = 32,  /* keeps a signal apart from the call of that number */
 };
 
 struct ebpf_call_event {

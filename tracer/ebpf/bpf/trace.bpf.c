@@ -1,7 +1,7 @@
 /* Drops repeated calls in the kernel, so that only a first sighting reaches
  * user space and a flood cannot crowd out a rare call. */
-#include "tracer/ebpf/bpf/answers.h"
-#include "tracer/ebpf/bpf/registers.h"
+#include "tracer/ebpf/bpf/finished.h"
+#include "tracer/ebpf/bpf/stages.h"
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
@@ -11,28 +11,9 @@ enum {
     SET_SECCOMP_OPTION = 22,
     SECCOMP_DEAD = 3,
     EXECUTABLE_PAGES = 4,
-    X32_BIT = 0x40000000,
     EARLY_STACK_LIMIT = 64,
-    MESSAGE_LIMIT = 1024,
-    MESSAGE_BYTES = 64,
+    LAST_SIGNAL_NOTED = 15, /* SIGTERM */
 };
-
-INLINE const volatile struct ebpf_syscall *find_row(__u32 personality,
-                                                    __u32 number)
-{
-    __u64 index = personality == EBPF_X32 ? number ^ X32_BIT : number;
-    __u64 table = personality;
-
-    /* An unknown call gets the last row, which is blank. The barriers make
-     * clang check the same registers that index the table, as the verifier
-     * requires. */
-    barrier_var(index);
-    barrier_var(table);
-    if (index >= SYSCALL_NUMBER_LIMIT || table >= EBPF_PERSONALITIES) {
-        return &settings.syscalls[0][SYSCALL_NUMBER_LIMIT - 1];
-    }
-    return &settings.syscalls[table][index];
-}
 
 INLINE __u64 hash_identity(__u64 context, __u32 personality, __u32 number,
                            __u32 flags)
@@ -138,24 +119,25 @@ __attribute__((noinline)) int report_held_if_new(const struct ebpf_task *state,
     if (!state) {
         return false;
     }
-    struct ebpf_call_event event = {EBPF_EVENT_CALL, flags, state->context, 0,
-                                    state->held};
+    struct ebpf_call_event event = {EBPF_EVENT_CALL, flags | state->held_stage,
+                                    state->context, 0, state->held};
     __u64 index = find_row(event.call.personality, event.call.number)->pointed;
 
     if (state->unread &&
         !bpf_probe_read_user(&event.pointed, sizeof event.pointed,
                              (void *)(index ? event.call.arguments[2]
                                             : event.call.arguments[0]))) {
-        event.flags = EBPF_POINTED_KNOWN;
+        event.flags |= EBPF_POINTED_KNOWN;
     }
     return report_if_new(&event, send);
 }
 
 INLINE void hold(struct ebpf_task *state, struct ebpf_call_event *event)
 {
+    event->flags &= EBPF_SERVING;
     state->held = event->call;
+    state->held_stage = (__u8)event->flags;
     if (target_was_running()) {
-        event->flags = 0;
         event->thread = (__u32)bpf_get_current_pid_tgid();
         if (bpf_map_update_elem(&held_calls, &event->thread, event, BPF_ANY)) {
             __sync_fetch_and_add(&shared.lost_tasks, 1);
@@ -205,10 +187,15 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
     __u32 personality = find_personality(task, number);
     const volatile struct ebpf_syscall *row = find_row(personality, number);
     __u8 role = row->role;
+    __u32 flags = state->readiness.serving * EBPF_SERVING;
 
     count_call(state);
+    if (shared.listened | (role == ROLE_LISTEN)) {
+        flags = (__u32)follow_stage(
+            state, personality == EBPF_NATIVE ? role : ROLE_NONE);
+    }
     if (!row->reads_arguments && !state->deferred) {
-        __u64 hash = hash_identity(state->context, personality, number, 0);
+        __u64 hash = hash_identity(state->context, personality, number, flags);
 
         if (*cache_slot(hash) == hash) {
             return;
@@ -225,6 +212,7 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
                           : 0;
         report_held(state, event.flags);
     }
+    event.flags |= flags;
     if (role == ROLE_SECCOMP ||
         (role == ROLE_PRCTL && (__u32)arguments[0] == SET_SECCOMP_OPTION)) {
         shared.watch_exits = 1;
@@ -247,7 +235,7 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
         }
         return;
     } else if (row->pointed_mask) {
-        event.flags = EBPF_POINTED_KNOWN;
+        event.flags |= EBPF_POINTED_KNOWN;
         if (bpf_probe_read_user(
                 &event.pointed, sizeof event.pointed,
                 (void *)(row->pointed ? arguments[2] : arguments[0]))) {
@@ -260,82 +248,6 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
     if (report_if_new(&event, false)) {
         send_stack();
         report_if_new(&event, true);
-    }
-}
-
-/* Turns a socketcall into the call that it stands for. If its arguments cannot
- * be read it stays as it is, and user space marks the trace incomplete. */
-__attribute__((noinline)) int unpack(struct ebpf_call *call)
-{
-    __u32 words[SYSCALL_ARGUMENTS] = {0};
-
-    if (!call) {
-        return 0;
-    }
-    __u64 operation = call->arguments[0];
-    barrier_var(operation);
-    __u32 number =
-        operation < EBPF_OPERATIONS ? settings.packed_numbers[operation] : -1U;
-    const volatile struct operand *operand =
-        find_row(EBPF_COMPAT, number)->operands;
-    __u64 size = (operand->index + 2UL) * sizeof *words;
-    barrier_var(size);
-    if (operand->kind &&
-        (size > sizeof words ||
-         bpf_probe_read_user(words, size, (const void *)call->arguments[1]))) {
-        return 0;
-    }
-    call->number = number;
-#pragma unroll
-    for (int i = 0; i < SYSCALL_ARGUMENTS; i++) {
-        call->arguments[i] = words[i];
-    }
-    return 0;
-}
-
-INLINE void record_access(const struct ebpf_task *state,
-                          const struct task_struct *task,
-                          const struct pt_regs *regs, __u32 number,
-                          __s64 result)
-{
-    struct finished_call finished = {
-        state->context, result,
-        .call = {.number = number,
-                 .personality = find_personality(task, number)}};
-    const volatile struct ebpf_syscall *row =
-        find_row(finished.call.personality, number);
-
-    if (!row->operands[0].kind && row->role < ROLE_READ) {
-        return;
-    }
-    if (finished.call.personality == EBPF_COMPAT) {
-        finished.result = (__s32)result;
-    }
-    read_arguments(regs, &finished.call);
-    if (row->operands[0].kind == OPERAND_PACKED) {
-        unpack(&finished.call);
-        row = find_row(EBPF_COMPAT, finished.call.number);
-    }
-    if (row->role >= ROLE_READ && finished.result > 0 &&
-        *asking_slot(finished.call.arguments[0])) {
-        offer_answer(&finished, row->role);
-    }
-#pragma unroll
-    for (__u32 i = 0; i < SYSCALL_OPERAND_LIMIT; i++) {
-        finished.operand = i;
-        if (row->operands[i].kind) {
-            offer_use(&finished, row->operands[i].kind, row->operands[i].index,
-                      row->operands[i].descriptor);
-        }
-    }
-    if (row->operands[0].kind != OPERAND_MESSAGES) {
-        return;
-    }
-    finished.operand = 0;
-    for (int sent = 1; sent < MESSAGE_LIMIT && sent < finished.result; sent++) {
-        finished.call.arguments[1] +=
-            MESSAGE_BYTES >> (finished.call.personality != EBPF_NATIVE);
-        offer_use(&finished, OPERAND_MESSAGES, 1, 0);
     }
 }
 
@@ -432,7 +344,7 @@ SEC("tp_btf/sched_process_fork")
 int on_fork(const __u64 *hook)
 {
     struct task_struct *child = (void *)hook[1];
-    const struct ebpf_task *parent =
+    struct ebpf_task *parent =
         bpf_task_storage_get(&tasks, (void *)hook[0], 0, 0);
 
     if (!parent || parent->outsider) {
@@ -442,6 +354,10 @@ int on_fork(const __u64 *hook)
     if (state) {
         state->context = parent->context;
         state->standing = parent->standing;
+        state->tree = parent->tree;
+        find_listen(parent);
+        readiness_note_birth(&parent->readiness, &state->readiness,
+                             child->pid != child->tgid);
         state->entered =
             shared.watch_exits ? EBPF_ENTERED : EBPF_ENTERED_UNWATCHED;
         if (child->pid == child->tgid) {
@@ -470,7 +386,39 @@ int on_exec(const __u64 *hook)
     if (state && !state->outsider) {
         state->entered = EBPF_ENTERED;
         state->standing = entering ? EBPF_CONTAINED : state->standing;
+        if (entering) {
+            state->tree = (__u32)task->tgid;
+            state->readiness = (struct readiness){0};
+        }
+        find_listen(state);
+        readiness_note_exec(&state->readiness);
         enter_context(task, state, program, true, entering);
+    }
+    return 0;
+}
+
+/* This is as the signal is sent, since a fatal one is never delivered. */
+SEC("tp_btf/signal_generate")
+int on_signal(const __u64 *hook)
+{
+    const __u32 signal = (__u32)hook[0];
+
+    if (!shared.listened || signal > LAST_SIGNAL_NOTED) {
+        return 0;
+    }
+    struct ebpf_task *state =
+        bpf_task_storage_get(&tasks, (void *)hook[2], 0, 0);
+    if (!state || !state->context) {
+        return 0;
+    }
+    find_listen(state);
+    if (state->readiness.listened) {
+        struct ebpf_call_event event = {.kind = EBPF_EVENT_SIGNAL,
+                                        .flags = EBPF_SIGNAL,
+                                        .context = state->context,
+                                        .call.number = signal};
+
+        report_if_new(&event, true);
     }
     return 0;
 }
