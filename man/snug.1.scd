@@ -441,8 +441,8 @@ rule is *connect:* with a name, \*.domain or address, and one port:
 An object with these keys. Later versions may add more.
 
 *format*, *version*
-	"snug-report", and 2 if the tool survived a denial, or *unreported* or *limits*
-	is there. Otherwise 1.
+	"snug-report", and 2 if the tool survived a denial, or *unreported*, *limits* or a
+	*stage* is there. Otherwise 1.
 
 *result*
 	"exited", "signalled", "violation", "limit" or "failed".
@@ -469,7 +469,7 @@ An object with these keys. Later versions may add more.
 	and its *text* is as in the message. The call is null if the process ended
 	before it could be read.
 
-	In version 2 each also has a *count*, and the *time*, *action*, *access*, *host*
+	In version 2 each also has a *count*, and the *time*, *action*, *stage*, *access*, *host*
 	and *full* of *snug-events*(5).
 
 	A frame has *offset*, and where they are known

@@ -168,6 +168,7 @@ static void merge_workloads(struct recorder *recorder)
             targets[i] = WORKLOAD_DROPPED;
             continue;
         }
+        moments_settle(&draft->openings, trace, i);
         workload->imports_whole = import_log_take(
             &draft->imports, recorder->request, &workload->imports);
         targets[i] = i;
@@ -218,6 +219,7 @@ void recorder_done(struct recorder *recorder)
 {
     array_each(draft, &recorder->drafts) {
         import_log_done(&draft->imports);
+        free(draft->openings.keys.items);
     }
     free(recorder->drafts.items);
     use_log_done(&recorder->log);
@@ -227,8 +229,8 @@ void recorder_done(struct recorder *recorder)
 }
 
 struct stack_sample *recorder_note(struct recorder *recorder,
-                                   const struct sighting_key *key, bool serving,
-                                   const char *program)
+                                   const struct sighting_key *key,
+                                   enum moment moment, const char *program)
 {
     size_t before = recorder->trace->sightings.count;
     struct sighting *sighting =
@@ -237,8 +239,10 @@ struct stack_sample *recorder_note(struct recorder *recorder,
     if (!sighting) {
         strv_add(&recorder->workload->incomplete,
                  "it made more distinct calls than a trace can hold");
-    } else if (serving) {
-        workload_list_add(&sighting->serving, position_in_use(recorder));
+    } else {
+        moments_note(
+            &recorder->drafts.items[position_in_use(recorder)].openings,
+            sighting, position_in_use(recorder), moment);
     }
     /* A command owns the terminal, but a target that was running does not. */
     if (!recorder->request->command) {

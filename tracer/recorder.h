@@ -4,12 +4,14 @@
 #include "lib/trace/regroup.h"
 #include "process/stack_samples.h"
 #include "tracer/imports.h"
+#include "tracer/moments.h"
 #include "tracer/tracer.h"
 #include "tracer/uses.h"
 
 /* What the recorder keeps beside each workload. */
 struct draft {
     struct import_log imports;
+    struct openings openings;
     bool dropped;
 };
 
@@ -51,8 +53,8 @@ void recorder_done(struct recorder *recorder);
 /* The program may be NULL. For a call that is new, returns an empty sample
  * to be filled at once; otherwise NULL. */
 struct stack_sample *recorder_note(struct recorder *recorder,
-                                   const struct sighting_key *key, bool serving,
-                                   const char *program);
+                                   const struct sighting_key *key,
+                                   enum moment moment, const char *program);
 /* Reads a new program's traits through the handle, which is an O_PATH
  * descriptor or -1. Returns the workload's own copy of the path. */
 const char *recorder_add_program(struct recorder *recorder, const char *path,

@@ -17,6 +17,17 @@ struct readiness {
     bool serving;
 };
 
+enum moment {
+    MOMENT_START_UP,
+    MOMENT_EARLY_THREAD, /* before the listen, but not bound to be */
+    MOMENT_SERVING,
+};
+
+static inline enum moment readiness_moment(const struct readiness *state)
+{
+    return (enum moment)(state->serving + (state->serving & state->listened));
+}
+
 /* On entering a call. Between calls, ROLE_NONE takes in a listen. */
 static inline void readiness_note_call(struct readiness *state,
                                        enum syscall_role role)

@@ -24,7 +24,7 @@ loses_sockets() {
         chmod 644 "$WORK/$1/$fit.json"
         for name in socket bind listen; do
             contains "$(allowed_names "$WORK/$1/$fit.json")" " $name "
-            [[ $1 == go ]] || lacks "$(serving_names "$WORK/$1/$fit.json")" " $name "
+            lacks "$(serving_names "$WORK/$1/$fit.json")" " $name "
         done
     done
     {
@@ -79,8 +79,7 @@ lives() {
     lives python
 }
 
-# Any thread may run the goroutine that listens, so Go may keep its sockets.
-@test "a Go server lives through load" {
+@test "a Go server loses its sockets, and lives through load" {
     need_root
     CGO_ENABLED=0 GOCACHE=$BUILD/go-cache go build -o "$WORK/stage_server" "$ROOT/tests/workloads/stage_server.go"
     chmod 755 "$WORK/stage_server"

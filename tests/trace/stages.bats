@@ -39,6 +39,16 @@ serves() {
     serves "2 4 5" mark:1 thread mark:2 post pass:1 end pass mark:3 listen mark:4 wait post:1 join mark:5
 }
 
+@test "a thread's opening of the listener counts only beside another use of sockets" {
+    local names='[.calls[] | select(.serving).name | select(test("^(socket|bind|listen)$"))] | unique | join(" ")'
+    serves "" thread listen end join wait
+    same "$(jq -r "$names" t.json)" ""
+    serves "" thread listen listen end join wait
+    same "$(jq -r "$names" t.json)" "bind listen socket"
+    serves "" thread socket connect end join listen wait
+    same "$(jq -r "$names" t.json)" socket
+}
+
 @test "a launcher's thread does not make the server that it executes a serving one" {
     serves 2 thread exec mark:1 listen wait mark:2 end join
 }

@@ -55,6 +55,11 @@ static void do_socket(int protocol)
     require(socket(AF_INET, SOCK_STREAM, protocol) >= 0);
 }
 
+static void do_connect(int unused)
+{
+    require(syscall(SYS_connect, -1L, (long)unused, 0L) < 0);
+}
+
 /* Its result shows whether its arguments came through the switch. */
 static void do_wait(int kind)
 {
@@ -189,6 +194,7 @@ static const struct {
 } steps[] = {
     {"listen", do_listen},
     {"socket", do_socket},
+    {"connect", do_connect},
     {"wait", do_wait},
     {"mark", do_mark},
     {"repeat", do_repeat},

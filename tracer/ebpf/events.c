@@ -317,7 +317,9 @@ static void on_call(struct event_reader *reader,
         &(struct life){.listened = event->flags & (EBPF_LISTENED | EBPF_READY),
                        .ready = event->flags & EBPF_READY});
     struct stack_sample *sample = recorder_note(
-        reader->recorder, &key, event->flags & EBPF_SERVING, context->program);
+        reader->recorder, &key,
+        (enum moment)((event->flags & EBPF_MOMENT) / EBPF_MOMENT_UNIT),
+        context->program);
     if (sample) {
         *sample = TAKE(stack, (struct stack_sample){0});
     }

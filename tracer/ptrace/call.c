@@ -26,8 +26,9 @@ void ptrace_settle_deferred(struct ptracer *ptracer, struct traced_task *task,
         const struct call *call = &task->deferred_call;
         struct sighting_key key = {call->abi, pattern_of_call(call),
                                    nscd_probe};
-        struct stack_sample *sample = recorder_note(
-            ptracer->recorder, &key, task->readiness.serving, task->program);
+        struct stack_sample *sample =
+            recorder_note(ptracer->recorder, &key,
+                          readiness_moment(&task->readiness), task->program);
 
         if (sample) {
             *sample = TAKE(task->deferred_sample, (struct stack_sample){0});
@@ -57,16 +58,16 @@ static void note_call(struct ptracer *ptracer, struct traced_task *task,
     struct recorder *recorder = ptracer->recorder;
     const struct sighting *known = trace_find(recorder->trace, key);
     const bool is_new = !known;
-    const bool newly_serves =
-        known && task->readiness.serving && !known->serving.count;
-    struct stack_sample *sample =
-        recorder_note(recorder, key, task->readiness.serving, task->program);
+    const size_t servers = known ? known->serving.count : 0;
+    struct stack_sample *sample = recorder_note(
+        recorder, key, readiness_moment(&task->readiness), task->program);
     struct sighting *sighting = trace_find(recorder->trace, key);
 
     if (sample) {
         stack_sample_capture(&recorder->samples, task->task.id, sample);
     }
-    seal_note_call(ptracer, task, (is_new && sighting) || newly_serves);
+    seal_note_call(ptracer, task,
+                   sighting && (is_new || sighting->serving.count > servers));
     if (is_new && sighting && !key->nscd_probe &&
         reach_of(&key->pattern) < REACH_OPTIONAL) {
         sighting->failure = -1;

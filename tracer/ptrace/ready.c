@@ -28,7 +28,7 @@ void ready_enter_call(struct ptracer *ptracer, struct traced_task *task,
         seal_follow_stage(ptracer, task, task);
     }
     if (ptracer->check && ptracer->check->plan->serving) {
-        task->task.stage = task->readiness.listened && task->readiness.serving
+        task->task.stage = readiness_moment(&task->readiness) == MOMENT_SERVING
                                ? STAGE_SERVING
                                : STAGE_START_UP;
     }

@@ -117,7 +117,7 @@ struct ebpf_task {
     __u8 standing;
     __u32 tree; /* each container's command has its own */
     struct readiness readiness;
-    __u8 held_stage; /* the flags for that, as the held call was made */
+    __u8 held_moment; /* as flags */
     struct ebpf_call held;
 };
 
@@ -146,10 +146,11 @@ enum ebpf_event_kind {
 enum {
     EBPF_NSCD_PROBE = 1,
     EBPF_POINTED_KNOWN = 2,
-    EBPF_SERVING = 4,
-    EBPF_LISTENED = 8, /* it is a listen that counts towards being ready */
-    EBPF_READY = 16,   /* it is a wait after one */
-    EBPF_SIGNAL = 32,  /* keeps a signal apart from the call of that number */
+    EBPF_MOMENT_UNIT = 4, /* two bits hold an enum moment */
+    EBPF_MOMENT = 3 * EBPF_MOMENT_UNIT,
+    EBPF_LISTENED = 16, /* it is a listen that counts towards being ready */
+    EBPF_READY = 32,    /* it is a wait after one */
+    EBPF_SIGNAL = 64,   /* keeps a signal apart from the call of that number */
 };
 
 struct ebpf_call_event {

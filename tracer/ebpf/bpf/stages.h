@@ -13,6 +13,25 @@ INLINE void find_listen(struct ebpf_task *state)
     }
 }
 
+/* Of two threads that listen at once, the second learns of the first here. */
+INLINE void note_listen(struct ebpf_task *state)
+{
+    const __u32 tree = state->tree;
+
+    shared.listened = 1;
+    if (bpf_map_update_elem(&listeners, &tree, &(__u8){1}, BPF_NOEXIST)) {
+        find_listen(state);
+        if (!state->readiness.listened) {
+            __sync_fetch_and_add(&shared.lost_tasks, 1);
+        }
+    }
+}
+
+INLINE __u32 moment_flags(const struct ebpf_task *state)
+{
+    return readiness_moment(&state->readiness) * EBPF_MOMENT_UNIT;
+}
+
 /* Returns the flags of the call's event. As a function of its own, it is
  * verified once, and its branches do not multiply those of its caller. */
 __attribute__((noinline)) int follow_stage(struct ebpf_task *state, __u32 role)
@@ -23,18 +42,12 @@ __attribute__((noinline)) int follow_stage(struct ebpf_task *state, __u32 role)
         return 0;
     }
     find_listen(state);
-    readiness_note_call(&state->readiness, role);
     if (role == ROLE_WAIT && state->readiness.listened) {
         flags = EBPF_READY;
     } else if (role == ROLE_LISTEN) {
-        const __u32 tree = state->tree;
-
         flags = EBPF_LISTENED;
-        shared.listened = 1;
-        if (!state->readiness.listened &&
-            bpf_map_update_elem(&listeners, &tree, &(__u8){1}, BPF_ANY)) {
-            __sync_fetch_and_add(&shared.lost_tasks, 1);
-        }
+        note_listen(state);
     }
-    return (int)(flags | (state->readiness.serving ? EBPF_SERVING : 0));
+    readiness_note_call(&state->readiness, role);
+    return (int)(flags | moment_flags(state));
 }

@@ -119,7 +119,7 @@ __attribute__((noinline)) int report_held_if_new(const struct ebpf_task *state,
     if (!state) {
         return false;
     }
-    struct ebpf_call_event event = {EBPF_EVENT_CALL, flags | state->held_stage,
+    struct ebpf_call_event event = {EBPF_EVENT_CALL, flags | state->held_moment,
                                     state->context, 0, state->held};
     __u64 index = find_row(event.call.personality, event.call.number)->pointed;
 
@@ -134,9 +134,9 @@ __attribute__((noinline)) int report_held_if_new(const struct ebpf_task *state,
 
 INLINE void hold(struct ebpf_task *state, struct ebpf_call_event *event)
 {
-    event->flags &= EBPF_SERVING;
+    event->flags &= EBPF_MOMENT;
     state->held = event->call;
-    state->held_stage = (__u8)event->flags;
+    state->held_moment = (__u8)event->flags;
     if (target_was_running()) {
         event->thread = (__u32)bpf_get_current_pid_tgid();
         if (bpf_map_update_elem(&held_calls, &event->thread, event, BPF_ANY)) {
@@ -187,7 +187,7 @@ INLINE void record(struct ebpf_task *state, const struct task_struct *task,
     __u32 personality = find_personality(task, number);
     const volatile struct ebpf_syscall *row = find_row(personality, number);
     __u8 role = row->role;
-    __u32 flags = state->readiness.serving * EBPF_SERVING;
+    __u32 flags = moment_flags(state);
 
     count_call(state);
     if (shared.listened | (role == ROLE_LISTEN)) {
