@@ -77,7 +77,7 @@ $(BUILD)/profiles/%.gz: profiles/%
 	@mkdir -p $(@D)
 	@gzip -9n <$< >$@
 
-$(BUILD)/trace.bpf.o: $(wildcard tracer/ebpf/bpf/*) lib/syscall/tracing.h Makefile
+$(BUILD)/trace.bpf.o: $(wildcard tracer/ebpf/bpf/*) lib/syscall/tracing.h lib/syscall/readiness.h Makefile
 	@echo "  compile tracer/ebpf/bpf/trace.bpf.c"
 	@mkdir -p $(@D)
 	@if $(PKG_CONFIG) --atleast-version=1 libbpf; then \

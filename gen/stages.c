@@ -48,6 +48,7 @@ int stages_check_inputs(const struct gen_request *request, struct error *error)
 {
     struct life life = {0};
     size_t staged = 0;
+    bool attached = false;
 
     if (request->unstaged) {
         error_describe(error, 0,
@@ -60,6 +61,7 @@ int stages_check_inputs(const struct gen_request *request, struct error *error)
     }
     array_each(workload, &request->trace.workloads) {
         life_merge(&life, &workload->life);
+        attached |= workload->attached;
     }
     array_each(input, &request->profiles) {
         staged += input->serving != NULL;
@@ -77,6 +79,9 @@ int stages_check_inputs(const struct gen_request *request, struct error *error)
     }
     if (!staged) {
         warn_of_life(request, life);
+    } else if (request->trace.sightings.count && !life.ready && !attached) {
+        request->warn("no new workload is known to have become ready, so their "
+                      "calls are allowed at start-up alone");
     }
     return 0;
 }

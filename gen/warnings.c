@@ -226,7 +226,7 @@ static void warn_of_bypasses(const struct plan *plan, notify_fn *warn)
     strv_notify(warn,
                 plan->limits_access
                     ? "under file and network rules snug run refuses "
-                    : "under its limits snug run refuses ",
+                    : "under its limits or stages snug run refuses ",
                 &calls, BYPASSES_SHOWN, ", which could get around them");
 }
 

@@ -45,6 +45,7 @@ environment. It does hold the paths of programs and source files, and with
 *server*
 	Since version 2, if it listened. *ready* says that some process then waited.
 	*reloaded* says that one then got SIGHUP, and *stopped* SIGINT, SIGQUIT or SIGTERM.
+	ptrace does not see a signal that is taken with sigwait or a signalfd.
 
 *incomplete*
 	If present, each way in which calls may have been missed. gen refuses such a

@@ -147,6 +147,13 @@ static void note_action(struct comparison_state *state, enum change_kind kind,
     note(state, kind, what->data);
 }
 
+static uint32_t find_verdict(const struct plan *plan, const struct call *call)
+{
+    return plan_verdict(
+        plan->whole ? plan_deciding(plan->whole, STAGE_SERVING, call) : plan,
+        call);
+}
+
 static void compare_actions(struct comparison_state *state, struct call call,
                             const struct policy *source)
 {
@@ -159,8 +166,8 @@ static void compare_actions(struct comparison_state *state, struct call call,
             call.arguments[i] =
                 condition_example(&clause->pattern.conditions[i]);
         }
-        uint32_t before = plan_verdict(state->old, &call);
-        uint32_t after = plan_verdict(state->new, &call);
+        uint32_t before = find_verdict(state->old, &call);
+        uint32_t after = find_verdict(state->new, &call);
         if (before != after &&
             action_permits(before) == action_permits(after)) {
             notation_format(&clause->pattern, &what);

@@ -63,8 +63,8 @@ static int add_grant(const struct pattern *pattern, struct clause_span earlier,
 }
 
 /* What the profile's filter lets through, in the bits that the kernel reads. */
-static int list_grants(const struct plan *plan, const struct call *call,
-                       enum upper_bits upper, pattern_list *region)
+static int list_own_grants(const struct plan *plan, const struct call *call,
+                           enum upper_bits upper, pattern_list *region)
 {
     const struct policy *policy = plan_policy(plan);
     struct clause_span span = policy_clauses(policy, call->abi, call->number);
@@ -85,6 +85,22 @@ static int list_grants(const struct plan *plan, const struct call *call,
         }
     }
     return 0;
+}
+
+/* A stage that was written by hand may allow what the whole life does not. */
+static int list_grants(const struct plan *plan, const struct call *call,
+                       enum upper_bits upper, pattern_list *region)
+{
+    AUTO_ARRAY pattern_list own = {0};
+    AUTO_ARRAY pattern_list below = {0};
+
+    if (!plan->whole) {
+        return list_own_grants(plan, call, upper, region);
+    }
+    TRY(list_own_grants(plan, call, upper, &own));
+    TRY(list_own_grants(plan->whole, call, upper, &below));
+    region_intersect(&own, &below, region);
+    return region->count > REGION_LIMIT ? -E2BIG : 0;
 }
 
 /* What the bypass filter refuses. It tests only int arguments. */

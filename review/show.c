@@ -3,6 +3,7 @@
 #include "lib/syscall/notation.h"
 #include "lib/syscall/region.h"
 #include "review/access_rules.h"
+#include "review/grants.h"
 #include "review/sandbox_rules.h"
 #include "review/show_peers.h"
 
@@ -335,7 +336,10 @@ static void add_stages(const struct plan *plan, struct page *page)
 
     array_each(clause, &section_of(plan->serving)->clauses) {
         if (action_permits(clause->action) &&
-            reach_of(&clause->pattern) != REACH_HARMLESS) {
+            reach_of(&clause->pattern) != REACH_HARMLESS &&
+            (!clause->pattern.syscall ||
+             grants_include(plan->serving, &clause->pattern,
+                            UPPER_BITS_FREE))) {
             add_to_group(&kept, &clause->pattern, "");
         }
     }

@@ -61,8 +61,9 @@ static void choose_steps(const struct stages *stages, struct task *task)
     struct staged_task *part = stages->part_of(task);
     const struct staged_process *process = part->process;
 
-    task->stepping = part->errand || (!process->serving && !process->foreign &&
-                                      (process->fresh || !process->trapped));
+    task->stepping = part->errand || part->listening ||
+                     (!process->serving && !process->foreign &&
+                      (process->fresh || !process->trapped));
     part->passes_filter_on = process->serving;
 }
 
@@ -163,7 +164,10 @@ void stages_forget(struct stages *stages, struct task *task)
     if (!process->serving && job && !job_is_killing(job) &&
         (process->listened || task->process == job_root(job))) {
         tell(stages, task, process,
-             "never became ready, so it kept the start-up filter");
+             stages->switched
+                 ? "never became ready, and kept the start-up filter; other "
+                   "processes did switch"
+                 : "never became ready, so it kept the start-up filter");
     }
     free(process->name);
     free(process);
@@ -303,10 +307,13 @@ static int finish_errand(struct stages *stages, struct task *task,
         process->trapped = has_loaded(task, process, result);
         process->stops = 0;
     } else if (has_loaded(task, process, result)) {
-        process->serving = true;
+        stages->switched = process->serving = true;
     } else {
-        return fail(task, result < 0 ? strerror((int)-result) : own_filter,
-                    error);
+        AUTO_FREE char *refused = string_format(
+            "%s; a filter of its own, or its container's, may be in the way",
+            strerror((int)-result));
+
+        return fail(task, result < 0 ? refused : own_filter, error);
     }
     return resume_parked(stages, process, error);
 }
@@ -322,6 +329,11 @@ int stages_serve(struct stages *stages, struct task *task,
         return 0;
     }
     process->stops++;
+    /* On entering, the listen has yet to pass the filters, which another thread
+     * could switch meanwhile. */
+    if (leaving && TAKE(part->listening, false) && !part->errand) {
+        stages->listened = process->listened = true;
+    }
     if (part->errand && leaving) {
         TRY(finish_errand(stages, task, info->exit.rval, error));
     } else if (!part->errand && !leaving) {
@@ -329,8 +341,8 @@ int stages_serve(struct stages *stages, struct task *task,
 
         /* A 32-bit program can never be ready, so steps would be wasted. */
         process->foreign |= call.abi != ABI_NATIVE && process->fresh;
-        process->listened |= call_stage_role(&call) == ROLE_LISTEN;
-        stages->listened |= process->listened;
+        part->listening =
+            call_stage_role(&call) == ROLE_LISTEN && !process->serving;
         TRY(enter(stages, task, &call, error));
     }
     choose_steps(stages, task);

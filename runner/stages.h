@@ -23,6 +23,7 @@ struct staged_task {
     struct staged_process *process; /* NULL while it runs snug's own code */
     enum errand errand;
     struct detour detour;
+    bool listening; /* it is in a listen, and stops on leaving it */
     /* It has stopped since the switch, so its next child has the filter. */
     bool passes_filter_on;
     struct call parked_call;
@@ -36,6 +37,7 @@ struct stages {
     notify_fn *remark;
 
     bool listened;
+    bool switched;      /* some process has */
     int64_t due_ms;     /* when some process may be overdue, or zero */
     struct strset told; /* the programs that are known not to be ready */
 };

@@ -56,7 +56,7 @@ check: test-build
 
 # One at a time: the guest, the storms and the load tests each fill two cores.
 check-slow: test-build
-	@TEST_JOBS=$${TEST_JOBS:-1} tests/run-tests $(BUILD) slow $(SLOW_TESTS)
+	@TEST_JOBS=$${TEST_JOBS:-1} tests/run-tests $(BUILD) slow $(filter-out $(EXCEPT),$(SLOW_TESTS))
 
 check-sanitized:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized \

@@ -12,22 +12,22 @@ static bool may_open_listener(const struct pattern *pattern)
             pattern->conditions[1].value == SOCK_STREAM);
 }
 
-void moments_note(struct openings *openings, struct sighting *sighting,
+void moments_note(struct moments *moments, struct sighting *sighting,
                   uint32_t workload, enum moment moment)
 {
     const struct pattern *pattern = &sighting->key.pattern;
 
-    if (moment == MOMENT_EARLY_THREAD && may_open_listener(pattern)) {
-        array_each(key, &openings->keys) {
-            if (key->abi == sighting->key.abi &&
-                pattern_compare(&key->pattern, pattern) == 0) {
-                return;
-            }
-        }
-        *array_push(&openings->keys) = sighting->key;
-    } else if (moment == MOMENT_SERVING ||
-               (moment == MOMENT_EARLY_THREAD &&
-                syscall_role(pattern->syscall) != ROLE_LISTEN)) {
+    if (moment == MOMENT_START_UP) {
+        return;
+    }
+    if (moment != MOMENT_SERVING &&
+        syscall_role(pattern->syscall) == ROLE_LISTEN) {
+        moments->listened_in_thread |= moment == MOMENT_OTHER_THREAD;
+    } else if (moment == MOMENT_FIRST_THREAD) {
+        trace_note(&moments->first_thread, &sighting->key, 0, NULL);
+    } else if (moment == MOMENT_OTHER_THREAD && may_open_listener(pattern)) {
+        trace_note(&moments->openings, &sighting->key, 0, NULL);
+    } else {
         workload_list_add(&sighting->serving, workload);
     }
 }
@@ -52,12 +52,43 @@ static bool serves_with_sockets(const struct trace *trace, uint32_t workload)
     return false;
 }
 
-void moments_settle(const struct openings *openings, struct trace *trace,
-                    uint32_t workload)
+/* Go runs any goroutine on any thread, so one thread's calls have no order. */
+static bool moves_work_between_threads(const struct workload *workload)
 {
-    if (openings->keys.count && serves_with_sockets(trace, workload)) {
-        array_each(key, &openings->keys) {
-            workload_list_add(&trace_find(trace, key)->serving, workload);
+    array_each(program, &workload->programs) {
+        if (strv_contains(&program->traits, "go")) {
+            return true;
         }
     }
+    return false;
+}
+
+static void note_again(struct moments *moments, const struct trace *set,
+                       struct trace *trace, uint32_t workload,
+                       enum moment moment)
+{
+    array_each(member, &set->sightings) {
+        moments_note(moments, trace_find(trace, &member->key), workload,
+                     moment);
+    }
+}
+
+void moments_settle(struct moments *moments, struct trace *trace,
+                    uint32_t workload)
+{
+    if (moments->listened_in_thread ||
+        moves_work_between_threads(&trace->workloads.items[workload])) {
+        note_again(moments, &moments->first_thread, trace, workload,
+                   MOMENT_OTHER_THREAD);
+    }
+    if (serves_with_sockets(trace, workload)) {
+        note_again(moments, &moments->openings, trace, workload,
+                   MOMENT_SERVING);
+    }
+}
+
+void moments_done(struct moments *moments)
+{
+    trace_done(&moments->first_thread);
+    trace_done(&moments->openings);
 }

@@ -1,21 +1,23 @@
 /* From the moment of a call to whether the trace counts it as serving.
  *
- * A thread's call before the listen may come after it in another run, and so
- * counts. The calls that open the listener cannot, and in Go or Java any thread
- * may make those. So they count only if a thread had another use for sockets.
- */
+ * A call before the listen counts if it could come after it in another run,
+ * which is so for every thread but the one that listens. The calls that open
+ * the listener cannot, whichever thread makes them. So those count only if a
+ * thread had another use for sockets. */
 #pragma once
 
 #include "lib/syscall/readiness.h"
 #include "lib/trace/trace.h"
 
-/* The sightings that may have served only to open the listener. */
-struct openings {
-    ARRAY(struct sighting_key) keys;
+/* What is undecided until a workload ends. Each trace is used as a set. */
+struct moments {
+    struct trace first_thread;
+    struct trace openings;
+    bool listened_in_thread;
 };
 
-void moments_note(struct openings *openings, struct sighting *sighting,
+void moments_note(struct moments *moments, struct sighting *sighting,
                   uint32_t workload, enum moment moment);
-/* Once the workload has ended. */
-void moments_settle(const struct openings *openings, struct trace *trace,
+void moments_settle(struct moments *moments, struct trace *trace,
                     uint32_t workload);
+void moments_done(struct moments *moments);

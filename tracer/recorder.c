@@ -168,7 +168,7 @@ static void merge_workloads(struct recorder *recorder)
             targets[i] = WORKLOAD_DROPPED;
             continue;
         }
-        moments_settle(&draft->openings, trace, i);
+        moments_settle(&draft->moments, trace, i);
         workload->imports_whole = import_log_take(
             &draft->imports, recorder->request, &workload->imports);
         targets[i] = i;
@@ -219,7 +219,7 @@ void recorder_done(struct recorder *recorder)
 {
     array_each(draft, &recorder->drafts) {
         import_log_done(&draft->imports);
-        free(draft->openings.keys.items);
+        moments_done(&draft->moments);
     }
     free(recorder->drafts.items);
     use_log_done(&recorder->log);
@@ -240,9 +240,8 @@ struct stack_sample *recorder_note(struct recorder *recorder,
         strv_add(&recorder->workload->incomplete,
                  "it made more distinct calls than a trace can hold");
     } else {
-        moments_note(
-            &recorder->drafts.items[position_in_use(recorder)].openings,
-            sighting, position_in_use(recorder), moment);
+        moments_note(&recorder->drafts.items[position_in_use(recorder)].moments,
+                     sighting, position_in_use(recorder), moment);
     }
     /* A command owns the terminal, but a target that was running does not. */
     if (!recorder->request->command) {

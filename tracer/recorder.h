@@ -11,7 +11,7 @@
 /* What the recorder keeps beside each workload. */
 struct draft {
     struct import_log imports;
-    struct openings openings;
+    struct moments moments;
     bool dropped;
 };
 

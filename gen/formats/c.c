@@ -298,7 +298,7 @@ static int add_table(struct writer *writer, const char *name,
 }
 
 /* Such a call can only confine the program further. */
-static void allow_second_filter(struct profile *profile)
+static void allow_second_filter(struct profile *profile, notify_fn *warn)
 {
     const struct call load = {
         ABI_NATIVE,
@@ -306,6 +306,16 @@ static void allow_second_filter(struct profile *profile)
         {SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC}};
     const struct pattern pattern = pattern_of_call(&load);
 
+    array_each(position, syscall_index_find(&profile->index, &pattern)) {
+        const struct rule *rule = &profile->rules.items[*position];
+
+        if (!action_permits(rule->action) &&
+            pattern_overlaps(&rule->pattern, &pattern)) {
+            warn("despite your rule, the C form also allows the seccomp call "
+                 "that "
+                 "loads the serving filter");
+        }
+    }
     profile_grant(profile, &pattern, ORIGIN_MARGIN,
                   "it loads the serving filter");
 }
@@ -322,7 +332,7 @@ int format_c(const struct format_job *job, struct error *error)
         profile_add_rule(&first, rule);
     }
     if (stage) {
-        allow_second_filter(&first);
+        allow_second_filter(&first, job->warn);
     }
     TRY(add_table(&writer, "snug_rules", &first, error));
     TRY(stage ? add_table(&writer, "snug_serving_rules", stage, error) : 0);

@@ -215,6 +215,7 @@ static int plan_stage(const struct plan_options *options, struct plan *plan,
     struct plan *serving = memory_zeroed(1, sizeof *serving);
     *serving = *plan;
     serving->filters[FILTER_PROFILE] = (struct plan_filter){0};
+    serving->whole = plan;
     plan->serving = serving;
     TRY(profile_select(rules, &plan->host, options->warn,
                        &serving->filters[FILTER_PROFILE].source, error));

@@ -67,6 +67,7 @@ struct plan {
     /* This plan with the serving stage as its FILTER_PROFILE, which is stacked
      * on these. It borrows all else. NULL if there is no such stage. */
     struct plan *serving;
+    const struct plan *whole; /* in that plan, this one; otherwise NULL */
 
     uint32_t on_violation; /* an action, or zero for the profile's own */
     /* The filters stop the tool for these; see stops.h. */

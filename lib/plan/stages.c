@@ -22,19 +22,19 @@ const struct plan *plan_deciding(const struct plan *plan, enum stage stage,
                : plan->serving;
 }
 
-static bool keeps_whole(const struct policy *stage, enum abi abi,
-                        const struct clause *grant)
+static bool allows_all(const struct policy *policy, enum abi abi,
+                       const struct clause *asked)
 {
-    const struct clause_span span = policy_clauses(stage, abi, grant->number);
+    const struct clause_span span = policy_clauses(policy, abi, asked->number);
 
     array_each(clause, &span) {
         if (action_permits(clause->action)
-                ? pattern_covers(&clause->pattern, &grant->pattern)
-                : pattern_overlaps(&clause->pattern, &grant->pattern)) {
+                ? pattern_covers(&clause->pattern, &asked->pattern)
+                : pattern_overlaps(&clause->pattern, &asked->pattern)) {
             return action_permits(clause->action);
         }
     }
-    return stage->default_action == SECCOMP_RET_ALLOW;
+    return policy->default_action == SECCOMP_RET_ALLOW;
 }
 
 void plan_list_start_up_only(const struct plan *plan, pattern_list *patterns)
@@ -43,7 +43,15 @@ void plan_list_start_up_only(const struct plan *plan, pattern_list *patterns)
 
     array_each(clause, &plan_policy(plan)->sections[abi].clauses) {
         if (action_permits(clause->action) &&
-            !keeps_whole(plan_policy(plan->serving), abi, clause)) {
+            !allows_all(plan_policy(plan->serving), abi, clause)) {
+            *array_push(patterns) = clause->pattern;
+        }
+    }
+    /* A deny-list has no grants, so its stage's refusals say what goes. */
+    array_each(clause, &plan_policy(plan->serving)->sections[abi].clauses) {
+        if (!action_permits(clause->action) &&
+            allows_all(plan_policy(plan), abi, clause) &&
+            plan_policy(plan)->default_action == SECCOMP_RET_ALLOW) {
             *array_push(patterns) = clause->pattern;
         }
     }

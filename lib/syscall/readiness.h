@@ -19,13 +19,18 @@ struct readiness {
 
 enum moment {
     MOMENT_START_UP,
-    MOMENT_EARLY_THREAD, /* before the listen, but not bound to be */
+    /* These two are before the listen, in a process that has threads. */
+    MOMENT_FIRST_THREAD,
+    MOMENT_OTHER_THREAD,
     MOMENT_SERVING,
 };
 
 static inline enum moment readiness_moment(const struct readiness *state)
 {
-    return (enum moment)(state->serving + (state->serving & state->listened));
+    if (state->serving) {
+        return state->listened ? MOMENT_SERVING : MOMENT_OTHER_THREAD;
+    }
+    return state->threaded ? MOMENT_FIRST_THREAD : MOMENT_START_UP;
 }
 
 /* On entering a call. Between calls, ROLE_NONE takes in a listen. */

@@ -76,6 +76,14 @@ void trace_regroup(struct trace *trace, const uint32_t *targets)
     AUTO_FREE uint32_t *positions =
         memory_zeroed(old.workloads.count + 1, sizeof *positions);
 
+    /* A merged workload may no longer say that it was attached to. */
+    array_each(sighting, &old.sightings) {
+        array_each(user, &sighting->workloads) {
+            if (old.workloads.items[*user].attached) {
+                workload_list_add(&sighting->serving, *user);
+            }
+        }
+    }
     trace->architecture = old.architecture;
     trace->imports = TAKE(old.imports, (strv){0});
     trace->imports_whole = old.imports_whole;

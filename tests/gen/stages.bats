@@ -80,6 +80,9 @@ load ../lib/stages
     run -0 snug gen -o merged.json staged.json whole.json
     contains "$output" "an input profile has no stages"
     contains "$output" "the serving stage takes nothing away"
+    snug trace --backend ptrace -o tool.json -- stage_work mark:1
+    run -0 snug gen -o merged.json staged.json tool.json
+    contains "$output" "allowed at start-up alone"
 }
 
 @test "a stage that snug does not understand is an error" {
@@ -111,6 +114,8 @@ load ../lib/stages
         "$compiler" -Wall -Wextra -Wmissing-prototypes -Werror -O2 -c filter.c
     done
     cc -D_GNU_SOURCE -pthread -o confined "$ROOT/tests/workloads/stage_work.c" filter.o -lseccomp
+    run -0 snug gen --stages --deny seccomp --format c -o other.c t.json
+    contains "$output" "the C form also allows the seccomp call"
     ./confined second:22 first listen wait socket second wait second:114
     run -159 ./confined first mark:1
     run -159 ./confined first listen second socket
@@ -152,4 +157,17 @@ load ../lib/stages
     jq '.["x-snug"].stages[0].syscalls += [{names: ["bind"], action: "SCMP_ACT_ALLOW"}]' staged.json >wider.json
     run -1 snug diff --format json staged.json wider.json
     same "$(jq -c '.changes[] | [.change, .what, .where]' <<<"$output")" '["added","bind",["while serving"]]'
+}
+
+@test "a stage that is written by hand is judged together with the whole life" {
+    jq -n '{defaultAction: "SCMP_ACT_ALLOW", syscalls: [{names: ["waitid"], action: "SCMP_ACT_ERRNO"}]}' >old.json
+    jq '.["x-snug"] = {version: 2, stages: [{from: "ready",
+        syscalls: [{names: ["socket"], action: "SCMP_ACT_KILL_PROCESS"}]}]}' old.json >new.json
+    run -159 snug run -p new.json -- stage_work listen wait socket
+    run snug diff --format json old.json new.json
+    same "$(jq -c '[.wider, (.changes[] | select(.where == ["while serving"]).what)]' <<<"$output")" \
+        '[false,"there is a serving stage","socket"]'
+    run snug audit --format json new.json
+    same "$(jq -r '.entryPoints[] | select(.entryPoint == "waitid").serving' <<<"$output")" closed
+    same "$(snug show --format json new.json | jq -c '[.startUpOnly[].calls[]]')" '["socket"]'
 }

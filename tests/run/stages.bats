@@ -84,6 +84,16 @@ stopped() {
     same "$(sort counts | uniq -c | xargs)" "420 3"
 }
 
+@test "a thread that is waiting all the while does not switch ahead of the listen" {
+    local round waits
+    read -ra waits <<<"$(printf 'wait %.0s' {1..200})"
+    staged thread wait end listen wait join
+    lacks "$(serving_names staged.json)" " listen "
+    for ((round = 0; round < 40; round++)); do
+        snug run -p staged.json -- stage_work thread post "${waits[@]}" end pass listen wait join
+    done
+}
+
 @test "if the filter cannot be loaded, the tree ends" {
     local kind
     staged thread own post pass:1 end pass own listen wait post:1 join filters

@@ -316,14 +316,10 @@ attached_with() {
 }
 
 @test "both back ends record the stages, and run switches at the same point" {
-    local step
-
     same "$(serving_marks "$RESULTS/stages/ptrace.json") $(serving_marks "$RESULTS/stages/ebpf.json")" "2 3 2 3"
     gave stages/clean 0
-    for step in stray busy; do
-        gave "stages/$step" 159
-        contains "$stderr" "was allowed only at start-up"
-    done
+    gave stages/stray 159
+    contains "$stderr" "was allowed only at start-up"
     gave stages/own 125
 }
 

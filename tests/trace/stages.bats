@@ -8,16 +8,14 @@ load ../lib/stages
 serves() {
     local how ways=("ptrace --seal-after never" ptrace "ptrace --seal-after 5")
     ((EUID != 0)) || [[ ! -r /sys/kernel/btf/vmlinux ]] || ways+=(ebpf)
+    : >lives
     for how in "${ways[@]}"; do
         rm -f t.json
         # shellcheck disable=SC2086 # The options are meant to split.
         snug trace --backend $how -o t.json -- stage_work "${@:2}"
         same "$how: $(serving_marks t.json)" "$how: $1"
-        jq -cS '.workloads[0].server' t.json
-    done >lives || {
-        cat lives
-        return 1
-    }
+        jq -cS '.workloads[0].server' t.json >>lives
+    done
     same "$(sort -u lives | wc -l)" 1
     LIFE=$(head -n 1 lives)
 }
@@ -37,6 +35,7 @@ serves() {
 
 @test "a call counts as serving if another thread could have been ready before it" {
     serves "2 4 5" mark:1 thread mark:2 post pass:1 end pass mark:3 listen mark:4 wait post:1 join mark:5
+    serves "2 3" mark:1 thread pass listen wait mark:3 end mark:2 post join
 }
 
 @test "a thread's opening of the listener counts only beside another use of sockets" {

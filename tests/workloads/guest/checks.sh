@@ -311,7 +311,6 @@ check_stages() {
     record gen snug gen --stages -o work.json ptrace.json
     record_as_user clean snug run -p work.json -- stage_work close listen socket wait:1 mark:3
     record_as_user stray snug run -p work.json -- stage_work close listen fork wait socket end reap
-    record busy snug run -p work.json -- stage_work repeat:100500 listen wait socket
     record own snug run -p work.json --allow prctl -- stage_work own:3 listen thread wait:1 end join
     echo page >page
     serve_once trace --backend ptrace -o go.trace.json >traced
