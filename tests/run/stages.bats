@@ -85,12 +85,13 @@ stopped() {
 }
 
 @test "a thread that is waiting all the while does not switch ahead of the listen" {
-    local round waits
-    read -ra waits <<<"$(printf 'wait %.0s' {1..200})"
-    staged thread wait end listen wait join
+    local round processor
+    processor=$(sed -n 's/^Cpus_allowed_list:\t\([0-9]*\).*/\1/p' /proc/self/status)
+    staged thread wait end join nice:19 listen wait
     lacks "$(serving_names staged.json)" " listen "
-    for ((round = 0; round < 40; round++)); do
-        snug run -p staged.json -- stage_work thread post "${waits[@]}" end pass listen wait join
+    # On one processor, a listener of low priority is slow to leave its stop.
+    for ((round = 0; round < 10; round++)); do
+        taskset -c "$processor" snug run -p staged.json -- stage_work thread spin end nice:19 listen wait
     done
 }
 

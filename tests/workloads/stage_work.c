@@ -16,6 +16,7 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -92,6 +93,18 @@ static void do_repeat(int times)
     while (times-- > 0) {
         syscall(SYS_getppid);
     }
+}
+
+static void do_spin(int kind)
+{
+    for (;;) {
+        do_wait(kind);
+    }
+}
+
+static void do_nice(int value)
+{
+    require(setpriority(PRIO_PROCESS, (id_t)gettid(), value) == 0);
 }
 
 static void do_count_filters(int unused)
@@ -198,6 +211,8 @@ static const struct {
     {"wait", do_wait},
     {"mark", do_mark},
     {"repeat", do_repeat},
+    {"spin", do_spin},
+    {"nice", do_nice},
     {"filters", do_count_filters},
     {"own", do_own_filter},
     {"close", do_close_memory},
