@@ -3,39 +3,10 @@
 #include "lib/syscall/notation.h"
 #include "lib/syscall/region.h"
 #include "review/access_rules.h"
-#include "review/grants.h"
+#include "review/groups.h"
 #include "review/sandbox_rules.h"
 #include "review/show_peers.h"
-
-#include <fcntl.h>
-#include <linux/sched.h>
-
-static const char *const abilities[CLASS_COUNT] = {
-    [CLASS_DESCRIPTORS] = "use open descriptors",
-    [CLASS_POLLING] = "wait for events",
-    [CLASS_ASYNC_IO] = "queue input and output",
-    [CLASS_FILES] = "read files",
-    [CLASS_FILE_CHANGES] = "write files",
-    [CLASS_MEMORY] = "manage memory",
-    [CLASS_THREADS] = "use threads",
-    [CLASS_PROCESSES] = "start and end processes",
-    [CLASS_EXEC] = "execute programs",
-    [CLASS_SIGNALS] = "use signals",
-    [CLASS_TIME] = "tell the time",
-    [CLASS_NETWORK] = "use sockets",
-    [CLASS_IPC] = "share memory and queues",
-    [CLASS_INFORMATION] = "ask about the system",
-    [CLASS_SETTINGS] = "change its own settings",
-    [CLASS_PRIVILEGE] = "change privilege",
-    [CLASS_SANDBOX] = "confine itself",
-    [CLASS_DEBUG] = "inspect other processes",
-    [CLASS_ADMIN] = "administer the system",
-    [CLASS_OBSOLETE] = "make obsolete or unknown calls",
-};
-
-struct groups {
-    strv calls[CLASS_COUNT];
-};
+#include "review/show_stages.h"
 
 /* Text shows the second and third, and JSON all three. */
 struct split_groups {
@@ -44,65 +15,14 @@ struct split_groups {
     struct groups harmless;
 };
 
-/* An open's or a clone's flags say more than its name. */
-static enum syscall_class classify(const struct pattern *pattern)
-{
-    const struct syscall *syscall = pattern->syscall;
-
-    if (!syscall) {
-        return CLASS_OBSOLETE;
-    }
-    const struct argument *first = &syscall->filtered[0];
-    const struct condition *flags = &pattern->conditions[first->index];
-    if (syscall->class == CLASS_FILES && first->names == &open_flags &&
-        (flags->value || (~flags->mask & (O_ACCMODE | O_CREAT | O_TRUNC)))) {
-        return CLASS_FILE_CHANGES;
-    }
-    if (syscall->class == CLASS_PROCESSES && first->names == &clone_flags &&
-        (flags->value & CLONE_THREAD)) {
-        return CLASS_THREADS;
-    }
-    return syscall->class;
-}
-
-static void add_to_group(struct groups *groups, const struct pattern *pattern,
-                         const char *prefix)
-{
-    AUTO_STRBUF call = {0};
-
-    strbuf_add(&call, "%s", prefix);
-    notation_format(pattern, &call);
-    strv *calls = &groups->calls[classify(pattern)];
-    *array_push(calls) = strbuf_take(&call);
-}
-
 static void add_by_reach(struct split_groups *groups,
                          const struct pattern *pattern, const char *prefix)
 {
-    add_to_group(&groups->all, pattern, prefix);
-    add_to_group(reach_of(pattern) == REACH_HARMLESS ? &groups->harmless
-                                                     : &groups->capabilities,
-                 pattern, prefix);
+    groups_add(&groups->all, pattern, prefix);
+    groups_add(reach_of(pattern) == REACH_HARMLESS ? &groups->harmless
+                                                   : &groups->capabilities,
+               pattern, prefix);
 }
-
-static void add_abilities(struct groups *groups, json_object *rows)
-{
-    for (enum syscall_class class = 0; class < CLASS_COUNT; class ++) {
-        if (groups->calls[class].count) {
-            strv_sort(&groups->calls[class]);
-            json_set(page_add_row(rows, "ability", abilities[class], "class",
-                                  syscall_class_names[class]),
-                     "calls", json_new_strv(&groups->calls[class]));
-        }
-        strv_done(&groups->calls[class]);
-    }
-}
-
-static const struct column ability_columns[] = {
-    {"ability", "Ability", COLUMN_PLAIN},
-    {"calls", "Calls", COLUMN_PLAIN},
-    {0},
-};
 
 static void add_split(struct split_groups *groups,
                       const struct table *capabilities, struct page *page)
@@ -110,10 +30,10 @@ static void add_split(struct split_groups *groups,
     static const struct table harmless = {"harmless", "Harmless calls", NULL,
                                           ability_columns};
 
-    add_abilities(&groups->all,
-                  json_set(page->document, "abilities", json_new_array()));
-    add_abilities(&groups->capabilities, page_add_table(page, capabilities));
-    add_abilities(&groups->harmless, page_add_table(page, &harmless));
+    groups_take(&groups->all,
+                json_set(page->document, "abilities", json_new_array()));
+    groups_take(&groups->capabilities, page_add_table(page, capabilities));
+    groups_take(&groups->harmless, page_add_table(page, &harmless));
 }
 
 static void add_workloads(const struct trace *trace, struct page *page)
@@ -158,41 +78,6 @@ static void add_workloads(const struct trace *trace, struct page *page)
     }
 }
 
-static char *describe_abi(const struct trace *trace,
-                          const struct sighting *sighting)
-{
-    bool native = sighting->key.abi == trace->architecture;
-
-    return string_format("%s%s%s", native ? "" : abi_names[sighting->key.abi],
-                         native ? "" : " ",
-                         sighting->key.nscd_probe ? "nscd probe " : "");
-}
-
-static const struct table start_up_table = {"startUpOnly", "Only at start-up",
-                                            "Nothing is only for start-up.",
-                                            ability_columns};
-
-static void add_start_up_sightings(const struct trace *trace, struct page *page)
-{
-    struct groups groups = {0};
-    bool ready = false;
-
-    array_each(workload, &trace->workloads) {
-        ready |= workload->life.ready;
-    }
-    if (!ready) {
-        return;
-    }
-    array_each(sighting, &trace->sightings) {
-        AUTO_FREE char *prefix = describe_abi(trace, sighting);
-
-        if (!trace_serves_with(trace, sighting)) {
-            add_to_group(&groups, &sighting->key.pattern, prefix);
-        }
-    }
-    add_abilities(&groups, page_add_table(page, &start_up_table));
-}
-
 static void show_trace(const struct trace *trace, struct page *page)
 {
     static const struct table table = {"capabilities", "What the tool did",
@@ -201,12 +86,12 @@ static void show_trace(const struct trace *trace, struct page *page)
     struct split_groups groups = {0};
 
     array_each(sighting, &trace->sightings) {
-        AUTO_FREE char *prefix = describe_abi(trace, sighting);
+        AUTO_FREE char *prefix = groups_describe_abi(trace, sighting);
 
         add_by_reach(&groups, &sighting->key.pattern, prefix);
     }
     add_split(&groups, &table, page);
-    add_start_up_sightings(trace, page);
+    show_stages_of_trace(trace, page);
     add_workloads(trace, page);
 }
 
@@ -325,33 +210,6 @@ static void add_from_events(const struct subject *subject, struct page *page)
     }
 }
 
-static void add_stages(const struct plan *plan, struct page *page)
-{
-    static const struct table serving = {
-        "servingCapabilities", "What it can still do while serving",
-        "It has no capability while serving.", ability_columns};
-    AUTO_ARRAY pattern_list start_up_only = {0};
-    struct groups kept = {0};
-    struct groups lost = {0};
-
-    array_each(clause, &section_of(plan->serving)->clauses) {
-        if (action_permits(clause->action) &&
-            reach_of(&clause->pattern) != REACH_HARMLESS &&
-            (!clause->pattern.syscall ||
-             grants_include(plan->serving, &clause->pattern,
-                            UPPER_BITS_FREE))) {
-            add_to_group(&kept, &clause->pattern, "");
-        }
-    }
-    add_abilities(&kept, page_add_table(page, &serving));
-    plan_list_start_up_only(plan, &start_up_only);
-    array_each(pattern, &start_up_only) {
-        add_to_group(&lost, pattern, "");
-    }
-    add_abilities(&lost, page_add_table(page, &start_up_table));
-    page_note(page, "Only snug run switches to the serving stage.");
-}
-
 static void show_profile(const struct subject *subject, struct page *page)
 {
     static const struct table own = {"capabilities", "What the tool can do",
@@ -372,16 +230,16 @@ static void show_profile(const struct subject *subject, struct page *page)
     }
     add_split(&groups, &own, page);
     if (subject->profile.serving) {
-        add_stages(&subject->plans[ENFORCER_SNUG], page);
+        show_stages_of_plan(&subject->plans[ENFORCER_SNUG], page);
     }
     add_from_events(subject, page);
     array_each(clause, &in_engine->clauses) {
         if (action_permits(clause->action) &&
             clause->rule->origin == ORIGIN_RUNTIME) {
-            add_to_group(&runtime, &clause->pattern, "");
+            groups_add(&runtime, &clause->pattern, "");
         }
     }
-    add_abilities(&runtime, page_add_table(page, &contained));
+    groups_take(&runtime, page_add_table(page, &contained));
     add_refusals(in_snug, page);
     for (size_t i = 0; i < COUNT_OF(own_id_calls); i++) {
         if (profile_admits_own_id(&subject->profile, own_id_calls[i])) {
@@ -395,7 +253,7 @@ static void show_profile(const struct subject *subject, struct page *page)
 static void explain_sighting(const struct trace *trace,
                              const struct sighting *sighting, json_object *rows)
 {
-    AUTO_FREE char *prefix = describe_abi(trace, sighting);
+    AUTO_FREE char *prefix = groups_describe_abi(trace, sighting);
     AUTO_STRSET labels = {0};
     AUTO_STRBUF call = {0};
 

@@ -1,9 +1,8 @@
 #include "runner/stages.h"
 
-#include "lib/util/clock.h"
 #include "process/proc.h"
 #include "process/registers.h"
-#include "process/timing.h"
+#include "runner/unready.h"
 
 #include <string.h>
 
@@ -11,27 +10,9 @@ enum {
     /* Servers make a few thousand calls before they are ready. A process that
      * has stopped this often gets the trap, and is stepped no more. */
     STOP_LIMIT = 200000,
-    NOTICE_LIMIT = 16,
 };
 
 static const char own_filter[] = "a filter of its own is in the way";
-
-/* What the threads of a process share. */
-struct staged_process {
-    size_t tasks;
-    bool serving;
-    enum errand errand; /* of one thread at a time */
-    bool fresh;         /* its program has yet to make a call */
-    uint64_t image;     /* its address, or zero if it could not be written */
-    bool foreign;       /* its program is not native */
-    bool trapped;
-    uint64_t stops;
-    uint64_t filters; /* how many it had as its last errand began */
-
-    char *name;
-    bool listened;
-    int64_t due_ms; /* zero once it is past */
-};
 
 /* Zero before Linux 5.9. */
 static uint64_t count_filters(const struct task *task)
@@ -79,14 +60,6 @@ void stages_refresh(const struct stages *stages, struct task *task)
     }
 }
 
-static void start_clock(struct stages *stages, struct staged_process *process)
-{
-    if (!process->serving) {
-        process->due_ms = clock_now_ms() + READY_NOTICE_MS;
-        stages->due_ms = stages->due_ms ?: process->due_ms;
-    }
-}
-
 static struct staged_process *
 inherit(struct stages *stages, const struct task *task, struct task *parent)
 {
@@ -103,7 +76,7 @@ inherit(struct stages *stages, const struct task *task, struct task *parent)
         .trapped = from->trapped && !parent->stepping && !task->adopted,
         .filters = from->filters,
         .name = string_copy(from->name)};
-    start_clock(stages, process);
+    unready_start_clock(stages, process);
     return process;
 }
 
@@ -139,64 +112,20 @@ void stages_note_exec(struct stages *stages, struct task *task)
     process->image = 0;
     free(process->name);
     process->name = proc_name(task->id);
-    start_clock(stages, process);
+    unready_start_clock(stages, process);
     choose_steps(stages, task);
 }
 
-static void tell(struct stages *stages, const struct task *task,
-                 const struct staged_process *process, const char *what)
-{
-    if (stages->told.list.count < NOTICE_LIMIT &&
-        strset_add(&stages->told, process->name)) {
-        stages->remark("%s (pid %d) %s", process->name, task->process, what);
-    }
-}
-
-/* A script's short helpers are never ready either, and are not worth a word. */
 void stages_forget(struct stages *stages, struct task *task)
 {
     struct staged_process *process = TAKE(stages->part_of(task)->process, NULL);
-    const struct job *job = stages->tree->job;
 
     if (!process || --process->tasks > 0) {
         return;
     }
-    if (!process->serving && job && !job_is_killing(job) &&
-        (process->listened || task->process == job_root(job))) {
-        tell(stages, task, process,
-             stages->switched
-                 ? "never became ready, and kept the start-up filter; other "
-                   "processes did switch"
-                 : "never became ready, so it kept the start-up filter");
-    }
+    unready_note_end(stages, task, process);
     free(process->name);
     free(process);
-}
-
-int64_t stages_check(struct stages *stages)
-{
-    const int64_t now = clock_now_ms();
-
-    if (stages->due_ms && stages->due_ms <= now) {
-        int64_t next = -1;
-
-        array_each(task, &stages->tree->tasks) {
-            struct staged_process *process = stages->part_of(*task)->process;
-
-            if (!process || process->serving || !process->due_ms) {
-                continue;
-            }
-            if (process->due_ms > now) {
-                next = timeout_sooner(next, process->due_ms);
-                continue;
-            }
-            process->due_ms = 0;
-            tell(stages, *task, process,
-                 "is not ready yet, and keeps the start-up filter until it is");
-        }
-        stages->due_ms = next < 0 ? 0 : next;
-    }
-    return stages->due_ms ? stages->due_ms - now : -1;
 }
 
 static int fail(const struct task *task, const char *why, struct error *error)

@@ -19,6 +19,23 @@ enum errand {
     ERRAND_SWITCH,
 };
 
+/* What the threads of a process share. */
+struct staged_process {
+    size_t tasks;
+    bool serving;
+    enum errand errand; /* of one thread at a time */
+    bool fresh;         /* its program has yet to make a call */
+    uint64_t image;     /* its address, or zero if it could not be written */
+    bool foreign;       /* its program is not native */
+    bool trapped;
+    uint64_t stops;
+    uint64_t filters; /* how many it had as its last errand began */
+
+    char *name;
+    bool listened;
+    int64_t due_ms; /* zero once it is past */
+};
+
 struct staged_task {
     struct staged_process *process; /* NULL while it runs snug's own code */
     enum errand errand;
@@ -54,7 +71,4 @@ int stages_serve(struct stages *stages, struct task *task,
                  const struct __ptrace_syscall_info *info, struct error *error);
 /* Gives the failure of a task that a filter killed on an errand. */
 int stages_explain_kill(const struct task *task, struct error *error);
-/* Tells of processes that are overdue. Returns the milliseconds until the next
- * may be, or -1. */
-int64_t stages_check(struct stages *stages);
 void stages_done(struct stages *stages);

@@ -6,6 +6,7 @@
 #include "runner/limits.h"
 #include "runner/stages.h"
 #include "runner/stops.h"
+#include "runner/unready.h"
 
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -183,7 +184,7 @@ static int64_t on_pause(struct tree *tree)
     struct supervisor *supervisor = (struct supervisor *)tree;
 
     return timeout_sooner(limits_check(&supervisor->limits),
-                          stages_check(&supervisor->stages));
+                          unready_check(&supervisor->stages));
 }
 
 static void report_violation(struct supervisor *supervisor)

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # Scripts in single quotes are for the workload.
 
 load ../lib/helpers
+load ../lib/stages
 load engines
 load podman
 
@@ -16,7 +17,7 @@ setup_file() {
     ((EUID == 0)) || return 0
     need_package nginx-light
     start_docker
-    import_image "$IMAGE" trace_work run_stray nginx
+    import_image "$IMAGE" trace_work run_stray stage_work nginx
     # Podman reads it too, and fails if it is absent.
     mkdir -p "$DOCKER_CONFIG"
     echo "{}" >"$DOCKER_CONFIG/config.json"
@@ -206,4 +207,9 @@ END
     run -125 trace -- docker ps
     contains "$output" "--container needs a command that runs one"
     [[ ! -e t.json && -z $(ls -A scratch) ]]
+}
+
+@test "a container's trace has its stages" {
+    trace -- "${DOCKER_RUN[@]}" "$IMAGE" stage_work wait mark:1 listen mark:2 wait mark:3
+    same "$(serving_marks t.json)" 3
 }

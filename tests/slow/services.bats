@@ -27,6 +27,7 @@ operates() {
 
 # Usage: loses_nothing SERVICE PACKAGE...
 loses_nothing() {
+    # shellcheck disable=SC2034 # in_isolation reads it.
     local after WATCHER=(snug trace --backend ebpf --only watched -o "$PWD/watch.json" --)
     need_ebpf
     need_package iproute2 netcat-openbsd "${@:2}"
