@@ -221,7 +221,10 @@ int supervisor_run(const struct run_request *request,
                  .watch = watch,
                  .spinning = reporting.access || staged},
         .plan = request->plan,
-        .stages = {&supervisor.tree, image, staged_part, request->remark},
+        .stages = {.tree = &supervisor.tree,
+                   .image = image,
+                   .part_of = staged_part,
+                   .remark = request->remark},
         .log = request->log,
         .error = error};
     int ran =

@@ -147,7 +147,8 @@ stopped() {
 
 @test "stages hold in a sandbox, and --allow reaches both" {
     staged listen wait
-    run -159 snug run -p staged.json --ephemeral -- stage_work listen wait socket
+    cp "$PROGRAMS/stage_work" .
+    run -159 snug run -p staged.json --ephemeral -- ./stage_work listen wait socket
     contains "$output" "$START_UP_ONLY"
     snug run -p staged.json --allow socket -- stage_work listen wait socket
 }
