@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The heavier toolchains under the profile "shell".
+# shellcheck disable=SC2154 # run sets $stderr.
 
 load ../lib/helpers
 load ../lib/account
@@ -34,8 +35,9 @@ teardown_file() {
     need_root
     make_rootfs image
     tar -C image -c . | docker import - snug/shell
-    run -1 docker run --rm --network none --security-opt "seccomp=$ROOT/profiles/shell.json" snug/shell \
+    run -1 --separate-stderr docker run --rm --network none \
+        --security-opt "seccomp=$ROOT/profiles/shell.json" snug/shell \
         sh -c 'seq 3 | gzip >/tmp/a; zcat /tmp/a | wc -l; unshare -U true'
-    same "${lines[0]}" 3
-    contains "$output" "Operation not permitted"
+    same "$output" 3
+    contains "$stderr" "Operation not permitted"
 }
