@@ -125,9 +125,16 @@ static int add_stage(const struct gen_request *request,
     CLEANUP(stages_request_done)
     struct gen_request serving = stages_narrow_request(request);
     struct margin staged = *margin;
+    AUTO_PROFILE earning = {0};
 
+    /* An event earns no margin, in either stage. */
+    array_each(rule, &profile->rules) {
+        if (rule->origin != ORIGIN_EVENT) {
+            profile_add_rule(&earning, rule);
+        }
+    }
     staged.request = &serving;
-    staged.whole = profile;
+    staged.whole = &earning;
     TRY(add_tool_rules(&serving, &staged, profile_add_stage(profile), error));
     stages_align(profile);
     profile_sort(profile->serving);

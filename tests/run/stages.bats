@@ -175,6 +175,15 @@ stopped() {
     contains "$output" "$START_UP_ONLY"
 }
 
+@test "an event of start-up's earns the serving stage no margin" {
+    GEN="--fit broad" staged listen wait
+    run snug run -p staged.json --on-violation errno --events e.jsonl -- stage_work fork end
+    snug gen --fit broad -o staged.json staged.json life.trace.json e.jsonl
+    snug run -p staged.json -- stage_work fork end listen wait
+    run -159 snug run -p staged.json -- stage_work listen wait fork end
+    contains "$output" "$START_UP_ONLY"
+}
+
 @test "a profile that denies by errno does so while serving" {
     GEN="--on-violation errno" staged mark:1 listen wait
     same "$(snug run -p staged.json -- stage_work mark:1 listen wait mark:1)" "mark 1: EPERM"

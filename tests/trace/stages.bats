@@ -68,6 +68,14 @@ serves() {
     same "$(xargs <<<"$output")" "1 2 3 4"
 }
 
+# The loader does not reach 20, so the only seal comes after the listen.
+@test "the late filter does not hide a wait that a thread made before the listen" {
+    snug trace --backend ptrace --seal-after 20 -o t.json -- \
+        stage_work thread wait end join listen repeat:99 wait mark:1
+    same "$(jq -c '.workloads[0] | [.callsLowerBound, .server.ready]' t.json)" '[true,true]'
+    same "$(serving_marks t.json)" 1
+}
+
 @test "a trace says whether the server was reloaded and stopped" {
     serves "" signal:1 signal:15 listen wait
     same "$LIFE" '{"ready":true,"reloaded":false,"stopped":false}'

@@ -102,13 +102,17 @@ static bool has_more_to_tell(const struct sighting *sighting)
            (role == ROLE_SOCKET && pattern_admits(pattern, nscd_socket));
 }
 
-static bool tells_of_stage(const struct sighting *sighting, enum phase phase)
+/* A threaded process counts as serving before any wait has made it ready. */
+static bool tells_of_stage(const struct trace *trace,
+                           const struct sighting *sighting, enum phase phase)
 {
     const enum syscall_role role = syscall_role(sighting->key.pattern.syscall);
 
-    return phase == PHASE_SERVING
-               ? sighting->serving.count == 0
-               : role == (phase == PHASE_EARLY ? ROLE_LISTEN : ROLE_WAIT);
+    if (phase != PHASE_SERVING) {
+        return role == (phase == PHASE_EARLY ? ROLE_LISTEN : ROLE_WAIT);
+    }
+    return sighting->serving.count == 0 ||
+           (role == ROLE_WAIT && !trace->workloads.items[0].life.ready);
 }
 
 /* Narrows the pattern to the calls that name no file or address, and cannot
@@ -137,7 +141,8 @@ int filters_compile_late(const struct trace *trace, bool access,
         struct pattern pattern = sighting->key.pattern;
 
         if (sighting->key.abi == ABI_NATIVE && is_exact(&pattern) &&
-            !has_more_to_tell(sighting) && !tells_of_stage(sighting, phase) &&
+            !has_more_to_tell(sighting) &&
+            !tells_of_stage(trace, sighting, phase) &&
             (!access || leave_out_uses(&pattern))) {
             *array_push(&known) = pattern;
         }
