@@ -10,7 +10,7 @@ BUILD ?= build
 
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
-LIBRARIES = libseccomp json-c yaml-0.1 libdw libelf libbpf zlib
+LIBRARIES = libseccomp json-c yaml-0.1 libdw libelf libbpf zlib libselinux libsepol
 CLANG ?= clang
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wvla \
@@ -47,7 +47,7 @@ PROFILES = $(wildcard profiles/*.json)
 
 BUILD_PACKAGES = gcc libc6-dev pkg-config libseccomp-dev libjson-c-dev \
 	libyaml-dev libdw-dev libelf-dev libbpf-dev libcapstone-dev \
-	libiberty-dev zlib1g-dev clang scdoc
+	libiberty-dev zlib1g-dev libselinux1-dev libsepol-dev clang scdoc
 DEMO_PACKAGES = jq
 
 .PHONY: all deps demo install uninstall clean
@@ -69,7 +69,8 @@ $(BUILD)/%.o: %.c Makefile
 
 # The assembler reads these files, so the compiler does not list them.
 $(addprefix $(BUILD)/,gen/margin.o gen/warnings.o review/audit.o lib/profile/reach.o): $(wildcard rules/*.rules)
-$(BUILD)/gen/formats/c.o: lib/syscall/headers.h $(wildcard gen/formats/*.in)
+$(BUILD)/gen/formats/c.o: lib/syscall/headers.h $(wildcard gen/formats/c_*.in)
+$(BUILD)/gen/formats/selinux.o: gen/formats/selinux_domain.in
 $(BUILD)/tracer/ebpf/load.o: $(BUILD)/trace.bpf.o
 $(BUILD)/lib/profile/ready_made.o: $(PROFILES:%=$(BUILD)/%.gz)
 

@@ -307,6 +307,7 @@ static int run(int argc, char **argv, struct outcome *outcome,
                           "that format is binary; give -o FILE");
     }
     job.resource = arguments.resource;
+    job.output = output.path ? output.name : NULL;
     job.name = output.path ? output.name : *arguments.inputs;
     TRY(gen_fit(&request, &profile, &plan, error));
     TRY(warnings_give(&request, &plan, error));

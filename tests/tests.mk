@@ -6,7 +6,8 @@ SLOW_PACKAGES = docker.io runc crun podman conmon tini busybox-static runsc \
 	systemd default-jdk-headless containerd $(DEB_PACKAGES) lintian zsh fish \
 	qemu-system-arm cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	gunicorn python3-flask apache2-utils memcached postgresql netcat-openbsd \
-	rustc iproute2 locales libnss-systemd mmdebstrap docker-compose $(NPM_PACKAGE)
+	rustc iproute2 locales libnss-systemd mmdebstrap docker-compose policycoreutils \
+	$(NPM_PACKAGE)
 # NodeSource's nodejs holds npm, and conflicts with Debian's package of it.
 NPM_PACKAGE = $(if $(shell command -v npm || \
 	apt-cache show --no-all-versions nodejs 2>/dev/null | grep '^Provides:.*\bnpm'),,npm)

@@ -11,6 +11,7 @@ enum format {
     FORMAT_KUBERNETES,
     FORMAT_SYSTEMD,
     FORMAT_APPARMOR,
+    FORMAT_SELINUX,
     FORMAT_COUNT,
 };
 
@@ -18,6 +19,7 @@ struct format_job {
     const struct profile *profile;
     const char *resource; /* the name that it is to keep; may be NULL */
     const char *name;     /* a file's, for a form that names the profile */
+    const char *output;   /* NULL for standard output */
     notify_fn *warn;      /* told of whatever the form cannot say */
     struct strbuf *out;
 };
@@ -42,9 +44,20 @@ format_fn format_bpf;
 format_fn format_kubernetes;
 format_fn format_systemd;
 format_fn format_apparmor;
+format_fn format_selinux;
 
 /* "My_Tool.seccomp.yaml" becomes "my-tool". */
 void format_add_plain_name(const char *path, struct strbuf *out);
+/* The same, but it starts with "snug-", as no distribution's policy does. */
+void format_add_own_name(const char *path, struct strbuf *out);
+/* Whether the profile allows any of the calls, which spaces separate. */
+bool format_allows_some(const struct profile *profile, const char *calls);
+/* For a security module, which takes the file and network rules alone. The
+ * first also finds the variables' values. */
+int format_check_access(const struct format_job *job, const char *enforcer,
+                        struct base_dirs *ret_dirs, struct error *error);
+void format_warn_of_access_only(const struct format_job *job,
+                                const char *enforcer);
 /* Says "WHAT: a, b and c", unless there are no names. */
 void format_warn(const struct format_job *job, const strv *names,
                  const char *what);

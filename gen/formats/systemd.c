@@ -46,18 +46,6 @@ static void add_setting(const char *start, strv *names, struct strbuf *out)
     strbuf_add(out, "%s", column ? "\n" : "");
 }
 
-static bool allows(const struct profile *profile, const char *notation)
-{
-    AUTO_ARRAY pattern_list patterns = {0};
-    struct error error;
-    bool some = notation_parse_list(notation, &patterns, &error) < 0;
-
-    array_each(pattern, &patterns) {
-        some |= profile_allows_some(profile, pattern);
-    }
-    return some;
-}
-
 /* ENOSYS is the filter's default, and systemd 257 fails on an entry that
  * repeats it. A bare name leaves the call to that default. */
 static void add_refusal(const char *name, uint32_t action, strv *refused)
@@ -183,14 +171,16 @@ static void add_families(const struct profile *profile, struct strbuf *out)
 static void add_restrictions(const struct profile *profile, struct strbuf *out)
 {
     add_families(profile, out);
-    if (!allows(profile, "clone3 unshare setns clone(+CLONE_NEWNS) "
-                         "clone(+CLONE_NEWCGROUP) clone(+CLONE_NEWUTS) "
-                         "clone(+CLONE_NEWIPC) clone(+CLONE_NEWUSER) "
-                         "clone(+CLONE_NEWPID) clone(+CLONE_NEWNET)")) {
+    if (!format_allows_some(profile,
+                            "clone3 unshare setns clone(+CLONE_NEWNS) "
+                            "clone(+CLONE_NEWCGROUP) clone(+CLONE_NEWUTS) "
+                            "clone(+CLONE_NEWIPC) clone(+CLONE_NEWUSER) "
+                            "clone(+CLONE_NEWPID) clone(+CLONE_NEWNET)")) {
         strbuf_add(out, "RestrictNamespaces=yes\n");
     }
-    if (!allows(profile, "mmap(PROT_WRITE|PROT_EXEC) mprotect(+PROT_EXEC) "
-                         "pkey_mprotect(+PROT_EXEC) shmat(+SHM_EXEC)")) {
+    if (!format_allows_some(profile,
+                            "mmap(PROT_WRITE|PROT_EXEC) mprotect(+PROT_EXEC) "
+                            "pkey_mprotect(+PROT_EXEC) shmat(+SHM_EXEC)")) {
         strbuf_add(out, "MemoryDenyWriteExecute=yes\n");
     }
 }

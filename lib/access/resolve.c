@@ -64,6 +64,14 @@ static char *follow_links(const struct access_rule *rule, const char *path,
                : TAKE(resolved, NULL);
 }
 
+char *access_real_path(const struct access_rule *rule,
+                       const struct base_dirs *dirs)
+{
+    AUTO_FREE char *path = access_path(rule, dirs);
+
+    return path ? follow_links(rule, path, true, dirs) : NULL;
+}
+
 static int open_beneath_pwd(const struct access_rule *rule, const char *path,
                             const struct base_dirs *dirs)
 {

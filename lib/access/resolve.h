@@ -12,6 +12,10 @@ int access_check_base_dirs(const struct access_set *rules,
  * -EXDEV for a link that leads from $PWD to outside it. */
 int access_open(const struct access_rule *rule, const struct base_dirs *dirs);
 
+/* Returns a new string, or NULL if the rule has no path, or has such a link. */
+char *access_real_path(const struct access_rule *rule,
+                       const struct base_dirs *dirs);
+
 /* The rules and the inherited streams, by their real paths. A path that is
  * missing grants nothing, unless something may yet make it. */
 struct access_set access_resolve(const struct access_set *rules,

@@ -45,6 +45,8 @@ static const struct {
     [LIBRARY_ELF] = {"libelf.so.1", "libelf, from elfutils"},
     [LIBRARY_RESOLV] = {LIBRESOLV_SO, "libresolv, from glibc"},
     [LIBRARY_SECCOMP] = {"libseccomp.so.2", "libseccomp"},
+    [LIBRARY_SELINUX] = {"libselinux.so.1", "libselinux"},
+    [LIBRARY_SEPOL] = {"libsepol.so.2", "libsepol 3.2 or later"},
     [LIBRARY_YAML] = {"libyaml-0.so.2", "libyaml"},
     [LIBRARY_Z] = {"libz.so.1", "zlib"},
 };

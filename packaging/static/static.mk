@@ -5,8 +5,8 @@ SLOW_PACKAGES += $(STATIC_PACKAGES)
 
 STATIC_OWN = $(patsubst %.c,$(BUILD)/%.o,$(wildcard packaging/static/*.c))
 STATIC_OBJECTS = $(STATIC_OWN) \
-	$(filter-out $(BUILD)/tracer/ebpf/% $(BUILD)/scan/capstone.o,$(LINKED_OBJECTS))
-STATIC_LIBRARIES = $(filter-out libbpf,$(LIBRARIES)) capstone
+	$(filter-out $(BUILD)/tracer/ebpf/% $(BUILD)/gen/formats/selinux% $(BUILD)/scan/capstone.o,$(LINKED_OBJECTS))
+STATIC_LIBRARIES = $(filter-out libbpf libselinux libsepol,$(LIBRARIES)) capstone
 STATIC_X86 = $(filter x86_64%,$(MACHINE))
 # Before glibc 2.36, packed relocations link, but the program crashes.
 STATIC_PACKS = $(and $(STATIC_X86),$(filter DT_RELR,$(shell $(CC) -E -dM -include elf.h - </dev/null)))

@@ -33,7 +33,7 @@ opened() {
 @test "a plain run loads none of them" {
     run -0 opened run -p open.json -- true
     contains "$output" libjson-c
-    for name in libbpf libcapstone libdw libelf libresolv libseccomp libyaml libz; do
+    for name in libbpf libcapstone libdw libelf libresolv libseccomp libsepol libyaml libz; do
         lacks "$output" "/$name"
     done
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# How gen turns uses of files and ports into rules, and their AppArmor form.
+# How gen turns uses of files and ports into rules.
 # shellcheck disable=SC2016
 
 load ../lib/helpers
@@ -127,23 +127,4 @@ engine_socket() {
     echo odd >"$name"
     learn access_do read "$name"
     [[ $(confined access_do read "$name" read ../secret) == "odd EACCES" ]]
-}
-
-@test "the AppArmor form parses, with its paths escaped" {
-    grant 'read:$PWD' 'write:/srv/a b"*{c,d}[\x0a' list:/srv connect:443 unix:/srv/tool.sock
-    run -0 as_user snug gen --format apparmor -o "$WORK/tool.aa" "$PROFILE"
-    contains "$output" "cannot tell one port"
-    contains "$(<"$WORK/tool.aa")" "\"$PWD{,/,/**}\" mrk,"
-    contains "$(<"$WORK/tool.aa")" '"/srv/a b\042\052\173c\054d\175\133\012{,/,/**}" wkl,'
-    contains "$(<"$WORK/tool.aa")" "network inet stream,"
-    lacks "$(<"$WORK/tool.aa")" "network inet dgram,"
-    command -v apparmor_parser >/dev/null || skip "needs apparmor_parser"
-    apparmor_parser -Q -K "$WORK/tool.aa"
-}
-
-@test "the AppArmor form does not fix the working directory at home" {
-    grant 'read:$PWD'
-    cd ..
-    run -2 as_user snug gen --format apparmor "$PROFILE"
-    contains "$output" "would grant all of the home directory"
 }

@@ -66,19 +66,6 @@ setup_file() {
     boot_guest "$GUEST-bare" "$RESULTS"
 }
 
-# Usage: recall CHECK/STEP   Sets $status, $output and $stderr, as run does.
-recall() {
-    status=$(<"$RESULTS/$1.status")
-    output=$(<"$RESULTS/$1.out")
-    stderr=$(<"$RESULTS/$1.err")
-}
-
-# Usage: gave CHECK/STEP STATUS [OUTPUT]
-gave() {
-    recall "$1"
-    same "$1: $status: $output" "$1: $2: ${3-}"
-}
-
 # Usage: holds EXPECTATION   The verdict of acceptance/cases.py.
 holds() {
     case $1 in

@@ -9,7 +9,8 @@ SYSROOT_PACKAGES=(libc6 libgcc-s1 libseccomp{2,-dev} libjson-c{5,-dev} libyaml{-
     libdw{1,-dev} libelf{1,-dev} libbpf{1,-dev} libcapstone-dev libiberty-dev zlib1g{,-dev}
     liblzma{5,-dev} libbz2-{1.0,dev} musl{,-dev} busybox-static apparmor libapparmor1 jq libjq1 libonig5
     bash libtinfo6 coreutils libacl1 libattr1 libgmp10 libselinux1 libpcre2-8-0
-    util-linux libcap-ng0)
+    util-linux libcap-ng0 libselinux1-dev libsepol{2,-dev} libpcre2-dev
+    selinux-policy-default policycoreutils libaudit1 nginx{,-common} libssl3 libcrypt1)
 
 # The host's sources, with lists and a package state of its own.
 arm64_apt() {
@@ -66,7 +67,7 @@ cross_compile() {
 
 add_guest_scripts() {
     install -m 755 "$ROOT/tests/workloads/guest/init.sh" "$1/init"
-    install -m 644 "$ROOT/tests/workloads/guest/checks.sh" "$1"
+    install -m 644 "$ROOT"/tests/workloads/guest/{checks,recording}.sh "$1"
 }
 
 # Usage: make_guest DIRECTORY [TEST-PROGRAM...]   A root with snug in its /bin.
@@ -75,8 +76,12 @@ make_guest() {
 
     shift
     need_package qemu-system-arm cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-    fetch_sysroot
-    cross_build "$@"
+    # Two files of tests may be here at once.
+    {
+        flock 9
+        fetch_sysroot
+        cross_build "$@"
+    } 9>"$CROSS.lock"
     mkdir -p "$guest"/{bin,dev,etc/apparmor.d,lib,proc,run,sys,tmp}
     cp -a "$SYSROOT"/lib/ld-* "$SYSROOT"/lib/aarch64-linux-{gnu,musl} "$guest/lib"
     cp -a "$SYSROOT"/usr/lib/aarch64-linux-gnu/*.so* "$guest/lib"
@@ -109,15 +114,29 @@ make_bare_guest() {
     add_guest_scripts "$1"
 }
 
-# Usage: boot_guest DIRECTORY RESULTS   Runs the checks, and unpacks what they left.
+# Usage: boot_guest DIRECTORY RESULTS [KERNEL-OPTION]
+# Runs the checks, and unpacks what they left.
 boot_guest() {
     (cd "$1" && chmod -R a+rX . && find . | cpio --quiet -o -H newc -R 0:0) >"$1.cpio"
     mkdir -p "$2"
     timeout --foreground 1500 qemu-system-aarch64 -M virt -cpu cortex-a72 -smp 2 -m 1024 \
         -nographic -nic none -no-reboot -kernel "$CROSS/vmlinuz" -initrd "$1.cpio" \
-        -append 'console=ttyAMA0 quiet panic=-1 log_buf_len=4M' </dev/null >"$1.console" 3>&- ||
+        -append "console=ttyAMA0 quiet panic=-1 log_buf_len=4M ${3-}" </dev/null >"$1.console" 3>&- ||
         echo "QEMU failed, or the guest did not finish"
     sed -i 's/\r//g' "$1.console"
     sed '/^results begin$/,/^results end$/d' "$1.console"
-    sed -n '/^results begin$/,/^results end$/{//!p}' "$1.console" | base64 -d | tar -xz -C "$2"
+    sed -n '/^results begin$/,/^results end$/{//!p}' "$1.console" | base64 -d | tar -xzm -C "$2"
+}
+
+# Usage: recall CHECK/STEP   Sets $status, $output and $stderr, as run does.
+recall() {
+    status=$(<"$RESULTS/$1.status")
+    output=$(<"$RESULTS/$1.out")
+    stderr=$(<"$RESULTS/$1.err")
+}
+
+# Usage: gave CHECK/STEP STATUS [OUTPUT]
+gave() {
+    recall "$1"
+    same "$1: $status: $output" "$1: $2: ${3-}"
 }

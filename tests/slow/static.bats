@@ -164,6 +164,11 @@ has_no_zombie() {
     lacks "$output" LOADED
 }
 
+@test "it says that it cannot write the SELinux form" {
+    run -2 "$STATIC" gen --format selinux any.json
+    contains "$output" "cannot look up SELinux types"
+}
+
 @test "it says that it cannot read UTF-16" {
     iconv -t UTF-16 any.json >wide.json
     run -2 "$STATIC" show wide.json

@@ -2,21 +2,8 @@
 # What the guest does. Each check works in /results/CHECK, and only records:
 # arm64.bats judges. What the host prepared is in /given.
 
-# Usage: record STEP COMMAND...   Writes STEP.out, STEP.err and STEP.status.
-record() {
-    local step=$1
-
-    shift
-    timeout -s KILL 120 "$@" >"$step.out" 2>"$step.err"
-    echo $? >"$step.status"
-}
-
-record_as_user() {
-    local step=$1
-
-    shift
-    record "$step" su user -c 'exec "$@"' -- sh "$@"
-}
+# shellcheck source=tests/workloads/guest/recording.sh
+. /recording.sh
 
 # Usage: learn NAME TRACE-ARGUMENT...   Writes NAME.trace.json and NAME.json.
 learn() {
@@ -25,11 +12,6 @@ learn() {
     shift
     record "$name.trace" snug trace -o "$name.trace.json" "$@"
     record "$name.gen" snug gen -o "$name.json" "$name.trace.json"
-}
-
-# Usage: await TEXT FILE
-await() {
-    timeout 60 sh -c 'until grep -qs "$0" "$1"; do sleep 0.1; done' "$@"
 }
 
 run_cases() {
@@ -354,17 +336,6 @@ check_static() {
     record files find / -xdev -type f ! -path '/results/*'
 }
 
-run_checks() {
-    local check
-
-    for check; do
-        mkdir -m 777 "/results/$check"
-        (cd "/results/$check" && "check_$check")
-        echo "checked $check at $(cut -d ' ' -f 1 /proc/uptime) s"
-    done
-}
-
-mkdir -m 777 /results
 if [ ! -d /lib ]; then
     run_checks static
     exit

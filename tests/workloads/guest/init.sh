@@ -17,6 +17,7 @@ ip link set lo up
 # The kernel's log keeps every audit record, and stays off the console.
 sysctl -q -w kernel.printk=1 kernel.printk_ratelimit=0
 
+mkdir -m 777 /results
 sh /checks.sh </dev/null
 
 echo results begin

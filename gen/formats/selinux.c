@@ -1,0 +1,499 @@
+/* The file and network rules as a CIL module for the reference policy. */
+#include "gen/formats/capabilities.h"
+#include "gen/formats/selinux_types.h"
+#include "lib/access/margin.h"
+#include "lib/access/notation.h"
+#include "lib/access/resolve.h"
+#include "lib/util/embed.h"
+#include "lib/util/file.h"
+
+#include <fnmatch.h>
+#include <glob.h>
+#include <limits.h>
+#include <netinet/in.h>
+#include <string.h>
+#include <unistd.h>
+
+EMBED(selinux_domain, "gen/formats/selinux_domain.in");
+
+enum object_class {
+    OBJECT_DIRECTORY,
+    OBJECT_FILE,
+    OBJECT_LINK,
+    OBJECT_FIFO,
+    OBJECT_SOCKET,
+    OBJECT_CHARACTER_DEVICE,
+    OBJECT_BLOCK_DEVICE,
+    OBJECT_TCP_PORT,
+    OBJECT_UDP_PORT,
+    OBJECT_COUNT,
+};
+
+#define READS "ioctl lock open read"
+#define WRITES "append ioctl lock open write"
+#define MANAGES "create link rename setattr unlink"
+
+/* A library is only read, so reading includes mapping it as code. */
+static const struct {
+    const char *name;
+    mode_t mode;
+    const char *permissions[ACCESS_KIND_COUNT];
+} classes[OBJECT_COUNT] = {
+    {"dir",
+     S_IFDIR,
+     {[ACCESS_READ] = READS " watch",
+      [ACCESS_LIST] = READS " watch",
+      [ACCESS_WRITE] = "add_name create remove_name rename reparent rmdir "
+                       "setattr write"}},
+    {"file",
+     S_IFREG,
+     {[ACCESS_READ] = READS " execute map watch",
+      [ACCESS_WRITE] = WRITES " " MANAGES,
+      [ACCESS_EXEC] = READS " entrypoint execute execute_no_trans map"}},
+    {"lnk_file", S_IFLNK, {[ACCESS_WRITE] = MANAGES}},
+    {"fifo_file",
+     S_IFIFO,
+     {[ACCESS_READ] = READS, [ACCESS_WRITE] = WRITES " " MANAGES}},
+    {"sock_file",
+     S_IFSOCK,
+     {[ACCESS_WRITE] = MANAGES, [ACCESS_UNIX] = "write"}},
+    {"chr_file",
+     S_IFCHR,
+     {[ACCESS_READ] = READS " map", [ACCESS_WRITE] = WRITES}},
+    {"blk_file", S_IFBLK, {[ACCESS_READ] = READS, [ACCESS_WRITE] = WRITES}},
+    {"tcp_socket",
+     0,
+     {[ACCESS_CONNECT] = "name_connect", [ACCESS_BIND] = "name_bind"}},
+    {"udp_socket", 0, {[ACCESS_BIND] = "name_bind"}},
+};
+
+#define SOCKET "create getattr getopt ioctl read setopt shutdown write"
+#define IPC \
+    "associate create destroy getattr read setattr unix_read unix_write write"
+
+/* What the domain may do to itself, if the profile allows one of the calls. */
+static const struct {
+    const char *calls;
+    const char *permissions;
+} own_rights[] = {
+    {"socket(AF_UNIX) socketpair(AF_UNIX)",
+     "unix_stream_socket (" SOCKET " accept bind connect connectto listen)"},
+    {"socket(AF_UNIX) socketpair(AF_UNIX)",
+     "unix_dgram_socket (" SOCKET " bind connect sendto)"},
+    {"socket(AF_NETLINK, *, NETLINK_ROUTE)",
+     "netlink_route_socket (" SOCKET " bind nlmsg_read)"},
+    {"socket(AF_INET, SOCK_STREAM) socket(AF_INET6, SOCK_STREAM)",
+     "tcp_socket (" SOCKET ")"},
+    {"mmap(PROT_WRITE|PROT_EXEC) mprotect(+PROT_EXEC) "
+     "pkey_mprotect(+PROT_EXEC)",
+     "process (execmem)"},
+    {"shmget", "shm (" IPC " lock)"},
+    {"semget", "sem (" IPC ")"},
+};
+
+/* What a rule on a port or socket needs besides the type of that. */
+static const struct {
+    enum access_kind kind;
+    uint8_t protocol;
+    const char *target;
+    const char *permissions;
+} socket_rights[] = {
+    {ACCESS_CONNECT, IPPROTO_TCP, "self", "tcp_socket (connect)"},
+    {ACCESS_BIND, IPPROTO_TCP, "self", "tcp_socket (accept bind listen)"},
+    {ACCESS_BIND, IPPROTO_TCP, "node_type", "tcp_socket (node_bind)"},
+    {ACCESS_CONNECT, IPPROTO_UDP, "self", "udp_socket (" SOCKET " connect)"},
+    {ACCESS_BIND, IPPROTO_UDP, "self", "udp_socket (" SOCKET " bind)"},
+    {ACCESS_BIND, IPPROTO_UDP, "node_type", "udp_socket (node_bind)"},
+    {ACCESS_UNIX, 0, "domain", "unix_stream_socket (connectto)"},
+    {ACCESS_UNIX, 0, "domain", "unix_dgram_socket (sendto)"},
+};
+
+struct grant {
+    enum access_kind kind;
+    enum object_class class;
+    const char *type;
+};
+
+typedef ARRAY(struct grant) grant_list;
+
+struct module {
+    const struct format_job *job;
+    struct selinux_types *types;
+    struct base_dirs dirs;
+    struct strbuf domain;
+    struct access_set rules; /* by their real paths */
+    grant_list grants;
+    strv lines;
+};
+
+static void module_done(struct module *module)
+{
+    types_close(&module->types);
+    base_dirs_done(&module->dirs);
+    strbuf_done(&module->domain);
+    access_set_done(&module->rules);
+    free(module->grants.items);
+    strv_done(&module->lines);
+}
+
+static void allow(struct module *module, const char *target,
+                  const char *permissions)
+{
+    *array_push(&module->lines) = string_format(
+        "(allow %s %s (%s))", module->domain.data, target, permissions);
+}
+
+static bool has_grant(const grant_list *grants, struct grant wanted)
+{
+    array_each(grant, grants) {
+        if (grant->kind == wanted.kind && grant->class == wanted.class &&
+            string_equal(grant->type, wanted.type)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_grant(grant_list *grants, struct grant grant)
+{
+    if (classes[grant.class].permissions[grant.kind] &&
+        !has_grant(grants, grant)) {
+        *array_push(grants) = grant;
+    }
+}
+
+struct search {
+    enum access_kind kind;
+    grant_list *grants;
+};
+
+/* Whatever is made in a directory takes that one's type. */
+static void add_file(const char *type, mode_t mode, void *context)
+{
+    const struct search *search = context;
+
+    for (enum object_class class = 0; class < OBJECT_COUNT; class ++) {
+        if (classes[class].mode == mode ||
+            (S_ISDIR(mode) && class <= OBJECT_SOCKET)) {
+            add_grant(search->grants,
+                      (struct grant){search->kind, class, type});
+        }
+    }
+}
+
+static enum object_class class_of_port(const struct access_rule *rule)
+{
+    return rule->protocol == IPPROTO_TCP ? OBJECT_TCP_PORT : OBJECT_UDP_PORT;
+}
+
+/* A missing path is taken for a file that is yet to be made. */
+static void find_grants(struct selinux_types *types,
+                        const struct access_rule *rule, grant_list *grants)
+{
+    struct search search = {rule->kind, grants};
+    const mode_t mode = rule->kind == ACCESS_UNIX ? S_IFSOCK : S_IFREG;
+    AUTO_FREE char *path = access_path(rule, &(struct base_dirs){0});
+    const char *type = NULL;
+
+    for (int port = rule->ports.first ?: 1; port <= rule->ports.last; port++) {
+        type = types_of_port(types, rule->protocol, (uint16_t)port);
+        add_grant(grants,
+                  (struct grant){rule->kind, class_of_port(rule), type});
+    }
+    if (path && access(path, F_OK) == 0) {
+        types_walk(types, path, add_file, &search);
+    } else if (path && (type = types_of_new_file(types, path, mode))) {
+        add_file(type, mode, &search);
+    }
+}
+
+/* Lets the tool make a single file, such as a pid file, in a directory that is
+ * not its own. The file gets the type of its name, not the directory's. */
+static void allow_making(struct module *module, const struct access_rule *rule)
+{
+    const char *name = string_basename(rule->path);
+    const char *outer = types_of_parent(module->types, rule->path);
+    const char *type = types_of_new_file(module->types, rule->path, S_IFREG);
+
+    if (!outer || !type) {
+        return;
+    }
+    allow(module, outer, "dir (add_name remove_name write)");
+    /* CIL has no escapes. */
+    if (!string_equal(outer, type) && fnmatch("*[!A-Za-z0-9._-]*", name, 0)) {
+        *array_push(&module->lines) =
+            string_format("(typetransition %s %s file \"%s\" %s)",
+                          module->domain.data, outer, name, type);
+    }
+}
+
+/* It has no path if snug run would find none. */
+static struct access_rule by_real_path(const struct access_rule *rule,
+                                       const struct base_dirs *dirs)
+{
+    AUTO_FREE char *real = access_real_path(rule, dirs);
+
+    return real ? access_of_path(rule->kind, real) : access_copy(rule);
+}
+
+/* Returns whether the rule has a type, or needs none. */
+static bool add_rule(struct module *module, const struct access_rule *given)
+{
+    AUTO_ACCESS rule = by_real_path(given, &module->dirs);
+    AUTO_ARRAY grant_list grants = {0};
+    struct stat status = {.st_mode = S_IFREG};
+    const bool is_margin = access_margin_reason(given);
+
+    if (rule.base == BASE_ROOT &&
+        stat(*rule.path ? rule.path : "/", &status) < 0 && is_margin) {
+        return true;
+    }
+    access_set_push(&module->rules, &rule);
+    find_grants(module->types, &rule, &grants);
+    array_each(grant, &grants) {
+        add_grant(&module->grants, *grant);
+    }
+    if (rule.kind == ACCESS_WRITE && grants.count && S_ISREG(status.st_mode)) {
+        allow_making(module, &rule);
+    }
+    return rule.base > BASE_ROOT || grants.count || is_margin;
+}
+
+static void add_rules(struct module *module)
+{
+    const struct profile *profile = module->job->profile;
+    AUTO_STRV untyped = {0};
+
+    array_each(rule, &profile->access.rules) {
+        if (!add_rule(module, rule)) {
+            *array_push(&untyped) = access_format(rule);
+        }
+        for (size_t i = 0; i < COUNT_OF(socket_rights); i++) {
+            if (socket_rights[i].kind == rule->kind &&
+                socket_rights[i].protocol == rule->protocol) {
+                allow(module, socket_rights[i].target,
+                      socket_rights[i].permissions);
+            }
+        }
+    }
+    access_set_sort(&module->rules);
+    array_each(grant, &module->grants) {
+        AUTO_FREE char *permissions =
+            string_format("%s (%s)", classes[grant->class].name,
+                          classes[grant->class].permissions[grant->kind]);
+
+        allow(module, grant->type, permissions);
+    }
+    for (size_t i = 0; i < COUNT_OF(own_rights); i++) {
+        if (format_allows_some(profile, own_rights[i].calls)) {
+            allow(module, "self", own_rights[i].permissions);
+        }
+    }
+    format_warn(module->job, &untyped,
+                "SELinux gives these no type here, so they are left out");
+}
+
+static int check_denied(const struct module *module, struct error *error)
+{
+    array_each(denied, &module->job->profile->access.denied) {
+        AUTO_FREE char *written = access_format(denied);
+        AUTO_ACCESS rule = by_real_path(denied, &module->dirs);
+        AUTO_ARRAY grant_list grants = {0};
+
+        find_grants(module->types, &rule, &grants);
+        array_each(grant, &grants) {
+            if (has_grant(&module->grants, *grant)) {
+                error_describe(error, 0,
+                               "%s is denied, but another rule needs its "
+                               "SELinux type, %s",
+                               written, grant->type);
+                error_advise(error, "give one of the two a type of its own, "
+                                    "with semanage");
+                return -EINVAL;
+            }
+        }
+    }
+    return 0;
+}
+
+/* Where to look for other files of a type: above each rule, and near the root.
+ */
+static void list_places(const struct access_set *rules, struct strset *places)
+{
+    glob_t found;
+
+    array_each(rule, rules) {
+        for (size_t end = 1; rule->base == BASE_ROOT && *rule->path; end++) {
+            end += strcspn(rule->path + end, "/");
+            if (!rule->path[end]) {
+                break;
+            }
+            AUTO_FREE char *above = string_format("%.*s", (int)end, rule->path);
+            strset_add(places, above);
+        }
+    }
+    if (glob("/{*,*/*}", GLOB_BRACE, NULL, &found) == 0) {
+        for (size_t i = 0; i < found.gl_pathc; i++) {
+            struct stat status;
+
+            if (lstat(found.gl_pathv[i], &status) == 0 &&
+                S_ISDIR(status.st_mode)) {
+                strset_add(places, found.gl_pathv[i]);
+            }
+        }
+        globfree(&found);
+    }
+}
+
+static void warn_of_wide_files(const struct module *module, const strv *places,
+                               enum access_kind kind)
+{
+    AUTO_FREE char *what = string_format(
+        "SELinux grants by type, so %s: covers all files of these",
+        access_kind_names[kind]);
+    AUTO_STRV named = {0};
+    AUTO_STRV wide = {0};
+
+    array_each(place, places) {
+        AUTO_FREE char *any = string_format("%s/any-name", *place);
+        AUTO_FREE char *real = file_resolve(*place, true);
+        AUTO_ACCESS whole = access_of_path(kind, real);
+        const char *type = types_of_new_file(module->types, any, S_IFREG);
+
+        if (type && string_equal(real, *place) &&
+            has_grant(&module->grants,
+                      (struct grant){kind, OBJECT_FILE, type}) &&
+            !access_set_covers(&module->rules, &whole) &&
+            strv_add(&named, type)) {
+            AUTO_FREE char *shown = path_escape(real);
+
+            *array_push(&wide) = string_format("%s (as in %s)", type, shown);
+        }
+    }
+    /* Temporary files get their types from their makers, not their names. */
+    array_each(grant, &module->grants) {
+        if (grant->kind == kind && strstr(grant->type, "_tmp") &&
+            strv_add(&named, grant->type)) {
+            *array_push(&wide) = string_format("%s (temporary)", grant->type);
+        }
+    }
+    format_warn(module->job, &wide, what);
+}
+
+static void warn_of_wide_sockets(const struct module *module)
+{
+    AUTO_STRV wide = {0};
+
+    array_each(grant, &module->grants) {
+        const uint8_t protocol =
+            grant->class == OBJECT_TCP_PORT ? IPPROTO_TCP : IPPROTO_UDP;
+        size_t more = 0;
+
+        for (int port = 1;
+             grant->class >= OBJECT_TCP_PORT && port <= UINT16_MAX; port++) {
+            AUTO_ACCESS need = access_of_ports(
+                grant->kind,
+                (struct port_range){(uint16_t)port, (uint16_t)port}, protocol);
+
+            more += types_of_port(module->types, protocol, (uint16_t)port) ==
+                        grant->type &&
+                    !access_set_covers(&module->rules, &need);
+        }
+        if (more) {
+            *array_push(&wide) = string_format(
+                "%s: %zu more port%s of %s", access_kind_names[grant->kind],
+                more, string_plural(more), grant->type);
+        }
+    }
+    array_each(rule, &module->rules) {
+        if (rule->kind == ACCESS_UNIX) {
+            strv_add(&wide, "unix: every socket of a granted type or with an "
+                            "abstract name");
+        } else if (rule->kind == ACCESS_CONNECT &&
+                   rule->protocol == IPPROTO_UDP) {
+            strv_add(&wide, "connect: every UDP port");
+        }
+    }
+    array_each(line, &wide) {
+        module->job->warn("SELinux also allows %s", *line);
+    }
+}
+
+static void warn_of_breadth(const struct module *module)
+{
+    AUTO_STRSET places = {0};
+
+    list_places(&module->rules, &places);
+    warn_of_wide_files(module, &places.list, ACCESS_READ);
+    warn_of_wide_files(module, &places.list, ACCESS_WRITE);
+    warn_of_wide_files(module, &places.list, ACCESS_EXEC);
+    warn_of_wide_sockets(module);
+}
+
+/* A module replaces any other of its file's name, such as the policy's git. */
+static void add_opening(const struct format_job *job, const char *name,
+                        const char *domain)
+{
+    AUTO_FREE char *file = string_format("%s.cil", name);
+    AUTO_STRBUF word = {0};
+
+    strbuf_add_shell_word(&word,
+                          job->output ? string_basename(job->output) : file);
+    strbuf_add(job->out,
+               "; Generated by snug. To load it as %s, and run the tool:\n",
+               file);
+    if (!string_equal(word.data, file)) {
+        strbuf_add(job->out, ";   cp -- ");
+        strbuf_add_printable(job->out, word.data);
+        strbuf_add(job->out, " %s\n", file);
+    }
+    strbuf_add(
+        job->out,
+        ";   sudo semodule -i %s\n;   runcon -t %s COMMAND\n"
+        "; It confines the tool only while getenforce says Enforcing.\n\n",
+        file, domain);
+    for (const char *at = selinux_domain; *at; at++) {
+        strbuf_add(job->out, "%.*s", *at == '@' ? INT_MAX : 1,
+                   *at == '@' ? domain : at);
+    }
+}
+
+int format_selinux(const struct format_job *job, struct error *error)
+{
+    CLEANUP(module_done) struct module module = {.job = job};
+    AUTO_STRV capabilities = {0};
+    AUTO_STRBUF name = {0};
+
+    TRY(format_check_access(job, "SELinux", &module.dirs, error));
+    if (job->profile->access.exceptions.count) {
+        error_describe(error, 0, "SELinux cannot cut a path out of a grant");
+        error_advise(error, "grant narrower paths in place of the exception");
+        return -EINVAL;
+    }
+    TRY(types_open(&module.types, job->warn, error));
+    format_add_own_name(job->name, &name);
+    for (const char *at = name.data; *at; at++) {
+        strbuf_add(&module.domain, "%c", *at == '-' ? '_' : *at);
+    }
+    strbuf_add(&module.domain, "_t");
+    add_rules(&module);
+    TRY(check_denied(&module, error));
+    TRY(capabilities_derive(job, &capabilities, error));
+    array_each(capability, &capabilities) {
+        AUTO_FREE char *permissions =
+            string_format("capability (%s)", *capability);
+
+        allow(&module, "self", permissions);
+    }
+    add_opening(job, name.data, module.domain.data);
+    strbuf_add(job->out, "\n; What the profile's rules and calls need.\n");
+    strv_sort(&module.lines);
+    array_each(line, &module.lines) {
+        strbuf_add(job->out, "%s\n", *line);
+    }
+    format_warn_of_access_only(job, "SELinux");
+    job->warn("SELinux discards output to a file whose type no write: rule "
+              "gives; send it through a pipe");
+    warn_of_breadth(&module);
+    return 0;
+}
