@@ -145,7 +145,9 @@ they agree. *--assume-no-new-privileges* is kept with the runtime.
 	  that is mended in place keeps its name.
 	- *systemd* is a drop-in for a unit.
 	- *bpf* is a raw filter, as for *bwrap --seccomp*.
-	- *apparmor* holds the file and network rules alone.
+	- *apparmor* is a profile, and *selinux* a CIL module for this machine's
+	  policy. They hold the file and network rules and root's capabilities, but
+	  no syscalls. Each is named after the file, and says how to run the tool.
 	- *c* is libseccomp source that defines *int snug_install_filter(unsigned
 	  flags)*. That returns 0 or a negative errno. A launcher passes
 	  *SNUG_ALLOW_EXEC* (1), and any other caller 0. With stages it also

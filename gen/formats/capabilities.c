@@ -38,11 +38,12 @@ static const struct {
     {"kill", POSSIBLE, "kill"},
     {"mknod", POSSIBLE, "mknod mknodat"},
     {"net_admin", POSSIBLE, "socket(AF_NETLINK)"},
-    {"net_raw", POSSIBLE, "socket(AF_PACKET) socket(*, SOCK_RAW)"},
+    {"net_raw", POSSIBLE,
+     "socket(AF_PACKET) socket(AF_INET, SOCK_RAW) socket(AF_INET6, SOCK_RAW)"},
     {"sys_admin", POSSIBLE, "mount umount2 pivot_root setns unshare bpf"},
     {"sys_nice", POSSIBLE, "setpriority sched_setscheduler sched_setattr"},
     {"sys_ptrace", POSSIBLE, "ptrace process_vm_readv process_vm_writev"},
-    {"sys_resource", POSSIBLE, "setrlimit prlimit64"},
+    {"sys_resource", POSSIBLE, "setrlimit prlimit64(*, *, 1)"},
 };
 
 /* The margin's calls are guesses, and earn no privilege. */

@@ -40,6 +40,10 @@ beside_profiles() {
     same "$(capabilities --fit broad "$WORK/trace.json")" ""
     contains "$(<"$WORK/said")" "no trace shows whether root needs these capabilities, so they are left out: dac_override"
     lacks "$(<"$WORK/said")" keeps
+    lacks "$(<"$WORK/said")" sys_resource
+    trace sh -c 'ulimit -n 64'
+    capabilities "$WORK/trace.json"
+    contains "$(<"$WORK/said")" sys_resource
     same "$(capabilities "$WORK/trace.json" --allow fchownat --allow chroot)" "chown sys_chroot"
     contains "$(<"$WORK/said")" "keeps these capabilities: chown and sys_chroot"
     same "$(capabilities "$WORK/trace.json" --allow setresuid)" "dac_override dac_read_search kill setuid"
