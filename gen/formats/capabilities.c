@@ -31,6 +31,7 @@ static const struct {
     {"sys_chroot", NEEDED, "chroot"},
     {"sys_time", NEEDED, "clock_settime settimeofday"},
 
+    {"audit_write", POSSIBLE, "socket(AF_NETLINK, *, NETLINK_AUDIT)"},
     {"dac_override", POSSIBLE, "open openat openat2"},
     {"fowner", POSSIBLE, "chmod fchmod fchmodat fchmodat2 utimensat"},
     {"fsetid", POSSIBLE, "chmod fchmod fchmodat fchmodat2"},
@@ -40,10 +41,15 @@ static const struct {
     {"net_admin", POSSIBLE, "socket(AF_NETLINK)"},
     {"net_raw", POSSIBLE,
      "socket(AF_PACKET) socket(AF_INET, SOCK_RAW) socket(AF_INET6, SOCK_RAW)"},
-    {"sys_admin", POSSIBLE, "mount umount2 pivot_root setns unshare bpf"},
+    {"sys_admin", POSSIBLE,
+     "mount umount2 pivot_root setns unshare bpf sethostname swapon"},
+    {"sys_boot", POSSIBLE, "reboot kexec_load kexec_file_load"},
+    {"sys_module", POSSIBLE, "init_module finit_module delete_module"},
     {"sys_nice", POSSIBLE, "setpriority sched_setscheduler sched_setattr"},
     {"sys_ptrace", POSSIBLE, "ptrace process_vm_readv process_vm_writev"},
     {"sys_resource", POSSIBLE, "setrlimit prlimit64(*, *, 1)"},
+    {"sys_time", POSSIBLE, "adjtimex clock_adjtime"},
+    {"syslog", POSSIBLE, "syslog"},
 };
 
 /* The margin's calls are guesses, and earn no privilege. */

@@ -124,6 +124,8 @@ struct module {
     struct access_set rules; /* by their real paths */
     grant_list grants;
     strv lines;
+    strv strays; /* "TYPE (as on PATH)", where a grant reaches far */
+    strv missing;
 };
 
 static void module_done(struct module *module)
@@ -134,6 +136,8 @@ static void module_done(struct module *module)
     access_set_done(&module->rules);
     free(module->grants.items);
     strv_done(&module->lines);
+    strv_done(&module->strays);
+    strv_done(&module->missing);
 }
 
 static void allow(struct module *module, const char *target,
@@ -154,30 +158,43 @@ static bool has_grant(const grant_list *grants, struct grant wanted)
     return false;
 }
 
-static void add_grant(grant_list *grants, struct grant grant)
+/* Returns whether it is new. */
+static bool add_grant(grant_list *grants, struct grant grant)
 {
-    if (classes[grant.class].permissions[grant.kind] &&
-        !has_grant(grants, grant)) {
+    const bool is_new = classes[grant.class].permissions[grant.kind] &&
+                        !has_grant(grants, grant);
+
+    if (is_new) {
         *array_push(grants) = grant;
     }
+    return is_new;
 }
 
 struct search {
     enum access_kind kind;
     grant_list *grants;
+    strv *strays;
 };
 
-/* Whatever is made in a directory takes that one's type. */
-static void add_file(const char *type, mode_t mode, void *context)
+/* Whatever is made in a directory takes that one's type. All disks share one.
+ */
+static void add_file(const struct typed_file *file, void *context)
 {
     const struct search *search = context;
+    bool is_new = false;
 
-    for (enum object_class class = 0; class < OBJECT_COUNT; class ++) {
-        if (classes[class].mode == mode ||
-            (S_ISDIR(mode) && class <= OBJECT_SOCKET)) {
-            add_grant(search->grants,
-                      (struct grant){search->kind, class, type});
+    for (enum object_class i = 0; i < OBJECT_COUNT; i++) {
+        if (classes[i].mode == file->mode ||
+            (S_ISDIR(file->mode) && i <= OBJECT_SOCKET)) {
+            is_new |= add_grant(search->grants,
+                                (struct grant){search->kind, i, file->type});
         }
+    }
+    if (is_new && (file->is_stray || S_ISBLK(file->mode))) {
+        AUTO_FREE char *shown = path_escape(file->path);
+
+        *array_push(search->strays) =
+            string_format("%s (as on %s)", file->type, shown);
     }
 }
 
@@ -188,9 +205,10 @@ static enum object_class class_of_port(const struct access_rule *rule)
 
 /* A missing path is taken for a file that is yet to be made. */
 static void find_grants(struct selinux_types *types,
-                        const struct access_rule *rule, grant_list *grants)
+                        const struct access_rule *rule, grant_list *grants,
+                        strv *strays)
 {
-    struct search search = {rule->kind, grants};
+    struct search search = {rule->kind, grants, strays};
     const mode_t mode = rule->kind == ACCESS_UNIX ? S_IFSOCK : S_IFREG;
     AUTO_FREE char *path = access_path(rule, &(struct base_dirs){0});
     const char *type = NULL;
@@ -203,7 +221,7 @@ static void find_grants(struct selinux_types *types,
     if (path && access(path, F_OK) == 0) {
         types_walk(types, path, add_file, &search);
     } else if (path && (type = types_of_new_file(types, path, mode))) {
-        add_file(type, mode, &search);
+        add_file(&(struct typed_file){path, type, mode, false}, &search);
     }
 }
 
@@ -218,6 +236,8 @@ static void allow_making(struct module *module, const struct access_rule *rule)
     if (!outer || !type) {
         return;
     }
+    AUTO_FREE char *shown = path_escape(rule->path);
+    *array_push(&module->missing) = string_format("%s (in %s)", shown, outer);
     allow(module, outer, "dir (add_name remove_name write)");
     /* CIL has no escapes. */
     if (!string_equal(outer, type) && fnmatch("*[!A-Za-z0-9._-]*", name, 0)) {
@@ -241,19 +261,19 @@ static bool add_rule(struct module *module, const struct access_rule *given)
 {
     AUTO_ACCESS rule = by_real_path(given, &module->dirs);
     AUTO_ARRAY grant_list grants = {0};
-    struct stat status = {.st_mode = S_IFREG};
     const bool is_margin = access_margin_reason(given);
+    const bool is_missing =
+        rule.base == BASE_ROOT && *rule.path && access(rule.path, F_OK) < 0;
 
-    if (rule.base == BASE_ROOT &&
-        stat(*rule.path ? rule.path : "/", &status) < 0 && is_margin) {
+    if (is_missing && is_margin) {
         return true;
     }
     access_set_push(&module->rules, &rule);
-    find_grants(module->types, &rule, &grants);
+    find_grants(module->types, &rule, &grants, &module->strays);
     array_each(grant, &grants) {
         add_grant(&module->grants, *grant);
     }
-    if (rule.kind == ACCESS_WRITE && grants.count && S_ISREG(status.st_mode)) {
+    if (is_missing && rule.kind == ACCESS_WRITE) {
         allow_making(module, &rule);
     }
     return rule.base > BASE_ROOT || grants.count || is_margin;
@@ -299,10 +319,16 @@ static int check_denied(const struct module *module, struct error *error)
         AUTO_FREE char *written = access_format(denied);
         AUTO_ACCESS rule = by_real_path(denied, &module->dirs);
         AUTO_ARRAY grant_list grants = {0};
+        AUTO_STRV strays = {0};
 
-        find_grants(module->types, &rule, &grants);
+        find_grants(module->types, &rule, &grants, &strays);
         array_each(grant, &grants) {
-            if (has_grant(&module->grants, *grant)) {
+            const struct grant running = {ACCESS_EXEC, grant->class,
+                                          grant->type};
+
+            if (has_grant(&module->grants, *grant) ||
+                (grant->kind == ACCESS_READ &&
+                 has_grant(&module->grants, running))) {
                 error_describe(error, 0,
                                "%s is denied, but another rule needs its "
                                "SELinux type, %s",
@@ -370,13 +396,6 @@ static void warn_of_wide_files(const struct module *module, const strv *places,
             *array_push(&wide) = string_format("%s (as in %s)", type, shown);
         }
     }
-    /* Temporary files get their types from their makers, not their names. */
-    array_each(grant, &module->grants) {
-        if (grant->kind == kind && strstr(grant->type, "_tmp") &&
-            strv_add(&named, grant->type)) {
-            *array_push(&wide) = string_format("%s (temporary)", grant->type);
-        }
-    }
     format_warn(module->job, &wide, what);
 }
 
@@ -409,9 +428,12 @@ static void warn_of_wide_sockets(const struct module *module)
         if (rule->kind == ACCESS_UNIX) {
             strv_add(&wide, "unix: every socket of a granted type or with an "
                             "abstract name");
-        } else if (rule->kind == ACCESS_CONNECT &&
-                   rule->protocol == IPPROTO_UDP) {
+        }
+        if (rule->protocol == IPPROTO_UDP) {
             strv_add(&wide, "connect: every UDP port");
+        }
+        if (rule->kind == ACCESS_BIND) {
+            strv_add(&wide, "bind: every port of the kernel's own range");
         }
     }
     array_each(line, &wide) {
@@ -419,7 +441,7 @@ static void warn_of_wide_sockets(const struct module *module)
     }
 }
 
-static void warn_of_breadth(const struct module *module)
+static void warn_of_breadth(struct module *module)
 {
     AUTO_STRSET places = {0};
 
@@ -427,6 +449,12 @@ static void warn_of_breadth(const struct module *module)
     warn_of_wide_files(module, &places.list, ACCESS_READ);
     warn_of_wide_files(module, &places.list, ACCESS_WRITE);
     warn_of_wide_files(module, &places.list, ACCESS_EXEC);
+    strv_sort(&module->strays);
+    format_warn(module->job, &module->strays,
+                "the rules also cover all files of these types");
+    format_warn(module->job, &module->missing,
+                "each of these is missing, so it is taken for a file to make, "
+                "and the tool can add any name to directories of that type");
     warn_of_wide_sockets(module);
 }
 
@@ -492,8 +520,8 @@ int format_selinux(const struct format_job *job, struct error *error)
         strbuf_add(job->out, "%s\n", *line);
     }
     format_warn_of_access_only(job, "SELinux");
-    job->warn("SELinux discards output to a file whose type no write: rule "
-              "gives; send it through a pipe");
+    job->warn("SELinux puts /dev/null in place of a redirected file whose type "
+              "no rule gives; use pipes");
     warn_of_breadth(&module);
     return 0;
 }

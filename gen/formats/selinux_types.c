@@ -22,7 +22,7 @@ struct selinux_types {
     const char *udp[UINT16_MAX + 1];
 };
 
-static const char *keep(struct selinux_types *types, const char *type)
+static char *keep(struct selinux_types *types, const char *type)
 {
     array_each(name, &types->names.list) {
         if (string_equal(*name, type)) {
@@ -35,7 +35,7 @@ static const char *keep(struct selinux_types *types, const char *type)
 
 /* A foreign file system can hold any label, so only a policy's spelling passes.
  */
-static const char *type_in(struct selinux_types *types, const char *context)
+static char *type_in(struct selinux_types *types, const char *context)
 {
     char type[256];
 
@@ -147,8 +147,8 @@ void types_close(struct selinux_types **types)
     free(TAKE(*types, NULL));
 }
 
-static const char *type_of_name(struct selinux_types *types, const char *path,
-                                mode_t mode)
+static char *type_of_name(struct selinux_types *types, const char *path,
+                          mode_t mode)
 {
     AUTO_FREE char *context = NULL;
 
@@ -158,8 +158,8 @@ static const char *type_of_name(struct selinux_types *types, const char *path,
                : NULL;
 }
 
-static const char *type_of_file(struct selinux_types *types, const char *path,
-                                mode_t mode)
+static char *type_of_file(struct selinux_types *types, const char *path,
+                          mode_t mode)
 {
     AUTO_FREE char *context = NULL;
 
@@ -190,22 +190,41 @@ const char *types_of_port(const struct selinux_types *types, uint8_t protocol,
 }
 
 static bool is_passed_over(const struct selinux_types *types,
-                           const FTSENT *entry)
+                           const FTSENT *entry, const char *own_process)
 {
     const mode_t mode = entry->fts_statp->st_mode;
+    const char *path = entry->fts_path;
 
+    if (fnmatch("/proc/[0-9]*", path, 0) == 0) {
+        return !path_within(path, own_process);
+    }
+    if (entry->fts_level == FTS_ROOTLEVEL) {
+        return false;
+    }
     /* The policy forbids a grant on what /proc keeps for root, such as kcore.
      */
-    if (!(mode & S_IROTH) && path_within(entry->fts_path, "/proc")) {
-        return true;
+    if (path_within(path, "/proc")) {
+        return !(mode & S_IROTH);
     }
     /* Matching each name in /usr would take a minute. */
     return !types->enabled && S_ISREG(mode) && !(mode & S_IXUSR);
 }
 
+/* The kernel's own file systems have no names in the policy. */
+static bool is_stray(struct selinux_types *types, const FTSENT *entry,
+                     const struct typed_file *file)
+{
+    return file->type != entry->fts_parent->fts_pointer &&
+           !path_within(file->path, "/proc") &&
+           !path_within(file->path, "/sys") &&
+           file->type != type_of_name(types, file->path, file->mode);
+}
+
 void types_walk(struct selinux_types *types, const char *path, type_fn *visit,
                 void *context)
 {
+    AUTO_FREE char *own_process = file_resolve("/proc/self", true);
+    const char *own_domain = type_of_file(types, own_process, S_IFDIR);
     AUTO_FREE char *root = string_copy(path);
     FTS *walk = memory_checked(
         fts_open((char *[]){root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL));
@@ -215,18 +234,18 @@ void types_walk(struct selinux_types *types, const char *path, type_fn *visit,
             entry->fts_info == FTS_ERR) {
             continue;
         }
-        const mode_t mode = entry->fts_statp->st_mode & S_IFMT;
-        const char *type = NULL;
-
-        if (fnmatch("/proc/[0-9]*", entry->fts_path, 0) == 0) {
-            type = "self";
+        if (is_passed_over(types, entry, own_process)) {
             fts_set(walk, entry, FTS_SKIP);
-        } else if (entry->fts_level == FTS_ROOTLEVEL ||
-                   !is_passed_over(types, entry)) {
-            type = type_of_file(types, entry->fts_path, mode);
+            continue;
         }
-        if (type) {
-            visit(type, mode, context);
+        struct typed_file file = {.path = entry->fts_path,
+                                  .mode = entry->fts_statp->st_mode & S_IFMT};
+
+        entry->fts_pointer = type_of_file(types, file.path, file.mode);
+        if ((file.type = entry->fts_pointer)) {
+            file.is_stray = is_stray(types, entry, &file);
+            file.type = file.type == own_domain ? "self" : file.type;
+            visit(&file, context);
         }
     }
     fts_close(walk);

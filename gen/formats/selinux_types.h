@@ -3,6 +3,7 @@
 
 #include "lib/util/error.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -25,9 +26,17 @@ const char *types_of_parent(struct selinux_types *types, const char *path);
 const char *types_of_port(const struct selinux_types *types, uint8_t protocol,
                           uint16_t port);
 
-typedef void type_fn(const char *type, mode_t mode, void *context);
+struct typed_file {
+    const char *path;
+    const char *type; /* "self" for a process's own files in /proc */
+    mode_t mode;      /* only the kind of file */
+    /* Neither its name nor its directory gives it that type, which so belongs
+     * to files elsewhere. */
+    bool is_stray;
+};
 
-/* Visits a file that exists, and all below it. The directory of a process has
- * the type "self". */
+typedef void type_fn(const struct typed_file *file, void *context);
+
+/* Visits a file that exists, and all below it. */
 void types_walk(struct selinux_types *types, const char *path, type_fn *visit,
                 void *context);

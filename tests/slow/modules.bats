@@ -123,6 +123,9 @@ gen_for_store() {
     gave selinux/mode 0 1
     recall selinux/copy
     same "$status ${output##*$'\n'}" "0 text"
+    same "$(grep -c 'cp: ' <<<"$output")" 0
+    recall selinux/network
+    contains "$output" Receive
     gave selinux/control 0 secret
     gave selinux/read 1 "/usr/bin/cp: cannot open '/srv/secret' for reading: Permission denied"
     gave selinux/write 1 "/usr/bin/cp: cannot create regular file '/etc/open-to-all': Permission denied"
@@ -145,8 +148,25 @@ gen_for_store() {
     recall selinux_gen/gen
     contains "$stderr" "etc_t (as in /etc)"
     contains "$stderr" "write: covers all files of these: var_run_t (as in /run)"
+    contains "$stderr" "can add any name to directories of that type: /run/nginx.pid (in var_run_t)"
     lacks "$stderr" httpd_log_t
     lacks "$stderr" "SELinux is off"
+    recall selinux_gen/wide
+    contains "$output" "fixed_disk_device_t (as on /dev/vda) and ssh_home_t (as on /home/user/project/in/deep/file)"
+    contains "$output" '(typetransition snug_cp_t etc_t file "resolv.conf" net_conf_t)'
+}
+
+@test "keeping a file's context earns no write:/proc" {
+    recall selinux_gen/cp
+    contains "$output" "sets its SELinux context for new files"
+    same "$(grep 'sysctl.*write' "$RESULTS/selinux_gen/cp.cil")" ""
+}
+
+@test "a rule on one file that exists gives no right on its directory" {
+    gen_for_store write:/etc/passwd
+    same "$status" 0
+    contains "$(<tool.cil)" "etc_t (file (append"
+    lacks "$(<tool.cil)" add_name
 }
 
 @test "a port has the type of the policy's narrowest entry" {
@@ -157,6 +177,7 @@ postgresql_port_t (tcp_socket (name_connect)))
 unreserved_port_t (tcp_socket (name_bind)))"
     [[ $output =~ bind:\ 6[0-9]{4}\ more\ ports\ of\ unreserved_port_t ]]
     contains "$output" "every UDP port"
+    contains "$output" "every port of the kernel's own range"
     lacks "$output" postgresql_port_t
 }
 
@@ -175,6 +196,8 @@ unreserved_port_t (tcp_socket (name_bind)))"
     gen_for_store read:/etc/passwd -- --deny read:/etc/debian_version
     same "$status" 2
     contains "$output" "read:/etc/debian_version is denied, but another rule needs its SELinux type, etc_t"
+    gen_for_store exec:/usr/bin/jq -- --deny read:/usr/bin/id
+    contains "$output" "its SELinux type, bin_t"
     gen_for_store connect:443 -- --deny connect:80
     contains "$output" "its SELinux type, http_port_t"
     [[ ! -e tool.cil ]]

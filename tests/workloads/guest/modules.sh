@@ -54,9 +54,13 @@ in_project() {
 
 check_selinux_gen() {
     record mode cat /sys/fs/selinux/enforce
-    in_project trace 'snug trace --backend ptrace --access -o /tmp/cp.json -- /usr/bin/cp -rv in out/traced'
-    in_project cp 'snug gen --format selinux -o /tmp/cp.cil /tmp/cp.json'
+    in_project trace 'snug trace --backend ptrace --access -o /tmp/cp.json -- /usr/bin/cp -av in out/traced'
+    in_project cp 'snug gen --format selinux -o /tmp/cp.cil /tmp/cp.json --allow read:/proc'
     cp /tmp/cp.cil .
+    chcon -t ssh_home_t $PROJECT/in/deep/file
+    mknod /dev/vda b 254 0
+    chcon -t fixed_disk_device_t /dev/vda
+    in_project wide 'snug gen --format selinux /tmp/cp.json --allow write:/dev/vda --allow write:/etc/resolv.conf'
     learn_nginx selinux snug-nginx.cil
 }
 
@@ -64,8 +68,9 @@ check_selinux() {
     local cp='runcon -t snug_cp_t /usr/bin/cp'
 
     record mode cat /sys/fs/selinux/enforce
-    in_project copy "$cp -rv in out/new && cat out/new/deep/file"
+    in_project copy "$cp -av in out/new && cat out/new/deep/file"
     serve job page runcon -t snug_nginx_t
+    in_project network "$cp /proc/net/dev out/dev && head -n 1 out/dev"
     in_project control '/usr/bin/cp /srv/secret out/plain && cat out/plain'
     in_project read "$cp /srv/secret out/stolen"
     in_project write "$cp in/deep/file /etc/open-to-all"
