@@ -129,6 +129,7 @@ boot_guest() {
 }
 
 # Usage: recall CHECK/STEP   Sets $status, $output and $stderr, as run does.
+# shellcheck disable=SC2034 # The tests read them.
 recall() {
     status=$(<"$RESULTS/$1.status")
     output=$(<"$RESULTS/$1.out")
