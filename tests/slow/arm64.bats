@@ -182,7 +182,7 @@ attached_with() {
 
 @test "the static snug does the main job where there is no library" {
     recall static/files
-    same "$(sort <<<"$output" | xargs)" "/bin/busybox /bin/run_stray /bin/snug /checks.sh /init"
+    same "$(sort <<<"$output" | xargs)" "/bin/busybox /bin/run_stray /bin/snug /checks.sh /init /recording.sh"
     (($(stat -c %s "$CROSS/snug-static") < 4000000))
     gave static/stray.trace 0 "done"
     same "$(jq .importsWhole "$RESULTS/static/stray.trace.json")" true
