@@ -1,6 +1,6 @@
 /* The file and network rules as a CIL module for the reference policy. */
 #include "gen/formats/capabilities.h"
-#include "gen/formats/selinux_types.h"
+#include "gen/formats/selinux_excess.h"
 #include "lib/access/margin.h"
 #include "lib/access/notation.h"
 #include "lib/access/resolve.h"
@@ -8,64 +8,12 @@
 #include "lib/util/file.h"
 
 #include <fnmatch.h>
-#include <glob.h>
 #include <limits.h>
 #include <netinet/in.h>
 #include <string.h>
 #include <unistd.h>
 
 EMBED(selinux_domain, "gen/formats/selinux_domain.in");
-
-enum object_class {
-    OBJECT_DIRECTORY,
-    OBJECT_FILE,
-    OBJECT_LINK,
-    OBJECT_FIFO,
-    OBJECT_SOCKET,
-    OBJECT_CHARACTER_DEVICE,
-    OBJECT_BLOCK_DEVICE,
-    OBJECT_TCP_PORT,
-    OBJECT_UDP_PORT,
-    OBJECT_COUNT,
-};
-
-#define READS "ioctl lock open read"
-#define WRITES "append ioctl lock open write"
-#define MANAGES "create link rename setattr unlink"
-
-/* A library is only read, so reading includes mapping it as code. */
-static const struct {
-    const char *name;
-    mode_t mode;
-    const char *permissions[ACCESS_KIND_COUNT];
-} classes[OBJECT_COUNT] = {
-    {"dir",
-     S_IFDIR,
-     {[ACCESS_READ] = READS " watch",
-      [ACCESS_LIST] = READS " watch",
-      [ACCESS_WRITE] = "add_name create remove_name rename reparent rmdir "
-                       "setattr write"}},
-    {"file",
-     S_IFREG,
-     {[ACCESS_READ] = READS " execute map watch",
-      [ACCESS_WRITE] = WRITES " " MANAGES,
-      [ACCESS_EXEC] = READS " entrypoint execute execute_no_trans map"}},
-    {"lnk_file", S_IFLNK, {[ACCESS_WRITE] = MANAGES}},
-    {"fifo_file",
-     S_IFIFO,
-     {[ACCESS_READ] = READS, [ACCESS_WRITE] = WRITES " " MANAGES}},
-    {"sock_file",
-     S_IFSOCK,
-     {[ACCESS_WRITE] = MANAGES, [ACCESS_UNIX] = "write"}},
-    {"chr_file",
-     S_IFCHR,
-     {[ACCESS_READ] = READS " map", [ACCESS_WRITE] = WRITES}},
-    {"blk_file", S_IFBLK, {[ACCESS_READ] = READS, [ACCESS_WRITE] = WRITES}},
-    {"tcp_socket",
-     0,
-     {[ACCESS_CONNECT] = "name_connect", [ACCESS_BIND] = "name_bind"}},
-    {"udp_socket", 0, {[ACCESS_BIND] = "name_bind"}},
-};
 
 #define SOCKET "create getattr getopt ioctl read setopt shutdown write"
 #define IPC \
@@ -108,14 +56,6 @@ static const struct {
     {ACCESS_UNIX, 0, "domain", "unix_dgram_socket (sendto)"},
 };
 
-struct grant {
-    enum access_kind kind;
-    enum object_class class;
-    const char *type;
-};
-
-typedef ARRAY(struct grant) grant_list;
-
 struct module {
     const struct format_job *job;
     struct selinux_types *types;
@@ -145,84 +85,6 @@ static void allow(struct module *module, const char *target,
 {
     *array_push(&module->lines) = string_format(
         "(allow %s %s (%s))", module->domain.data, target, permissions);
-}
-
-static bool has_grant(const grant_list *grants, struct grant wanted)
-{
-    array_each(grant, grants) {
-        if (grant->kind == wanted.kind && grant->class == wanted.class &&
-            string_equal(grant->type, wanted.type)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Returns whether it is new. */
-static bool add_grant(grant_list *grants, struct grant grant)
-{
-    const bool is_new = classes[grant.class].permissions[grant.kind] &&
-                        !has_grant(grants, grant);
-
-    if (is_new) {
-        *array_push(grants) = grant;
-    }
-    return is_new;
-}
-
-struct search {
-    enum access_kind kind;
-    grant_list *grants;
-    strv *strays;
-};
-
-/* Whatever is made in a directory takes that one's type. All disks share one.
- */
-static void add_file(const struct typed_file *file, void *context)
-{
-    const struct search *search = context;
-    bool is_new = false;
-
-    for (enum object_class i = 0; i < OBJECT_COUNT; i++) {
-        if (classes[i].mode == file->mode ||
-            (S_ISDIR(file->mode) && i <= OBJECT_SOCKET)) {
-            is_new |= add_grant(search->grants,
-                                (struct grant){search->kind, i, file->type});
-        }
-    }
-    if (is_new && (file->is_stray || S_ISBLK(file->mode))) {
-        AUTO_FREE char *shown = path_escape(file->path);
-
-        *array_push(search->strays) =
-            string_format("%s (as on %s)", file->type, shown);
-    }
-}
-
-static enum object_class class_of_port(const struct access_rule *rule)
-{
-    return rule->protocol == IPPROTO_TCP ? OBJECT_TCP_PORT : OBJECT_UDP_PORT;
-}
-
-/* A missing path is taken for a file that is yet to be made. */
-static void find_grants(struct selinux_types *types,
-                        const struct access_rule *rule, grant_list *grants,
-                        strv *strays)
-{
-    struct search search = {rule->kind, grants, strays};
-    const mode_t mode = rule->kind == ACCESS_UNIX ? S_IFSOCK : S_IFREG;
-    AUTO_FREE char *path = access_path(rule, &(struct base_dirs){0});
-    const char *type = NULL;
-
-    for (int port = rule->ports.first ?: 1; port <= rule->ports.last; port++) {
-        type = types_of_port(types, rule->protocol, (uint16_t)port);
-        add_grant(grants,
-                  (struct grant){rule->kind, class_of_port(rule), type});
-    }
-    if (path && access(path, F_OK) == 0) {
-        types_walk(types, path, add_file, &search);
-    } else if (path && (type = types_of_new_file(types, path, mode))) {
-        add_file(&(struct typed_file){path, type, mode, false}, &search);
-    }
 }
 
 /* Lets the tool make a single file, such as a pid file, in a directory that is
@@ -269,9 +131,9 @@ static bool add_rule(struct module *module, const struct access_rule *given)
         return true;
     }
     access_set_push(&module->rules, &rule);
-    find_grants(module->types, &rule, &grants, &module->strays);
+    grants_find(module->types, &rule, &grants, &module->strays);
     array_each(grant, &grants) {
-        add_grant(&module->grants, *grant);
+        grants_add(&module->grants, *grant);
     }
     if (is_missing && rule.kind == ACCESS_WRITE) {
         allow_making(module, &rule);
@@ -298,9 +160,7 @@ static void add_rules(struct module *module)
     }
     access_set_sort(&module->rules);
     array_each(grant, &module->grants) {
-        AUTO_FREE char *permissions =
-            string_format("%s (%s)", classes[grant->class].name,
-                          classes[grant->class].permissions[grant->kind]);
+        AUTO_FREE char *permissions = grant_format_permissions(grant);
 
         allow(module, grant->type, permissions);
     }
@@ -321,14 +181,14 @@ static int check_denied(const struct module *module, struct error *error)
         AUTO_ARRAY grant_list grants = {0};
         AUTO_STRV strays = {0};
 
-        find_grants(module->types, &rule, &grants, &strays);
+        grants_find(module->types, &rule, &grants, &strays);
         array_each(grant, &grants) {
             const struct grant running = {ACCESS_EXEC, grant->class,
                                           grant->type};
 
-            if (has_grant(&module->grants, *grant) ||
+            if (grants_contain(&module->grants, *grant) ||
                 (grant->kind == ACCESS_READ &&
-                 has_grant(&module->grants, running))) {
+                 grants_contain(&module->grants, running))) {
                 error_describe(error, 0,
                                "%s is denied, but another rule needs its "
                                "SELinux type, %s",
@@ -340,122 +200,6 @@ static int check_denied(const struct module *module, struct error *error)
         }
     }
     return 0;
-}
-
-/* Where to look for other files of a type: above each rule, and near the root.
- */
-static void list_places(const struct access_set *rules, struct strset *places)
-{
-    glob_t found;
-
-    array_each(rule, rules) {
-        for (size_t end = 1; rule->base == BASE_ROOT && *rule->path; end++) {
-            end += strcspn(rule->path + end, "/");
-            if (!rule->path[end]) {
-                break;
-            }
-            AUTO_FREE char *above = string_format("%.*s", (int)end, rule->path);
-            strset_add(places, above);
-        }
-    }
-    if (glob("/{*,*/*}", GLOB_BRACE, NULL, &found) == 0) {
-        for (size_t i = 0; i < found.gl_pathc; i++) {
-            struct stat status;
-
-            if (lstat(found.gl_pathv[i], &status) == 0 &&
-                S_ISDIR(status.st_mode)) {
-                strset_add(places, found.gl_pathv[i]);
-            }
-        }
-        globfree(&found);
-    }
-}
-
-static void warn_of_wide_files(const struct module *module, const strv *places,
-                               enum access_kind kind)
-{
-    AUTO_FREE char *what = string_format(
-        "SELinux grants by type, so %s: covers all files of these",
-        access_kind_names[kind]);
-    AUTO_STRV named = {0};
-    AUTO_STRV wide = {0};
-
-    array_each(place, places) {
-        AUTO_FREE char *any = string_format("%s/any-name", *place);
-        AUTO_FREE char *real = file_resolve(*place, true);
-        AUTO_ACCESS whole = access_of_path(kind, real);
-        const char *type = types_of_new_file(module->types, any, S_IFREG);
-
-        if (type && string_equal(real, *place) &&
-            has_grant(&module->grants,
-                      (struct grant){kind, OBJECT_FILE, type}) &&
-            !access_set_covers(&module->rules, &whole) &&
-            strv_add(&named, type)) {
-            AUTO_FREE char *shown = path_escape(real);
-
-            *array_push(&wide) = string_format("%s (as in %s)", type, shown);
-        }
-    }
-    format_warn(module->job, &wide, what);
-}
-
-static void warn_of_wide_sockets(const struct module *module)
-{
-    AUTO_STRV wide = {0};
-
-    array_each(grant, &module->grants) {
-        const uint8_t protocol =
-            grant->class == OBJECT_TCP_PORT ? IPPROTO_TCP : IPPROTO_UDP;
-        size_t more = 0;
-
-        for (int port = 1;
-             grant->class >= OBJECT_TCP_PORT && port <= UINT16_MAX; port++) {
-            AUTO_ACCESS need = access_of_ports(
-                grant->kind,
-                (struct port_range){(uint16_t)port, (uint16_t)port}, protocol);
-
-            more += types_of_port(module->types, protocol, (uint16_t)port) ==
-                        grant->type &&
-                    !access_set_covers(&module->rules, &need);
-        }
-        if (more) {
-            *array_push(&wide) = string_format(
-                "%s: %zu more port%s of %s", access_kind_names[grant->kind],
-                more, string_plural(more), grant->type);
-        }
-    }
-    array_each(rule, &module->rules) {
-        if (rule->kind == ACCESS_UNIX) {
-            strv_add(&wide, "unix: every socket of a granted type or with an "
-                            "abstract name");
-        }
-        if (rule->protocol == IPPROTO_UDP) {
-            strv_add(&wide, "connect: every UDP port");
-        }
-        if (rule->kind == ACCESS_BIND) {
-            strv_add(&wide, "bind: every port of the kernel's own range");
-        }
-    }
-    array_each(line, &wide) {
-        module->job->warn("SELinux also allows %s", *line);
-    }
-}
-
-static void warn_of_breadth(struct module *module)
-{
-    AUTO_STRSET places = {0};
-
-    list_places(&module->rules, &places);
-    warn_of_wide_files(module, &places.list, ACCESS_READ);
-    warn_of_wide_files(module, &places.list, ACCESS_WRITE);
-    warn_of_wide_files(module, &places.list, ACCESS_EXEC);
-    strv_sort(&module->strays);
-    format_warn(module->job, &module->strays,
-                "the rules also cover all files of these types");
-    format_warn(module->job, &module->missing,
-                "each of these is missing, so it is taken for a file to make, "
-                "and the tool can add any name to directories of that type");
-    warn_of_wide_sockets(module);
 }
 
 /* A module replaces any other of its file's name, such as the policy's git. */
@@ -484,6 +228,23 @@ static void add_opening(const struct format_job *job, const char *name,
         strbuf_add(job->out, "%.*s", *at == '@' ? INT_MAX : 1,
                    *at == '@' ? domain : at);
     }
+}
+
+static void give_warnings(struct module *module)
+{
+    const struct format_job *job = module->job;
+
+    format_warn_of_access_only(job, "SELinux");
+    job->warn("SELinux puts /dev/null in place of a redirected file whose type "
+              "no rule gives; use pipes");
+    excess_warn(&(struct translation){job, module->types, &module->rules,
+                                      &module->grants});
+    strv_sort(&module->strays);
+    format_warn(job, &module->strays,
+                "the rules also cover all files of these types");
+    format_warn(job, &module->missing,
+                "each of these is missing, so it is taken for a file to make, "
+                "and the tool can add any name to directories of that type");
 }
 
 int format_selinux(const struct format_job *job, struct error *error)
@@ -519,9 +280,6 @@ int format_selinux(const struct format_job *job, struct error *error)
     array_each(line, &module.lines) {
         strbuf_add(job->out, "%s\n", *line);
     }
-    format_warn_of_access_only(job, "SELinux");
-    job->warn("SELinux puts /dev/null in place of a redirected file whose type "
-              "no rule gives; use pipes");
-    warn_of_breadth(&module);
+    give_warnings(&module);
     return 0;
 }
