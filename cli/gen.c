@@ -172,6 +172,25 @@ static int check_in_place(const struct arguments *arguments,
     return -EINVAL;
 }
 
+static void drop_unwanted_uses(const struct arguments *arguments,
+                               const struct gen_request *request,
+                               struct workload *workload)
+{
+    const char *own_files = formats[arguments->format].own_files;
+
+    if (own_files) {
+        access_set_drop(&workload->uses, own_files);
+    }
+    if (arguments->no_access) {
+        workload->peers.recorded = workload_has_addresses(workload);
+        workload->access = false;
+        access_set_done(&workload->uses);
+    }
+    if (arguments->no_access && !request->learns_hosts) {
+        peers_done(&workload->peers);
+    }
+}
+
 static int read_inputs(struct arguments *arguments, struct gen_request *request,
                        struct error *error)
 {
@@ -183,14 +202,7 @@ static int read_inputs(struct arguments *arguments, struct gen_request *request,
         progress_show("reading file %td", path - arguments->inputs + 1);
         TRY(input_load(*path, arguments->only, &input, error));
         array_each(workload, &input.trace.workloads) {
-            if (arguments->no_access) {
-                workload->peers.recorded = workload_has_addresses(workload);
-                workload->access = false;
-                access_set_done(&workload->uses);
-            }
-            if (arguments->no_access && !request->learns_hosts) {
-                peers_done(&workload->peers);
-            }
+            drop_unwanted_uses(arguments, request, workload);
         }
         TRY(add_input(request, &arguments->labels, &input, *path, error));
         has_log |= input.is_log;

@@ -269,7 +269,7 @@ void generalise_uses(const struct workload *workload,
     bool unnamed = false;
 
     array_each(use, &workload->uses) {
-        if (access_sets_thread(&workload->uses, use)) {
+        if (access_names_thread(&workload->uses, use)) {
             unnamed |=
                 use->kind <= ACCESS_WRITE && !access_set_covers(&expanded, use);
         } else if (access_is_use(use)) {
@@ -279,7 +279,7 @@ void generalise_uses(const struct workload *workload,
         }
     }
     if (unnamed) {
-        warn("workload '%s' %s", workload->label, thread_setting_warning);
+        warn("workload '%s' %s", workload->label, thread_name_warning);
     }
     finish(&lesson);
 }

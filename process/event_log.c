@@ -155,7 +155,7 @@ static void add_lasting(const struct event_log *log,
 
     if (use->kind <= ACCESS_WRITE && !access_set_covers(&log->granted, use)) {
         if (access_matches(use, "/proc/[0-9]*") &&
-            !access_sets_thread(uses, use)) {
+            !access_names_thread(uses, use)) {
             lasting.path[strlen("/proc")] = '\0';
         } else if (access_set_has(uses, &making)) {
             if (use->kind == ACCESS_WRITE) {

@@ -29,7 +29,8 @@ const struct format_info formats[FORMAT_COUNT] = {
     [FORMAT_APPARMOR] = {format_apparmor, .lacks_syscalls = true,
                          .holds_access = true},
     [FORMAT_SELINUX] = {format_selinux, .lacks_syscalls = true,
-                        .holds_access = true},
+                        .holds_access = true,
+                        .own_files = "/proc/[0-9]*/attr/fscreate"},
 };
 
 void format_add_plain_name(const char *path, struct strbuf *out)

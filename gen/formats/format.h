@@ -32,7 +32,8 @@ struct format_info {
     bool binary;
     bool lacks_syscalls;
     bool holds_stages;
-    bool holds_access; /* it can carry file and network rules */
+    bool holds_access;     /* it can carry file and network rules */
+    const char *own_files; /* a glob for those that it grants without a rule */
 };
 
 extern const char *const format_names[FORMAT_COUNT];

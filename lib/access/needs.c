@@ -6,18 +6,16 @@
 
 #include <netinet/in.h>
 
-const char thread_setting_warning[] =
-    "names a thread through /proc, or sets its SELinux context for new files, "
-    "which fails under snug run; most tools go "
+const char thread_name_warning[] =
+    "names a thread through /proc, which fails under snug run; most tools go "
     "on, and only --allow write:/proc with read:/proc grants it";
 
-bool access_sets_thread(const struct access_set *uses,
-                        const struct access_rule *use)
+bool access_names_thread(const struct access_set *uses,
+                         const struct access_rule *use)
 {
     const struct access_rule writing = access_as(use, ACCESS_WRITE);
 
-    return (access_matches(use, "/proc/[0-9]*/comm") ||
-            access_matches(use, "/proc/[0-9]*/attr/fscreate")) &&
+    return access_matches(use, "/proc/[0-9]*/comm") &&
            access_set_has(uses, &writing);
 }
 
@@ -106,8 +104,8 @@ static void judge(const struct access_set *granted,
     } else if (access_set_covers(granted, &need) ||
                needs_no_rule(granted, uses, use) || refreshes_bytecode(use)) {
         return;
-    } else if (access_sets_thread(uses, use)) {
-        strbuf_add(&warning, "%s", thread_setting_warning);
+    } else if (access_names_thread(uses, use)) {
+        strbuf_add(&warning, "%s", thread_name_warning);
     } else if (access_looks_up_hosts(uses) &&
                access_may_rank_addresses(granted, use)) {
         strbuf_add(

@@ -4,14 +4,13 @@
 #include "lib/access/set.h"
 #include "lib/util/strv.h"
 
-extern const char thread_setting_warning[];
+extern const char thread_name_warning[];
 
-/* Whether the use only names a thread, or sets its context for new files. Such
- * a file has another path each time, and the directories above it hold the
- * process's memory, so it gets no rule.
+/* Whether the use only names a thread. Such a file has another path each time,
+ * and the directories above it hold the process's memory, so it gets no rule.
  */
-bool access_sets_thread(const struct access_set *uses,
-                        const struct access_rule *use);
+bool access_names_thread(const struct access_set *uses,
+                         const struct access_rule *use);
 
 /* To rank a name's addresses, libc connects a UDP socket to each and sends
  * nothing. The port is the service's, or else 0 in glibc and 65535 in musl. */

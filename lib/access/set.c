@@ -156,6 +156,20 @@ const struct access_rule *access_set_find_within(const struct access_set *set,
         set, rule, rule->kind == ACCESS_READ ? ACCESS_LIST : ACCESS_READ);
 }
 
+void access_set_drop(struct access_set *set, const char *glob)
+{
+    size_t kept = 0;
+
+    array_each(rule, set) {
+        if (access_matches(rule, glob)) {
+            access_done(rule);
+        } else {
+            set->items[kept++] = *rule;
+        }
+    }
+    set->count = kept;
+}
+
 struct access_set access_set_expand(const struct access_set *set,
                                     const struct base_dirs *dirs)
 {

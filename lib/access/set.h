@@ -19,6 +19,8 @@ void access_set_append(struct access_set *set, const struct access_set *more);
 void access_set_sort(struct access_set *set);
 /* Sorts, and drops each member that a wider one makes needless. */
 void access_set_reduce(struct access_set *set);
+/* Takes out each member that access_matches the glob. */
+void access_set_drop(struct access_set *set, const char *glob);
 /* A new set, with each variable's value in its place. */
 struct access_set access_set_expand(const struct access_set *set,
                                     const struct base_dirs *dirs);

@@ -57,6 +57,7 @@ check_selinux_gen() {
     in_project trace 'snug trace --backend ptrace --access -o /tmp/cp.json -- /usr/bin/cp -av in out/traced'
     in_project cp 'snug gen --format selinux -o /tmp/cp.cil /tmp/cp.json --allow read:/proc'
     cp /tmp/cp.cil .
+    in_project rules "snug gen /tmp/cp.json | grep '\"write:'"
     chcon -t ssh_home_t $PROJECT/in/deep/file
     mknod /dev/vda b 254 0
     chcon -t fixed_disk_device_t /dev/vda
