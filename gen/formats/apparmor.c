@@ -147,11 +147,11 @@ static int add_rules(const struct format_job *job, const struct base_dirs *dirs,
 
 static bool defines(const char *text, const char *name)
 {
-    for (const char *at = text; (at = strstr(at, "profile ")); at++) {
+    for (const char *at = text; (at = strstr(at, "profile")); at++) {
         char found[256];
 
         if ((at == text || at[-1] == '\n') &&
-            sscanf(at, "profile%*[ \"]%255[^ \t\n\"{]", found) == 1 &&
+            sscanf(at, "profile%*[ \t\"]%255[^ \t\n\"{]", found) == 1 &&
             string_equal(found, name)) {
             return true;
         }
@@ -161,8 +161,10 @@ static bool defines(const char *text, const char *name)
 
 /* Leaving the name out would be no remedy: a script's aa-exec would then get
  * the system's profile, which may allow everything. */
-static int check_name_is_free(const char *name, struct error *error)
+static int check_name_is_free(const struct format_job *job, const char *name,
+                              struct error *error)
 {
+    AUTO_STRV unread = {0};
     CLEANUP(globfree) glob_t files = {0};
 
     glob("/etc/apparmor.d/*", 0, NULL, &files);
@@ -170,9 +172,10 @@ static int check_name_is_free(const char *name, struct error *error)
         AUTO_STRBUF text = {0};
         struct error ignored;
 
-        if (file_read(files.gl_pathv[i], &text, &ignored) == 0 &&
-            !string_starts(strbuf_string(&text), OPENING) &&
-            defines(strbuf_string(&text), name)) {
+        if (file_read(files.gl_pathv[i], &text, &ignored) == -EACCES) {
+            *array_push(&unread) = path_escape(files.gl_pathv[i]);
+        } else if (!string_starts(strbuf_string(&text), OPENING) &&
+                   defines(strbuf_string(&text), name)) {
             error_describe(error, 0,
                            "this would replace the AppArmor profile %s, of %s",
                            name, files.gl_pathv[i]);
@@ -181,6 +184,10 @@ static int check_name_is_free(const char *name, struct error *error)
             return -EEXIST;
         }
     }
+    AUTO_FREE char *what = string_format(
+        "a profile named %s would be replaced, and gen cannot look for one in",
+        name);
+    format_warn(job, &unread, what);
     return 0;
 }
 
@@ -206,7 +213,7 @@ int format_apparmor(const struct format_job *job, struct error *error)
     format_add_own_name(job->name, &name);
     format_add_plain_name(job->name, &plain);
     const bool has_twin = !string_equal(name.data, plain.data);
-    TRY(has_twin ? check_name_is_free(plain.data, error) : 0);
+    TRY(has_twin ? check_name_is_free(job, plain.data, error) : 0);
     TRY(add_rules(job, &dirs, &rules, error));
     strbuf_add(job->out,
                OPENING " Start the tool with: aa-exec -p %s -- COMMAND\n"

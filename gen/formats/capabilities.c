@@ -4,8 +4,10 @@
 
 #include <netinet/in.h>
 
-#define CHANGES_USER \
-    "setuid setreuid setresuid setfsuid setuid32 setreuid32 setresuid32"
+/* setresuid alone is no sign of it: posix_spawn calls that to change nothing.
+ */
+#define DROPS_PRIVILEGE \
+    "setuid setreuid setgroups setuid32 setreuid32 setgroups32"
 
 enum certainty {
     NEEDED,
@@ -21,12 +23,13 @@ static const struct {
     {"setgid", NEEDED,
      "setgid setregid setresgid setfsgid setgroups setgid32 setregid32 "
      "setresgid32 setgroups32"},
-    {"setuid", NEEDED, CHANGES_USER},
+    {"setuid", NEEDED,
+     "setuid setreuid setresuid setfsuid setuid32 setreuid32 setresuid32"},
     /* What stays root shares its logs with the other user, and signals it. The
      * module's rules on files and signals still hold. */
-    {"dac_override", NEEDED, CHANGES_USER},
-    {"dac_read_search", NEEDED, CHANGES_USER},
-    {"kill", NEEDED, CHANGES_USER},
+    {"dac_override", NEEDED, DROPS_PRIVILEGE},
+    {"dac_read_search", NEEDED, DROPS_PRIVILEGE},
+    {"kill", NEEDED, DROPS_PRIVILEGE},
     {"setpcap", NEEDED, "prctl(PR_CAPBSET_DROP) prctl(PR_SET_SECUREBITS)"},
     {"sys_chroot", NEEDED, "chroot"},
     {"sys_time", NEEDED, "clock_settime settimeofday"},

@@ -181,14 +181,10 @@ static int check_denied(const struct module *module, struct error *error)
         AUTO_ARRAY grant_list grants = {0};
         AUTO_STRV strays = {0};
 
+        TRY(excess_check_denied(&module->rules, denied, error));
         grants_find(module->types, &rule, &grants, &strays);
         array_each(grant, &grants) {
-            const struct grant running = {ACCESS_EXEC, grant->class,
-                                          grant->type};
-
-            if (grants_contain(&module->grants, *grant) ||
-                (grant->kind == ACCESS_READ &&
-                 grants_contain(&module->grants, running))) {
+            if (grants_allow(&module->grants, *grant)) {
                 error_describe(error, 0,
                                "%s is denied, but another rule needs its "
                                "SELinux type, %s",

@@ -1,8 +1,11 @@
 #include "gen/formats/selinux_excess.h"
 
+#include "lib/access/breadth.h"
 #include "lib/access/notation.h"
+#include "lib/access/ports.h"
 #include "lib/util/file.h"
 
+#include <dirent.h>
 #include <glob.h>
 #include <netinet/in.h>
 #include <string.h>
@@ -42,6 +45,7 @@ static void warn_of_wide_files(const struct translation *translation,
     AUTO_FREE char *what = string_format(
         "SELinux grants by type, so %s: covers all files of these",
         access_kind_names[kind]);
+    const bool lists = kind == ACCESS_LIST;
     AUTO_STRV named = {0};
     AUTO_STRV wide = {0};
 
@@ -49,11 +53,15 @@ static void warn_of_wide_files(const struct translation *translation,
         AUTO_FREE char *any = string_format("%s/any-name", *place);
         AUTO_FREE char *real = file_resolve(*place, true);
         AUTO_ACCESS whole = access_of_path(kind, real);
-        const char *type = types_of_new_file(translation->types, any, S_IFREG);
+        const char *type =
+            lists ? types_of_parent(translation->types, any)
+                  : types_of_new_file(translation->types, any, S_IFREG);
 
         if (type && string_equal(real, *place) &&
-            grants_contain(translation->grants,
-                           (struct grant){kind, OBJECT_FILE, type}) &&
+            grants_contain(
+                translation->grants,
+                (struct grant){kind, lists ? OBJECT_DIRECTORY : OBJECT_FILE,
+                               type}) &&
             !access_set_covers(translation->rules, &whole) &&
             strv_add(&named, type)) {
             AUTO_FREE char *shown = path_escape(real);
@@ -64,7 +72,57 @@ static void warn_of_wide_files(const struct translation *translation,
     format_warn(translation->job, &wide, what);
 }
 
-static void warn_of_wide_sockets(const struct translation *translation)
+/* A file with a type of its own, such as shadow_t, may share it with a few
+ * beside it. */
+static void warn_of_siblings(const struct translation *translation,
+                             const struct access_rule *rule)
+{
+    struct selinux_types *types = translation->types;
+    AUTO_ACCESS parent = access_copy(rule);
+    AUTO_STRV siblings = {0};
+    struct stat status;
+
+    if (rule->base != BASE_ROOT || stat(rule->path, &status) < 0 ||
+        !S_ISREG(status.st_mode) || !access_go_up(&parent)) {
+        return;
+    }
+    AUTO_FREE char *any = string_format("%s/any-name", parent.path);
+    const char *type = types_of_new_file(types, rule->path, S_IFREG);
+    DIR *directory = type && type != types_of_new_file(types, any, S_IFREG)
+                         ? opendir(*parent.path ? parent.path : "/")
+                         : NULL;
+    if (!directory) {
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        AUTO_FREE char *path =
+            string_format("%s/%s", parent.path, entry->d_name);
+        AUTO_ACCESS need = access_of_path(rule->kind, path);
+
+        if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+            types_of_new_file(types, path, S_IFREG) == type &&
+            !access_set_covers(translation->rules, &need)) {
+            *array_push(&siblings) = path_escape(path);
+        }
+    }
+    closedir(directory);
+    strv_sort(&siblings);
+    AUTO_FREE char *written = access_format(rule);
+    AUTO_FREE char *what =
+        string_format("%s also covers these, of %s", written, type);
+    format_warn(translation->job, &siblings, what);
+}
+
+static bool reads_terminal(const struct access_rule *rule)
+{
+    static const char *const terminals[] = {
+        "/",          "/dev", "/dev/console", "/dev/pts", "/dev/pts/*",
+        "/dev/tty?*", NULL};
+
+    return rule->kind == ACCESS_READ && access_find_glob(rule, terminals, 0);
+}
+
+static void warn_of_ports_and_devices(const struct translation *translation)
 {
     AUTO_STRV wide = {0};
 
@@ -100,6 +158,11 @@ static void warn_of_wide_sockets(const struct translation *translation)
         if (rule->kind == ACCESS_BIND) {
             strv_add(&wide, "bind: every port of the kernel's own range");
         }
+        const struct access_rule writing = access_as(rule, ACCESS_WRITE);
+        if (reads_terminal(rule) &&
+            !access_set_covers(translation->rules, &writing)) {
+            strv_add(&wide, "write: every terminal that the tool may read");
+        }
     }
     array_each(line, &wide) {
         translation->job->warn("SELinux also allows %s", *line);
@@ -111,8 +174,47 @@ void excess_warn(const struct translation *translation)
     AUTO_STRSET places = {0};
 
     list_places(translation->rules, &places);
-    warn_of_wide_files(translation, &places.list, ACCESS_READ);
-    warn_of_wide_files(translation, &places.list, ACCESS_WRITE);
-    warn_of_wide_files(translation, &places.list, ACCESS_EXEC);
-    warn_of_wide_sockets(translation);
+    for (enum access_kind kind = 0; kind <= ACCESS_EXEC; kind++) {
+        warn_of_wide_files(translation, &places.list, kind);
+    }
+    array_each(rule, translation->rules) {
+        warn_of_siblings(translation, rule);
+    }
+    warn_of_ports_and_devices(translation);
+}
+
+/* SELinux checks no type on a UDP send, on a bind in the kernel's own range, or
+ * on an abstract socket. */
+static bool opens(const struct access_rule *rule,
+                  const struct access_rule *denied)
+{
+    AUTO_ACCESS free_ports =
+        access_of_ports(ACCESS_BIND, ports_of_kernel(), rule->protocol);
+
+    switch (denied->kind) {
+    case ACCESS_CONNECT:
+        return denied->protocol == IPPROTO_UDP && rule->protocol == IPPROTO_UDP;
+    case ACCESS_BIND:
+        return rule->kind == ACCESS_BIND && ports_overlap(&free_ports, denied);
+    default:
+        return denied->base == BASE_ABSTRACT && rule->kind == ACCESS_UNIX;
+    }
+}
+
+int excess_check_denied(const struct access_set *rules,
+                        const struct access_rule *denied, struct error *error)
+{
+    array_each(rule, rules) {
+        if (opens(rule, denied)) {
+            AUTO_FREE char *written = access_format(denied);
+            AUTO_FREE char *cause = access_format(rule);
+
+            error_describe(error, 0,
+                           "%s is denied, but under SELinux %s allows it too",
+                           written, cause);
+            error_advise(error, "deny both, or neither");
+            return -EINVAL;
+        }
+    }
+    return 0;
 }

@@ -1,4 +1,4 @@
-/* Warnings of what a grant by type allows beyond the rule that asked for it. */
+/* What a grant by type allows beyond the rule that asked for it. */
 #pragma once
 
 #include "gen/formats/format.h"
@@ -12,3 +12,6 @@ struct translation {
 };
 
 void excess_warn(const struct translation *translation);
+/* Fails if a rule opens the denied port or socket, whatever the types. */
+int excess_check_denied(const struct access_set *rules,
+                        const struct access_rule *denied, struct error *error);

@@ -57,6 +57,20 @@ bool grants_contain(const grant_list *grants, struct grant wanted)
     return false;
 }
 
+/* The domain may write to any terminal, and lacks only the right to open one.
+ */
+bool grants_allow(const grant_list *grants, struct grant wanted)
+{
+    struct grant including = wanted;
+
+    if (wanted.kind == ACCESS_READ) {
+        including.kind = ACCESS_EXEC;
+    } else if (wanted.class == OBJECT_CHARACTER_DEVICE) {
+        including.kind = ACCESS_READ;
+    }
+    return grants_contain(grants, wanted) || grants_contain(grants, including);
+}
+
 bool grants_add(grant_list *grants, struct grant grant)
 {
     const bool is_new = classes[grant.class].permissions[grant.kind] &&

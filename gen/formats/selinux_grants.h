@@ -27,6 +27,8 @@ struct grant {
 typedef ARRAY(struct grant) grant_list;
 
 bool grants_contain(const grant_list *grants, struct grant wanted);
+/* The same, but a grant of another kind may include it. */
+bool grants_allow(const grant_list *grants, struct grant wanted);
 /* Returns whether it is new. */
 bool grants_add(grant_list *grants, struct grant grant);
 /* Takes a missing path for a file that is yet to be made. Adds "TYPE (as on

@@ -46,7 +46,8 @@ beside_profiles() {
     contains "$(<"$WORK/said")" sys_resource
     same "$(capabilities "$WORK/trace.json" --allow fchownat --allow chroot)" "chown sys_chroot"
     contains "$(<"$WORK/said")" "keeps these capabilities: chown and sys_chroot"
-    same "$(capabilities "$WORK/trace.json" --allow setresuid)" "dac_override dac_read_search kill setuid"
+    same "$(capabilities "$WORK/trace.json" --allow setresuid)" setuid
+    same "$(capabilities "$WORK/trace.json" --allow setresuid --allow setgroups)" "dac_override dac_read_search kill setgid setuid"
     lacks "$(grep 'left out' "$WORK/said")" dac_override
     same "$(capabilities "$WORK/trace.json" --allow mount --allow mlock)" ""
     contains "$(<"$WORK/said")" "ipc_lock, sys_admin"
@@ -75,7 +76,7 @@ beside_profiles() {
     mkdir "$WORK/profiles"
     bwrap --dev-bind / / --bind "$WORK/profiles" /etc/apparmor.d true || skip "needs AppArmor's files and bubblewrap"
     printf 'abi <abi/3.0>,\nprofile dig /usr/bin/dig {\n  profile pager {\n  }\n}\n' >"$WORK/profiles/usr.bin.dig"
-    printf '# profile di\nprofile "gs"{\n}\n' >"$WORK/profiles/gs"
+    printf '# profile di\nprofile\t"gs"{\n}\n' >"$WORK/profiles/gs"
     for name in dig gs; do
         run -2 beside_profiles -o "$WORK/$name.aa" "$PROFILE"
         contains "$output" "would replace the AppArmor profile $name, of /etc/apparmor.d/"
@@ -87,6 +88,16 @@ beside_profiles() {
     for name in di pager pager; do
         beside_profiles -o "/etc/apparmor.d/$name" "$PROFILE"
     done
+}
+
+@test "gen names a system's AppArmor file that it cannot read" {
+    grant
+    mkdir "$WORK/profiles"
+    as_user bwrap --dev-bind / / --bind "$WORK/profiles" /etc/apparmor.d true || skip "needs AppArmor's files and bubblewrap"
+    install -m 0 /dev/null "$WORK/profiles/private"
+    run -0 as_user bwrap --dev-bind / / --bind "$WORK/profiles" /etc/apparmor.d \
+        snug gen --format apparmor -o "$WORK/dig.aa" "$PROFILE"
+    contains "$output" "named dig would be replaced, and gen cannot look for one in: /etc/apparmor.d/private"
 }
 
 @test "without an SELinux policy, gen says so and writes nothing" {

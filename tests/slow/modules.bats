@@ -156,9 +156,9 @@ gen_for_store() {
     contains "$output" '(typetransition snug_cp_t etc_t file "resolv.conf" net_conf_t)'
 }
 
-@test "keeping a file's context earns no write:/proc" {
-    recall selinux_gen/cp
-    contains "$output" "sets its SELinux context for new files"
+@test "keeping a file's context earns write:/proc for snug run, but not in a module" {
+    recall selinux_gen/rules
+    contains "$output" '"write:/proc"'
     same "$(grep 'sysctl.*write' "$RESULTS/selinux_gen/cp.cil")" ""
 }
 
@@ -167,6 +167,31 @@ gen_for_store() {
     same "$status" 0
     contains "$(<tool.cil)" "etc_t (file (append"
     lacks "$(<tool.cil)" add_name
+}
+
+@test "gen says how far a listing, a single file and a terminal reach" {
+    gen_for_store list:/etc/apt read:/etc/gshadow read:/dev/pts
+    same "$status" 0
+    contains "$output" "list: covers all files of these: etc_t (as in /etc)"
+    [[ $output =~ read:/etc/gshadow\ also\ covers\ these,\ of\ shadow_t:\ [^$'\n']*/etc/shadow ]]
+    contains "$output" "write: every terminal that the tool may read"
+    gen_for_store read:/etc/passwd read:/dev/pts write:/dev/pts
+    lacks "$output" "also covers these"
+    lacks "$output" "every terminal"
+}
+
+@test "a denial that no type can keep is refused" {
+    local pair
+
+    for pair in connect:123/udp,connect:53/udp bind:80,bind:40000 unix:/run/a.sock,unix:@x; do
+        gen_for_store "${pair%,*}" -- --deny "${pair#*,}"
+        same "$status" 2
+        contains "$output" "${pair#*,} is denied, but under SELinux ${pair%,*} allows it too"
+    done
+    gen_for_store read:/dev/tty -- --deny write:/dev/tty
+    contains "$output" "its SELinux type, devtty_t"
+    gen_for_store bind:80 connect:443 unix:@x -- --deny bind:22 --deny bind:40000/udp --deny connect:53/udp
+    same "$status" 0
 }
 
 @test "a port has the type of the policy's narrowest entry" {
