@@ -4,8 +4,7 @@
 
 #include <netinet/in.h>
 
-/* setresuid alone is no sign of it: posix_spawn calls that to change nothing.
- */
+/* Not setresuid, which posix_spawn calls without changing the user. */
 #define DROPS_PRIVILEGE \
     "setuid setreuid setgroups setuid32 setreuid32 setgroups32"
 

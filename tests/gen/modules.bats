@@ -76,8 +76,9 @@ beside_profiles() {
     mkdir "$WORK/profiles"
     bwrap --dev-bind / / --bind "$WORK/profiles" /etc/apparmor.d true || skip "needs AppArmor's files and bubblewrap"
     printf 'abi <abi/3.0>,\nprofile dig /usr/bin/dig {\n  profile pager {\n  }\n}\n' >"$WORK/profiles/usr.bin.dig"
-    printf '# profile di\nprofile\t"gs"{\n}\n' >"$WORK/profiles/gs"
-    for name in dig gs; do
+    printf '# profile di\nprofile "gs"{\n}\n' >"$WORK/profiles/gs"
+    printf 'profile\ttshark {\n}\n' >"$WORK/profiles/tshark"
+    for name in dig gs tshark; do
         run -2 beside_profiles -o "$WORK/$name.aa" "$PROFILE"
         contains "$output" "would replace the AppArmor profile $name, of /etc/apparmor.d/"
         contains "$output" "give -o snug-$name.aa"
